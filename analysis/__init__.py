@@ -1,0 +1,1 @@
+"""Turns labels and texts into findings."""

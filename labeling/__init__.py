@@ -1,0 +1,1 @@
+"""Collects labels: studies, texts, the queue, ratings and jobs."""
