@@ -1,0 +1,128 @@
+"""Lay out estimates as the `prevalence` and `tests` tables."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.differences import LEVEL, adjusted, t_tests
+from analysis.stats.estimates import SCOPES, Estimates, interval
+from analysis.stats.layout import Layout
+
+PREVALENCE = ["label", "source", "scope", "group", "n_texts", "n_places", "n_human", "estimate", "low", "high", "note"]
+PREVALENCE += ["se", "df", "n_ties", "model_weight"]
+FIGURES = ["difference", "se", "t", "df", "p", "p_adjusted", "low", "high"]
+# Past this many groups, notes that named them would be the bulk of the table.
+MAX_NAMED_GROUPS = 30
+
+UNCORRECTED = "Uncorrected model labels: a gap may come from the model's own errors."
+NO_VARIANCE = "No test: neither group varies."
+SHARED_PLACES = "The groups share places but are tested as if independent, which usually overstates the uncertainty."
+OVERRULED = "Not significant, because the listed places themselves do not differ significantly."
+
+
+class Block(NamedTuple):
+    """One label from one source."""
+
+    label: str
+    source: str
+    scopes: dict[str, Estimates]
+    is_share: bool
+    tied: np.ndarray | None = None
+
+
+def prevalence_table(blocks: list[Block], layout: Layout) -> pd.DataFrame:
+    parts: dict[str, list[np.ndarray]] = {name: [] for name in PREVALENCE}
+    for block in blocks:
+        tied = np.zeros(len(layout.ids), dtype=bool) if block.tied is None else block.tied
+        for scope, estimates in block.scopes.items():
+            low, high = interval(estimates, block.is_share)
+            flat = (estimates.variance == 0) & (not block.is_share)
+            lead = UNCORRECTED if block.source == "model" else ""
+            notes = [
+                _join(lead, note, "The values do not vary, so there is no interval." * bool(is_flat))
+                for note, is_flat in zip(estimates.notes, flat, strict=True)
+            ]
+            columns = vars(estimates) | {"label": block.label, "source": block.source, "scope": scope}
+            columns |= {"group": layout.groups, "low": low, "high": high, "se": np.sqrt(estimates.variance)}
+            columns |= {"note": notes, "n_ties": layout.count(tied if scope == "texts" else tied & (layout.cell >= 0))}
+            for name, part in parts.items():
+                part.append(np.broadcast_to(columns[name], len(layout.groups)))
+    return pd.DataFrame({name: np.concatenate(part) if part else [] for name, part in parts.items()})
+
+
+def tests_table(blocks: list[Block], layout: Layout, adjust: str, student: bool) -> pd.DataFrame:
+    """236 countries make millions of rows, so the columns are filled in place and their words are Categorical."""
+    a, b = np.triu_indices(len(layout.groups), 1)
+    keys = [(block, scope) for block in blocks for scope in block.scopes]
+    shape = (len(keys), len(a))
+    figures = {name: np.empty(shape) for name in FIGURES}
+    for row, (block, scope) in enumerate(keys):
+        for name, values in t_tests(block.scopes[scope], scope, student).items():
+            figures[name][row] = values
+    family_size = np.zeros(len(keys), dtype=np.int32)
+    for family in {(block.source, scope) for block, scope in keys}:
+        rows = [row for row, (block, scope) in enumerate(keys) if (block.source, scope) == family]
+        p = figures["p"][rows]
+        figures["p_adjusted"][rows] = adjusted(p.ravel(), adjust).reshape(p.shape)
+        family_size[rows] = np.count_nonzero(~np.isnan(p))
+
+    significant, no_verdict = figures["p_adjusted"] < LEVEL, np.isnan(figures["p"])
+    notes: dict[str, int] = {"": 0}
+    note_codes = np.empty(shape, dtype=np.int32)
+    for row, (block, scope) in enumerate(keys):
+        remarks = {NO_VARIANCE: figures["se"][row] == 0}
+        if block.source == "model":
+            no_verdict[row] = True
+        if scope == "general":  # The row before is the same label's `these_places`.
+            remarks[OVERRULED] = significant[row] & ~significant[row - 1] & ~no_verdict[row]
+            remarks[SHARED_PLACES] = layout.overlap[a, b] & ~np.isnan(figures["p"][row])
+            significant[row] &= significant[row - 1]
+        words, position = _pair_notes(block, scope, layout.groups, remarks)
+        note_codes[row] = np.array([notes.setdefault(note, len(notes)) for note in words], dtype=np.int32)[position]
+
+    def repeated(values: list[str]) -> pd.Categorical:
+        return pd.Categorical(values, categories=list(dict.fromkeys(values))).repeat(len(a))
+
+    def groups(positions: np.ndarray) -> pd.Categorical:
+        return pd.Categorical.from_codes(np.tile(positions.astype(np.int32), len(keys)), layout.groups)
+
+    columns = {
+        "label": repeated([block.label for block, _ in keys]),
+        "source": repeated([block.source for block, _ in keys]),
+        "scope": repeated([scope for _, scope in keys]).set_categories(SCOPES),
+        "group_a": groups(a),
+        "group_b": groups(b),
+        **{name: values.ravel() for name, values in figures.items()},
+        "significant": pd.arrays.BooleanArray(significant.ravel(), no_verdict.ravel()),
+        "note": pd.Categorical.from_codes(note_codes.ravel(), list(notes)),
+        "adjustment": repeated([adjust] * len(keys)),
+        "family_size": family_size.repeat(len(a)),
+    }
+    return pd.DataFrame(columns, copy=False)
+
+
+def _pair_notes(
+    block: Block, scope: str, groups: list[str], remarks: dict[str, np.ndarray]
+) -> tuple[list[str], np.ndarray]:
+    """The distinct notes of the pairs of groups, and each pair's position among them."""
+    a, b = np.triu_indices(len(groups), 1)
+    own = block.scopes[scope].notes
+    sides = (
+        [groups] * 2 if len(groups) <= MAX_NAMED_GROUPS else [[f"{n} group"] * len(own) for n in ("First", "Second")]
+    )
+    first, second = ([note and f"{name}: {note}" for name, note in zip(side, own, strict=True)] for side in sides)
+    kind = pd.factorize(np.array(first, dtype=object))[0]
+    key = kind[a] * len(groups) + kind[b]
+    for applies in remarks.values():
+        key = key * 2 + applies
+    _, examples, position = np.unique(key, return_index=True, return_inverse=True)
+    lead = f"{UNCORRECTED} No verdict is given." if block.source == "model" else ""
+    return [
+        _join(lead, *(remark for remark, applies in remarks.items() if applies[i]), first[a[i]], second[b[i]])
+        for i in examples
+    ], position
+
+
+def _join(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

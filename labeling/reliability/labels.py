@@ -1,0 +1,144 @@
+"""Read the label columns of a DataFrame against a codebook."""
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from labeling.errors import UserError
+from labeling.formats.codebook import Codebook, Column, Label, Question
+
+
+class ComparedLabel(NamedTuple):
+    """One number per text: a tick-all label, a scale, or one `choice` of a pick-one question."""
+
+    column: Column
+    choice: str | None = None
+
+
+def compared_labels(codebook: Codebook) -> dict[str, ComparedLabel]:
+    """The labels of the `prevalence` and `tests` tables, in order, by name.
+
+    A choice goes by its key, or by `question:choice` where that key names something else too.
+    """
+    labels = [
+        ComparedLabel(column, choice)
+        for column in codebook.columns.values()
+        for choice in (column.question.keys if column.kind == "one" else [None])
+    ]
+    uses = Counter([*codebook.columns, *(label.choice for label in labels)])
+
+    def name(column: Column, choice: str | None) -> str:
+        if choice is None:
+            return column.key
+        return choice if uses[choice] == 1 else f"{column.key}:{choice}"
+
+    return {name(*label): label for label in labels}
+
+
+def answers_of(column: Column) -> list[Any]:
+    """The values that a column can hold. A value's position here is its *code*."""
+    if column.kind == "many":
+        return [0, 1]
+    return list(column.question.keys) if column.kind == "one" else sorted(set(column.question.points.values()))
+
+
+def read_codes(frame: pd.DataFrame, column: Column) -> np.ndarray:
+    """The code of each row's answer, or -1 where there is none."""
+    if column.key not in frame:
+        return np.full(len(frame), -1, dtype=np.int16)
+    positions, values = pd.factorize(frame[column.key])
+    return np.array([*(_code(value, column) for value in values), -1], dtype=np.int16)[positions]
+
+
+def score_codes(codes: np.ndarray, label: ComparedLabel) -> np.ndarray:
+    """What each answer is worth in a comparison, or NaN where there is none."""
+    answers = answers_of(label.column)
+    worth = answers if label.choice is None else [answer == label.choice for answer in answers]
+    return np.array([*worth, np.nan], dtype=float)[codes]
+
+
+def require(frame: pd.DataFrame, what: str, *columns: str) -> None:
+    if absent := [column for column in columns if column not in frame]:
+        raise UserError(f"The {what} have no column {absent[0]!r}. Their columns are: {', '.join(map(str, frame))}.")
+
+
+def read_keys(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Number the distinct values, read as strings, in order of appearance. An empty cell gets -1."""
+    positions, distinct = pd.factorize(values)
+    if isinstance(distinct, pd.CategoricalIndex):
+        distinct = distinct.astype(distinct.categories.dtype)
+    keys = distinct.astype(str) if distinct.inferred_type in ("string", "integer") else pd.Index(map(_key, distinct))
+    merged, keys = pd.factorize(keys.where(keys != ""))
+    return np.append(merged, -1)[positions], keys.astype(str)
+
+
+def read_ids(frame: pd.DataFrame, what: str) -> pd.Index:
+    """The ids of a table that has one row per text."""
+    require(frame, what, "id")
+    positions, ids = read_keys(frame["id"])
+    if (positions < 0).any():
+        raise UserError(f"Row {positions.argmin() + 1} of the {what} has no id.")
+    if len(ids) < len(frame):
+        raise UserError(f"The {what} have more than one row with the id {ids[np.bincount(positions).argmax()]!r}.")
+    return ids
+
+
+def look_up(series: pd.Series, ids: pd.Index) -> pd.Series:
+    """The values of a Series that is indexed by text id, in the order of `ids`."""
+    return series.set_axis(read_ids(pd.DataFrame({"id": series.index}), "values given per text")).reindex(ids)
+
+
+def codes_by_id(frame: pd.DataFrame, what: str, codebook: Codebook, ids: pd.Index) -> dict[str, np.ndarray]:
+    """Each column's codes from a table with one row per text, in the order of `ids`."""
+    rows = read_ids(frame, what).get_indexer(ids)
+    return {key: np.append(read_codes(frame, column), np.int16(-1))[rows] for key, column in codebook.columns.items()}
+
+
+def infer_codebook(*frames: pd.DataFrame | None) -> Codebook:
+    """A codebook with a question for each column but `id` and `rater`."""
+    seen: dict[str, list[Any]] = {}
+    choices = set()
+    for frame in frames:
+        for key, values in () if frame is None else frame.drop(columns=["id", "rater"], errors="ignore").items():
+            if isinstance(values.dtype, pd.CategoricalDtype):
+                choices.add(key)
+                seen.setdefault(key, []).extend(values.cat.categories)
+            else:
+                seen.setdefault(key, []).extend(value for value in values.dropna().unique() if value != "")
+    questions = []
+    for key, found in seen.items():
+        if key in choices or any(isinstance(value, str) for value in found):
+            question = Question(key, "one", key, tuple(Label(k, k) for k in sorted(set(map(_key, found)))))
+        elif set(found) <= {0, 1}:
+            question = Question(key, "many", key, (Label(key, key),))
+        else:
+            question = Question(key, "scale", key, tuple(Label(k, k) for k in map(_key, sorted(set(found)))))
+        if len(question.labels) > 200:
+            raise UserError(f"The column {key!r} has too many values to be a label. Drop it, or pass a codebook.")
+        questions.append(question)
+    return Codebook(tuple(questions))
+
+
+def _key(value: object) -> str:
+    # pandas turns whole numbers into floats as soon as one cell is empty.
+    return str(int(value)) if isinstance(value, float | np.floating) and float(value).is_integer() else str(value)
+
+
+def _code(value: Any, column: Column) -> int:
+    answers = answers_of(column)
+    if isinstance(value, str) and not value:
+        return -1
+    if column.kind == "one":
+        matches = [_key(value) == answer for answer in answers]
+    else:
+        try:
+            number = float(column.question.points.get(value, value) if column.kind == "scale" else value)
+        except (TypeError, ValueError):
+            number = np.nan
+        matches = [abs(number - answer) <= 1e-7 * abs(answer) for answer in answers]  # Points may come as float32.
+    if not any(matches):
+        allowed = ", ".join(map(_key, answers))
+        raise UserError(f"The column {column.key!r} holds {_key(value)!r}. It can hold only: {allowed}.")
+    return matches.index(True)
