@@ -15,3 +15,18 @@ def shared():
         return SHARED / name
 
     return find
+
+
+@pytest.fixture
+def study(db):
+    from labeling.services.studies import create_study
+
+    return create_study("study", seed=1)
+
+
+@pytest.fixture
+def as_admin(study):
+    """A client signed in as an admin of `study`."""
+    from tests.helpers import add_member, client_for
+
+    return client_for(add_member(study, "admin", "admin"))

@@ -1,0 +1,58 @@
+"""The tabs of a study."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from django.urls import NoReverseMatch, reverse
+
+from labeling.access import ADMIN, RESEARCHER, allows
+
+# Each tab is a list of pages: (title, route, role). A tab with several shows them in a second row.
+TABS = {
+    "Overview": [("Overview", "study", RESEARCHER)],
+    "Data": [
+        ("Texts", "texts", RESEARCHER),
+        ("Upload", "uploads", ADMIN),
+        ("Places", "places", ADMIN),
+        ("Run a model", "runs", ADMIN),
+    ],
+    "Rating": [
+        ("People", "people", ADMIN),
+        ("Sample", "sample", ADMIN),
+        ("Codebook", "codebook", RESEARCHER),
+        ("Rater quality", "quality", ADMIN),
+        ("Adjudicate", "adjudicate", ADMIN),
+        ("Crowd", "crowd", ADMIN),
+    ],
+    "Results": [
+        ("Findings", "results", RESEARCHER),
+        ("Agreement", "agreement", RESEARCHER),
+        ("Model check", "model_check", RESEARCHER),
+        ("Measures", "measures", RESEARCHER),
+        ("Cities named", "mentions", RESEARCHER),
+        ("Plan", "plan", RESEARCHER),
+    ],
+    "Export": [("Tables", "exports", RESEARCHER), ("Reports", "reports", RESEARCHER)],
+    "Settings": [("Settings", "settings", ADMIN), ("Jobs", "jobs", RESEARCHER), ("Log", "audit", ADMIN)],
+}
+
+
+def study_context(request: HttpRequest) -> dict[str, Any]:
+    """Gives every page of a study `study`, `is_admin`, `simulated` and the tabs."""
+    study, role = getattr(request, "study", None), getattr(request, "role", "")
+    if study is None:
+        return {}
+    tabs = []
+    for title, entries in TABS.items():
+        pages = []
+        for name, route, needed in entries:
+            try:
+                url = reverse(route, args=[study.slug])
+            except NoReverseMatch:
+                continue
+            if allows(role, needed):
+                here = request.path == url if route == "study" else request.path.startswith(url)
+                pages.append({"title": name, "url": url, "here": here})
+        if pages:
+            tabs.append({"title": title, "pages": pages, "here": any(page["here"] for page in pages)})
+    return {"study": study, "is_admin": role == ADMIN, "simulated": study.has_simulated_ratings, "tabs": tabs}

@@ -1,0 +1,28 @@
+// Small behaviours that any page can ask for with a data attribute.
+
+// <form data-confirm="Question?">
+document.addEventListener("submit", (event) => {
+  const question = event.submitter?.dataset.confirm ?? event.target.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});
+
+// <button data-copy="text">
+document.addEventListener("click", async ({ target }) => {
+  if (!target.dataset?.copy) return;
+  if (!navigator.clipboard) return prompt("Copy this:", target.dataset.copy);
+  await navigator.clipboard.writeText(target.dataset.copy);
+  target.textContent = "Copied";
+});
+
+// <div data-job="URL">: follow a job's progress, and reload when it stops.
+for (const box of document.querySelectorAll("[data-job]")) {
+  const poll = async () => {
+    const job = await fetch(box.dataset.job).then((reply) => reply.json()).catch(() => null);
+    if (job?.state && job.state !== "running") return location.reload();
+    if (job?.total) box.querySelector("progress")?.setAttribute("value", job.percent);
+    const message = box.querySelector("[data-job-message]");
+    if (message && job?.message) message.textContent = job.message;
+    setTimeout(poll, 1000);
+  };
+  setTimeout(poll, 400);
+}

@@ -1,0 +1,92 @@
+"""The one place that decides who may do what.
+
+Roles nest: a researcher can do all that a rater can, and an admin all that a researcher can. A site admin is an admin
+of every study. Each view states its rule with a decorator from here, which leaves it in `view.access_rule`.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponseBase
+
+from labeling.models import Member, Study
+
+View = Callable[..., HttpResponseBase]
+RATER, RESEARCHER, ADMIN = Member.Role.RATER, Member.Role.RESEARCHER, Member.Role.ADMIN
+_RANK: dict[str, int] = {RATER: 0, RESEARCHER: 1, ADMIN: 2}
+
+
+class UserRequest(HttpRequest):
+    """The type of a request that has passed `signed_in`."""
+
+    user: User
+
+
+class StudyRequest(UserRequest):
+    """The type of a request that has passed `study_role`."""
+
+    study: Study
+    member: Member | None  # a site admin need not be a member
+    role: str
+
+
+def studies_of(user: User) -> QuerySet[Study]:
+    return Study.objects.all() if user.is_superuser else Study.objects.filter(members__user=user)
+
+
+def allows(role: str, needed: str) -> bool:
+    return _RANK[role] >= _RANK[needed]
+
+
+def enter_study(user: User, slug: str, needed: str) -> tuple[Study, Member | None, str]:
+    """The study, the user's membership and their role. To outsiders, a study does not exist."""
+    member = Member.objects.select_related("study").filter(user=user, study__slug=slug).first()
+    study = member.study if member else studies_of(user).filter(slug=slug).first()
+    if study is None:
+        raise Http404("There is no such study, or you are not a member of it.")
+    role = member.role if member and not user.is_superuser else ADMIN
+    if not allows(role, needed):
+        raise PermissionDenied(f"This is for the study's {needed}s. Your role in it is {role}.")
+    return study, member, role
+
+
+def public(view: View) -> View:
+    return _with_rule(view, "public")
+
+
+def signed_in(view: View) -> View:
+    return _with_rule(login_required(view), "signed_in")
+
+
+def site_admin(view: View) -> View:
+    @wraps(view)
+    def checked(request: UserRequest, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.is_superuser:
+            raise PermissionDenied("This is for the site's admins.")
+        return view(request, **kwargs)
+
+    return _with_rule(signed_in(checked), "site_admin")
+
+
+def study_role(needed: str) -> Callable[[View], View]:
+    """For routes with a `slug`. The view is called as `view(request, study, ...)`."""
+
+    def decorate(view: View) -> View:
+        @wraps(view)
+        def checked(request: StudyRequest, slug: str, **kwargs: Any) -> HttpResponseBase:
+            request.study, request.member, request.role = enter_study(request.user, slug, needed)
+            return view(request, request.study, **kwargs)
+
+        return _with_rule(signed_in(checked), needed)
+
+    return decorate
+
+
+def _with_rule(view: View, rule: str) -> View:
+    cast(Any, view).access_rule = str(rule)
+    return view

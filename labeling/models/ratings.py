@@ -1,0 +1,114 @@
+"""Answers about a text. Each `values` field holds `formats.codebook.Values`."""
+
+from django.db import models
+from django.utils import timezone
+
+from labeling.models.rounds import Round
+from labeling.models.studies import Member, Study
+from labeling.models.texts import Batch, Published, Text
+
+
+class Ratings(Published["Rating"]):
+    def counted(self) -> models.QuerySet["Rating"]:
+        """The ratings that results rest on."""
+        excluded = Member.objects.filter(status=Member.Status.EXCLUDED).values("pk")
+        return self.filter(state=Rating.State.COUNTED).exclude(member_id__in=excluded)
+
+
+class Rating(models.Model):
+    """One rater's form for one text. A correction is a new row with the next revision."""
+
+    class State(models.TextChoices):
+        COUNTED = "counted"
+        SURPLUS = "surplus"  # came when the text had no seat left
+        SUPERSEDED = "superseded"
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="ratings")
+    text = models.ForeignKey(Text, models.RESTRICT, related_name="ratings", db_index=False)
+    member = models.ForeignKey(Member, models.RESTRICT, related_name="ratings")
+    batch = models.ForeignKey(Batch, models.CASCADE, null=True, related_name="ratings")  # empty if made in the queue
+    # The queue counts from 1 and an import from 0, so that a staged row can never make a rater's submit fail.
+    revision = models.PositiveIntegerField(default=0)
+    state = models.CharField(max_length=12, choices=State, default=State.COUNTED)
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    values = models.JSONField()
+
+    objects = Ratings()
+    with_staged = models.Manager["Rating"]()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["text", "round", "member", "revision"], name="one_rating_per_revision")
+        ]
+        indexes = [models.Index(fields=["round", "text"], condition=models.Q(state="surplus"), name="surplus_ratings")]
+
+
+class Skip(models.Model):
+    """A rater passed over a text, and will not get it again."""
+
+    class Reason(models.TextChoices):
+        LANGUAGE = "language", "I can't read its language"
+        UNSURE = "unsure", "I can't decide"
+        BROKEN = "broken", "The text is broken or cut off"
+        HARMFUL = "harmful", "The text is harmful or upsetting"
+        OTHER = "other", "Another reason"
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="skips")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="skips", db_index=False)
+    member = models.ForeignKey(Member, models.CASCADE, related_name="skips")
+    reason = models.CharField(max_length=12, choices=Reason)
+    note = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["text", "round", "member"], name="one_skip_per_rater")]
+
+
+class Labeller(models.Model):
+    """A model whose labels a study holds."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="labellers")
+    name = models.CharField(max_length=200)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "name"], name="one_labeller_per_name")]
+
+
+class ModelLabel(models.Model):
+    """A model's answers for one text. They take no seat and stay out of human agreement."""
+
+    labeller = models.ForeignKey(Labeller, models.CASCADE, related_name="labels")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="model_labels", db_index=False)
+    # A model may have several rows for a text, one per batch. For each column, the newest that has it counts.
+    batch = models.ForeignKey(Batch, models.CASCADE, related_name="model_labels")
+    values = models.JSONField()
+
+    objects = Published["ModelLabel"]()
+    with_staged = models.Manager["ModelLabel"]()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["text", "labeller", "batch"], name="one_model_label_per_batch")]
+
+
+class Adjudication(models.Model):
+    """A decision on the columns of a text that raters disputed."""
+
+    text = models.OneToOneField(Text, models.CASCADE, related_name="adjudication")
+    member = models.ForeignKey(Member, models.RESTRICT, related_name="adjudications")
+    values = models.JSONField()
+    decided_at = models.DateTimeField(auto_now=True)
+
+
+class AgreementSnapshot(models.Model):
+    """The `agreement` table as it stood. Its round names the codebook version."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="snapshots")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="snapshots")
+    fingerprint = models.CharField(max_length=50)
+    n_ratings = models.PositiveIntegerField()
+    last_rating_id = models.PositiveBigIntegerField()
+    simulated = models.BooleanField()
+    rows = models.JSONField()
+    seconds = models.FloatField()  # how long it took, which sets how soon the next one is due
+    created_at = models.DateTimeField(auto_now_add=True)

@@ -1,0 +1,97 @@
+import secrets
+
+from django.db import models
+from django.db.models import Q
+
+from labeling.models.codebooks import CodebookVersion
+from labeling.models.studies import Member, Study
+from labeling.models.texts import Text
+
+
+def new_secret() -> str:
+    return secrets.token_hex(16)
+
+
+class Round(models.Model):
+    """A set of texts, a codebook version and a number of raters. Its row is the queue's lock."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rounds")
+    number = models.PositiveIntegerField()
+    codebook = models.ForeignKey(CodebookVersion, models.RESTRICT, related_name="rounds")
+    raters = models.PositiveSmallIntegerField()
+    seed = models.PositiveBigIntegerField()
+    secret = models.CharField(max_length=32, default=new_secret)  # signs handles
+    last_ticket = models.PositiveBigIntegerField(default=0)
+    # Running totals over the drawn texts, so that no page has to recount.
+    n_texts = models.PositiveIntegerField(default=0)
+    n_complete = models.PositiveIntegerField(default=0)
+    n_filled = models.PositiveIntegerField(default=0)  # seats that have their rating
+    revision = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_round_per_number")]
+
+    @property
+    def n_seats(self) -> int:
+        return self.n_texts * self.raters
+
+
+class Slot(models.Model):
+    """A text's standing in a round. Every text has one, whether or not raters get it."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="slots", db_index=False)
+    text = models.ForeignKey(Text, models.CASCADE, related_name="slots", db_index=False)
+    position = models.BigIntegerField()  # its place in the shuffle
+    drawn = models.BooleanField(default=True)
+    # Texts had equal chances of being rated only if they share both of these.
+    wave = models.PositiveIntegerField(default=0)  # goes up when texts arrive after rating has begun
+    stratum = models.TextField(blank=True)  # its group in the draws
+    open_seats = models.PositiveSmallIntegerField()
+    n_ratings = models.PositiveIntegerField(default=0)
+    ticket = models.PositiveBigIntegerField(null=True)  # given each time a seat reopens
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["text", "round"], name="one_slot_per_text"),
+            models.UniqueConstraint(fields=["round", "position"], name="one_slot_per_position"),
+        ]
+        indexes = [
+            models.Index(fields=["round", "position"], condition=Q(open_seats__gt=0), name="open_slots"),
+            models.Index(
+                fields=["round", "ticket"], condition=Q(open_seats__gt=0, ticket__isnull=False), name="reopened_slots"
+            ),
+        ]
+
+
+class Cursor(models.Model):
+    """How far a rater has come through a round's order and its tickets."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="cursors")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="cursors")
+    position = models.BigIntegerField(default=-1)
+    ticket = models.PositiveBigIntegerField(default=0)
+    n_ratings = models.PositiveIntegerField(default=0)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "member"], name="one_cursor_per_rater")]
+
+
+class Hold(models.Model):
+    """A seat that a rater has taken and not yet filled."""
+
+    slot = models.ForeignKey(Slot, models.CASCADE, related_name="holds")
+    member = models.OneToOneField(Member, models.CASCADE, related_name="hold")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="holds")
+    expires_at = models.DateTimeField()
+
+
+class Draw(models.Model):
+    """The record of a stratified random sample, or of a top-up."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="draws")
+    seed = models.PositiveBigIntegerField()
+    by = models.CharField(max_length=200)
+    minimum = models.PositiveIntegerField()
+    strata = models.JSONField()  # a row each: group, wave, texts, before, drawn
+    created_at = models.DateTimeField(auto_now_add=True)

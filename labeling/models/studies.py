@@ -1,0 +1,69 @@
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+from django.db import models
+
+if TYPE_CHECKING:
+    from labeling.formats.codebook import Codebook
+    from labeling.models.rounds import Round
+
+
+class Study(models.Model):
+    slug = models.SlugField(max_length=60, unique=True)
+    name = models.CharField(max_length=200)
+    show_place = models.BooleanField(default=False)
+    hold_minutes = models.PositiveIntegerField(default=30)
+    # Goes up with every change that can move a result. See `services.writing.touch`.
+    revision = models.PositiveBigIntegerField(default=0)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def round(self) -> "Round":
+        """The newest round: the only one that hands out texts."""
+        return self.rounds.select_related("codebook").latest("number")
+
+    @property
+    def codebook(self) -> "Codebook":
+        return self.round.codebook.content
+
+    def fingerprint(self) -> str:
+        """Changes whenever a result could, so a stored result with this fingerprint is current."""
+        rounds = self.rounds.values_list("study__revision", "revision")
+        return f"{rounds[0][0]}.{sum(revision for _, revision in rounds)}"
+
+    def has_simulated_ratings(self) -> bool:
+        return self.members.filter(simulated=True).exists()
+
+
+class Member(models.Model):
+    """A person in one study. Raters from a file, and people not yet signed up, have no account."""
+
+    class Role(models.TextChoices):
+        RATER = "rater"
+        RESEARCHER = "researcher"
+        ADMIN = "admin"
+
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        PAUSED = "paused"  # gets no more texts; their ratings count
+        EXCLUDED = "excluded"  # gets no more texts; their ratings are kept, outside the results
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="members")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="memberships")
+    name = models.CharField(max_length=150)
+    role = models.CharField(max_length=12, choices=Role, default=Role.RATER)
+    status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+    simulated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["study", "name"], name="one_member_per_name"),
+            models.UniqueConstraint(fields=["study", "user"], name="one_member_per_account"),
+        ]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,1 @@
+"""Every write. A service checks its rules, then stores in one short transaction."""

@@ -1,0 +1,1 @@
+"""Every bulk read, as DataFrames or streams of rows."""

@@ -1,0 +1,20 @@
+"""The product's settings, in a data folder that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["TRIGPOINT_HOME"] = tempfile.mkdtemp(prefix="trigpoint-tests-")
+atexit.register(shutil.rmtree, os.environ["TRIGPOINT_HOME"], ignore_errors=True)
+# Tests never take the developer's own database, broker or address.
+for name in ("DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_URL"):
+    os.environ[name] = os.environ.get(f"TEST_{name}", "")
+
+from annotation_site.settings import *  # noqa: E402, F403
+from annotation_site.settings import DATABASES, TRIGPOINT_HOME  # noqa: E402
+
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    # A file, not memory, so that threads lock as they do in use.
+    DATABASES["default"]["TEST"] = {"NAME": TRIGPOINT_HOME / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
