@@ -38,8 +38,12 @@ def _turn_to_write() -> Iterator[None]:
 
 def lock_round(study: Study) -> Round:
     """The study's newest round, locked until the transaction ends."""
-    newest = Round.objects.filter(study=study).select_related("codebook").order_by("-number")
-    return newest.select_for_update(of=["self"], no_key=True)[0]
+    # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
+    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    newest = "SELECT * FROM labeling_round WHERE study_id = %s ORDER BY number DESC LIMIT 1"
+    round = Round.objects.raw(newest + lock, [study.pk])[0]
+    # On PostgreSQL, whoever held the lock may have opened a newer round.
+    return lock_round(study) if lock and Round.objects.raw(newest, [study.pk])[0].pk != round.pk else round
 
 
 def touch(study: Study) -> None:

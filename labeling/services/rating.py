@@ -1,0 +1,123 @@
+"""Storing what a rater sends: a rating, a correction or a skip. Each returns their next turn."""
+
+from django.db import connection
+
+from labeling.errors import Conflict, UserError
+from labeling.formats.codebook import Values
+from labeling.models import Cursor, Hold, Member, Rating, Round, Skip, Slot
+from labeling.services import queue
+from labeling.services.handles import Handle, read_handle, write_handle
+from labeling.services.writing import lock_round, writing
+
+RECENT = 20
+
+
+def submit(member: Member, handle: object, answers: object, seconds: float | None = None) -> queue.Turn:
+    """Store a rating once, however often it is sent.
+
+    A handle names the revision that it follows, so a request that was delayed on its way cannot undo a later correction.
+    """
+    with writing():
+        current = _lock(member)
+        claimed = read_handle(handle, member, current)
+        round, values = claimed.round, claimed.round.codebook.content.to_values(answers)
+        slot, cursor = _slot(claimed), queue.cursor_of(round, member)
+        earlier = _ratings_by(member, slot)
+        rating = Rating(round=round, text_id=slot.text_id, member=member, values=values, seconds=seconds)
+        rating.revision = 1 + max((old.revision for old in earlier), default=0)
+        is_stale = False
+        if not earlier:
+            _store_first(rating, slot, cursor)
+        elif claimed.revision == _standing(earlier).revision > 0:
+            _store_correction(rating, _standing(earlier))
+        else:
+            is_stale = _keep_aside(rating, earlier, claimed.revision)
+        if not is_stale:
+            return queue.claim(current, member, cursor if round is current else None)
+    raise Conflict(
+        "You have already rated this text, and that rating stands. To change it, open it from your recent ratings."
+    )
+
+
+def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.Turn:
+    if reason not in Skip.Reason.values:
+        raise UserError(f"The reason for a skip must be one of: {', '.join(Skip.Reason.values)}.")
+    with writing():
+        current = _lock(member)
+        claimed = read_handle(handle, member, current)
+        slot = _slot(claimed)
+        if not _ratings_by(member, slot):
+            why = {"reason": reason, "note": note}
+            Skip.objects.get_or_create(round=claimed.round, text_id=slot.text_id, member=member, defaults=why)
+            if hold := Hold.objects.filter(member=member, slot=slot).first():
+                queue.release(claimed.round, hold)
+        return queue.claim(current, member)
+
+
+def recent(member: Member) -> list[tuple[str, int, Values]]:
+    """The rater's latest ratings, newest first: the handle that corrects each, its text and its values."""
+    round = member.study.round
+    mine = Rating.objects.filter(member=member, round=round, batch=None).exclude(state=Rating.State.SUPERSEDED)
+    rows = list(mine.order_by("-pk").values_list("text", "revision", "values")[:RECENT])
+    positions = dict(round.slots.filter(text__in=[row[0] for row in rows]).values_list("text", "position"))
+    return [(write_handle(round, member, positions[text], revision), text, values) for text, revision, values in rows]
+
+
+def _lock(member: Member) -> Round:
+    round = lock_round(member.study)
+    # An exclusion may have come in while this request waited for the lock.
+    with connection.cursor() as sql:
+        sql.execute("SELECT status FROM labeling_member WHERE id = %s", [member.pk])
+        member.status = sql.fetchone()[0]
+    return round
+
+
+def _slot(claimed: Handle) -> Slot:
+    sql = "SELECT * FROM labeling_slot WHERE round_id = %s AND position = %s"
+    for slot in Slot.objects.raw(sql, [claimed.round.pk, claimed.position]):
+        return slot
+    raise Conflict("This text has been taken out of the study, so there is nothing to rate.")
+
+
+def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
+    sql = """
+        SELECT r.* FROM labeling_rating r LEFT JOIN labeling_batch b ON b.id = r.batch_id
+        WHERE r.text_id = %s AND r.round_id = %s AND r.member_id = %s AND (b.id IS NULL OR b.published)
+    """
+    return list(Rating.objects.raw(sql, [slot.text_id, slot.round_id, member.pk]))
+
+
+def _standing(ratings: list[Rating]) -> Rating:
+    return max(ratings, key=lambda rating: (rating.state != Rating.State.SUPERSEDED, rating.revision))
+
+
+def _store_first(rating: Rating, slot: Slot, cursor: Cursor) -> None:
+    with connection.cursor() as sql:
+        sql.execute("DELETE FROM labeling_hold WHERE member_id = %s AND slot_id = %s", [rating.member_id, slot.pk])
+        held = sql.rowcount > 0
+        sql.execute("UPDATE labeling_cursor SET n_ratings = n_ratings + 1 WHERE id = %s", [cursor.pk])
+    cursor.n_ratings += 1
+    # A rating whose hold has expired still gets a seat if one is open.
+    if (held or slot.open_seats > 0) and rating.member.status != Member.Status.EXCLUDED:
+        queue.fill_seat(rating.round, slot, held=held)
+    else:
+        rating.state = Rating.State.SURPLUS
+    rating.save()
+
+
+def _store_correction(rating: Rating, old: Rating) -> None:
+    if rating.values != old.values:
+        rating.state, old.state = old.state, Rating.State.SUPERSEDED
+        old.save(update_fields=["state"])
+        rating.save()
+        rating.round.revision += 1
+        rating.round.save(update_fields=["revision"])
+
+
+def _keep_aside(rating: Rating, earlier: list[Rating], follows: int) -> bool:
+    """Say whether an out-of-date request brought new answers. If so they are kept, but replace nothing."""
+    if any(old.values == rating.values for old in earlier if old.revision >= follows):
+        return False
+    rating.state = Rating.State.SUPERSEDED
+    rating.save()
+    return True

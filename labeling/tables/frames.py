@@ -1,0 +1,167 @@
+"""A study as DataFrames, in the form that the statistics take."""
+
+import json
+from array import array
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from labeling.formats.codebook import Codebook, Column
+from labeling.models import Adjudication, ModelLabel, Place, Rating, Slot, Study
+from labeling.tables.reading import one_moment, raw_rows
+from labeling.tables.texts import PLACE_COLUMNS, check_column, text_rows
+
+
+@dataclass(frozen=True)
+class StudyData:
+    """Frames of answers have `id` and a column per codebook column: 0/1 for a tick-all label, a Categorical
+    for a pick-one question, points for a scale. NaN means that the question was not asked.
+    """
+
+    codebook: Codebook
+    # Indexed by primary key. Has id, the place columns, model, task, and the columns asked for; "" where missing. Also:
+    #   place     the default cluster: the city, else the country; NaN if there is neither
+    #   raters    how many ratings complete the text
+    #   stratum   texts had equal chances of being rated only if they share this
+    #   random    False if a rating came from a file that was not declared a random sample
+    texts: pd.DataFrame
+    ratings: pd.DataFrame  # those that count, with `rater`
+    model_labels: dict[str, pd.DataFrame]
+    adjudications: pd.DataFrame
+    simulated_raters: frozenset[str]
+    fingerprint: str
+
+    @property
+    def simulated(self) -> bool:
+        return bool(self.simulated_raters)
+
+
+def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:
+    """Everything but the texts' bodies, as it stood at one moment. `columns` names further columns of the texts."""
+    with one_moment():
+        codebook = study.codebook
+        texts = texts_frame(study, columns)
+        ratings, raters = _ratings(study, codebook, texts["id"])
+        texts["raters"] = raters.reindex(texts.index, fill_value=study.round.raters)
+        texts["stratum"] = _strata(study, texts.index)
+        chosen = Rating.objects.counted().filter(round__study=study, batch__random_sample=False)
+        texts["random"] = ~texts.index.isin([pk for (pk,) in raw_rows(chosen.values_list("text").distinct())])
+        labellers = study.labellers.order_by("name") if model_labels else []
+        by_model = {x.name: _latest(ModelLabel.objects.filter(labeller=x), codebook, texts["id"]) for x in labellers}
+        simulated = frozenset(study.members.filter(simulated=True).values_list("name", flat=True))
+        return StudyData(
+            codebook,
+            texts,
+            ratings,
+            {name: labels for name, labels in by_model.items() if len(labels)},
+            _latest(Adjudication.objects.filter(text__study=study), codebook, texts["id"]),
+            simulated and simulated & frozenset(ratings["rater"].unique()),
+            study.fingerprint(),
+        )
+
+
+def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
+    """`StudyData.texts`, without the columns that describe the human sample."""
+    for name in columns:
+        check_column(study, name)
+    names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns]))
+    keys, cells, seen = array("q"), [], {"": ""}
+    for pk, row in text_rows(study, names):
+        keys.append(pk)
+        cells.append([seen.setdefault(cell, cell) for cell in row])  # one copy of each repeated string
+    frame = pd.DataFrame(cells, columns=names, index=pd.Index(np.asarray(keys), name="pk"), dtype="str")
+    clusters = cluster_names(study.places.all())
+    place_of = dict(raw_rows(study.texts.values_list("pk", "place")))
+    frame["place"] = pd.Series([clusters.get(place_of.get(pk)) for pk in keys], index=frame.index, dtype="str")
+    return frame
+
+
+def cluster_names(places: Iterable[Place]) -> dict[int | None, str]:
+    """Name each place so that spellings of one city share a name, and namesakes in one country do not."""
+    places = list(places)
+    namesakes: dict[str, set[int]] = {}
+    for place in places:
+        namesakes.setdefault(str(place), set()).add(place.geonames_id or 0)
+    return {
+        place.pk: f"{place} ({place.geonames_id})"
+        if place.geonames_id and len(namesakes[str(place)]) > 1
+        else str(place)
+        for place in places
+        if place.country or place.given_city or place.given_place
+    }
+
+
+def answers_frame(
+    rows: Iterable[tuple[Any, ...]], keys: Sequence[str], codebook: Codebook
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Split rows of whole-number keys and a last cell of JSON values into a frame of keys and a frame of answers."""
+    numbers, forms = array("q"), dict[str, int]()
+    for row in rows:
+        numbers.extend(row[:-1])
+        numbers.append(forms.setdefault(row[-1], len(forms)))
+    table = np.asarray(numbers).reshape(-1, len(keys) + 1)
+    # Raters send far fewer distinct forms than ratings, so each is parsed once.
+    parsed = [json.loads(form) for form in forms]
+    answers = {
+        key: _cells(column, [form.get(key) for form in parsed])[table[:, -1]]
+        for key, column in codebook.columns.items()
+    }
+    return pd.DataFrame(table[:, :-1], columns=list(keys)), pd.DataFrame(answers)
+
+
+def _cells(column: Column, values: list[Any]) -> Any:
+    keys = column.question.keys
+    if column.kind == "one":
+        return pd.Categorical([value if value in keys else None for value in values], categories=keys)
+    if column.kind == "scale":
+        return np.array([column.question.points.get(value) for value in values], dtype="float64")
+    return np.array([value if value in (0, 1) else None for value in values], dtype="float32")
+
+
+def _ratings(study: Study, codebook: Codebook, ids: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
+    """The ratings that count, and for each rated text the number of raters that completes it."""
+    needed = dict(study.rounds.values_list("pk", "raters"))
+    counted = Rating.objects.counted().filter(round__in=list(needed))
+    keys, answers = answers_frame(
+        raw_rows(counted.values_list("text", "round", "member", "values")), ["text", "round", "member"], codebook
+    )
+    if keys["round"].nunique() > 1:
+        keys, answers = _one_round_per_text(keys, answers, needed)
+    names = dict(study.members.order_by("name").values_list("pk", "name"))
+    rater = pd.Index(list(names), dtype="int64").get_indexer(keys["member"])
+    text = ids.index.get_indexer(keys["text"])
+    answers.insert(0, "rater", pd.Categorical.from_codes(rater, list(names.values())).remove_unused_categories())
+    answers.insert(0, "id", ids.array.take(text))
+    raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
+    return answers.take(np.lexsort([rater, text])).reset_index(drop=True), raters
+
+
+def _one_round_per_text(
+    keys: pd.DataFrame, answers: pd.DataFrame, needed: dict[int, int]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A text's ratings all come from one round: the newest that completed it, else the newest that rated it."""
+    complete = keys.groupby(["text", "round"])["member"].transform("size") >= keys["round"].map(needed)
+    rank = keys["round"] + complete * (max(needed) + 1)
+    best = rank == rank.groupby(keys["text"]).transform("max")
+    return keys[best].reset_index(drop=True), answers[best].reset_index(drop=True)
+
+
+def _strata(study: Study, index: pd.Index) -> pd.Series:
+    strata = pd.Series("", index=index, dtype="str")
+    for round in study.rounds.order_by("number"):
+        if round.n_filled or round.draws.exists():
+            slots = raw_rows(Slot.objects.filter(round=round).values_list("text", "wave", "stratum"))
+            names = {text: f"{stratum} batch {wave + 1};".replace("\n", " ").lstrip() for text, wave, stratum in slots}
+            strata += pd.Series(names, dtype="str").reindex(index, fill_value="later;")
+    return strata
+
+
+def _latest(queryset: Any, codebook: Codebook, ids: pd.Series) -> pd.DataFrame:
+    """A row per text, holding each column's newest value."""
+    keys, answers = answers_frame(raw_rows(queryset.order_by("pk").values_list("text", "values")), ["text"], codebook)
+    answers = answers.groupby(keys["text"]).last()
+    answers.insert(0, "id", ids.reindex(answers.index))
+    return answers.reset_index(drop=True)

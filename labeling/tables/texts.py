@@ -1,0 +1,78 @@
+"""A study's texts with their places, groupings and other columns."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from django.db.models import QuerySet
+
+from labeling.errors import UserError
+from labeling.models import Place, Study, Text
+from labeling.tables.reading import raw_rows
+
+PLACE_COLUMNS = ("city", "country", "region", "subregion", "wb_region", "income_group")
+FIXED_COLUMNS = ("id", "text", *PLACE_COLUMNS, "model", "prompt", "task", "place")
+
+
+def extra_columns(study: Study) -> list[str]:
+    """The other columns of the study's files, in the order in which they came."""
+    listed = study.batches.filter(published=True).order_by("pk").values_list("columns", flat=True)
+    return [name for name in dict.fromkeys(name for names in listed for name in names) if name not in FIXED_COLUMNS]
+
+
+def text_columns(study: Study) -> list[str]:
+    """The columns of the `texts` table."""
+    groupings = study.groupings.order_by("pk").values_list("name", flat=True)
+    return list(dict.fromkeys([*FIXED_COLUMNS, *groupings, *extra_columns(study)]))
+
+
+def place_cells(study: Study) -> dict[int | None, dict[str, str]]:
+    """For each place, the cells that it gives its texts."""
+    groupings = list(study.groupings.all())
+    return {None: {}} | {
+        place.pk: {name: getattr(place, name) for name in PLACE_COLUMNS}
+        | {"place": unresolved_name(place)}
+        | {grouping.name: grouping.group_of(place) for grouping in groupings}
+        for place in study.places.all()
+    }
+
+
+def unresolved_name(place: Place) -> str:
+    """The export's `place`: the name as it was given, where `city` and `country` cannot stand for it."""
+    if place.country:
+        return ""
+    given = place.given_place or place.given_city
+    return ", ".join(filter(None, [given, place.given_country]))
+
+
+def text_rows(
+    study: Study, columns: Sequence[str], texts: QuerySet[Text] | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """Stream the primary key of each text with its cells, in the order of import. A missing cell is ""."""
+    places, extras = place_cells(study), set(extra_columns(study)) & set(columns)
+    stored = {"id": "key", "text": "body", "region": "region", "model": "model", "prompt": "prompt", "task": "task"}
+    own = [(position, stored[name]) for position, name in enumerate(columns) if name in stored]
+    other = [(position, name) for position, name in enumerate(columns) if name in extras]
+    blanks = {pk: [cells.get(name, "") for name in columns] for pk, cells in places.items()}
+    texts = study.texts.all() if texts is None else texts
+    fields = [field for _, field in own] + ["extra"] * bool(other)
+    for pk, place, *values in raw_rows(texts.order_by("pk").values_list("pk", "place", *fields), size=500):
+        row = blanks[place].copy()
+        for (position, _), value in zip(own, values, strict=False):
+            if value:
+                row[position] = value
+        if other:
+            extra = json.loads(values[-1])
+            for position, name in other:
+                row[position] = extra.get(name) or row[position]
+        yield pk, row
+
+
+def check_column(study: Study, name: str) -> None:
+    known = [column for column in text_columns(study) if column != "text"]
+    if name not in known:
+        raise UserError(f"The texts have no column {name!r} to group by. They have: {', '.join(known)}.")
+
+
+def column_by_text(study: Study, name: str) -> dict[int, str]:
+    check_column(study, name)
+    return {pk: row[0] for pk, row in text_rows(study, [name])}
