@@ -1,0 +1,26 @@
+"""Places, with no network and no Django: resolve a name, look up a city, find a country's regions."""
+
+from labeling.geo.choice import Candidate, Resolution
+from labeling.geo.country_table import GDP_BASIS, REGIONS, Country, countries, countries_named, subregions, world_shapes
+from labeling.geo.gazetteer import CREDIT, City, cities_in, cities_named, city_by_id
+from labeling.geo.resolver import resolve
+from labeling.geo.suggestions import suggest
+
+__all__ = [
+    "CREDIT",
+    "GDP_BASIS",
+    "REGIONS",
+    "Candidate",
+    "City",
+    "Country",
+    "Resolution",
+    "cities_in",
+    "cities_named",
+    "city_by_id",
+    "countries",
+    "countries_named",
+    "resolve",
+    "subregions",
+    "suggest",
+    "world_shapes",
+]

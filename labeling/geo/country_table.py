@@ -1,0 +1,94 @@
+"""Countries, their regions and their shapes. Nothing here opens the gazetteer of cities."""
+
+import csv
+import json
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from labeling.bundled import FIXTURES
+from labeling.geo.names import fold
+
+REGIONS = ("Africa", "Asia", "Europe", "Latin America", "North America", "Oceania")
+GDP_BASIS = (
+    "GDP at purchasing power parity in international dollars, over population, both from Unicode CLDR 49. "
+    "CLDR gives no year, and its years differ between countries."
+)
+
+# Names that fit several countries, so that only the user, or a city beside them, can settle which is meant.
+_SHARED_NAMES = {
+    "congo": "CD CG",
+    "korea": "KR KP",
+    "virginislands": "VI VG",
+    "czechoslovakia": "CZ SK",
+    "serbiamontenegro": "RS ME",
+    "netherlandsantilles": "CW SX BQ",
+    "channelislands": "JE GG",
+    "yugoslavia": "RS HR BA SI MK ME XK",
+    **dict.fromkeys(["ussr", "sovietunion"], "RU UA UZ KZ BY AZ GE TJ MD KG LT TM AM LV EE"),
+}
+
+
+@dataclass(frozen=True)
+class Country:
+    code: str  # ISO alpha-2, and XK for Kosovo
+    alpha3: str
+    numeric: str
+    name: str
+    region: str
+    subregion: str
+    wb_region: str
+    income_group: str
+    population: int
+    gdp_per_capita: int | None  # see GDP_BASIS
+    latitude: float
+    longitude: float
+    other_names: tuple[str, ...]
+
+
+@cache
+def countries() -> dict[str, Country]:
+    """Every country and territory, by ISO alpha-2 code."""
+    with (FIXTURES / "geo" / "countries.csv").open(encoding="utf-8", newline="") as file:
+        rows: list[dict[str, Any]] = list(csv.DictReader(file))
+    for row in rows:
+        row["population"] = int(row["population"])
+        row["gdp_per_capita"] = int(row["gdp_per_capita"]) if row["gdp_per_capita"] else None
+        row["latitude"], row["longitude"] = float(row["latitude"]), float(row["longitude"])
+        row["other_names"] = tuple(filter(None, row["other_names"].split("|")))
+    return {row["code"]: Country(**row) for row in rows}
+
+
+def subregions() -> list[str]:
+    """UN M49's 22 subregions."""
+    return sorted({country.subregion for country in countries().values()} - {""})
+
+
+def countries_named(name: str, *, codes: bool = True) -> tuple[Country, ...]:
+    """The countries that a name or ISO code can mean: one as a rule, none if unknown, two for "Congo"."""
+    key = fold(name)
+    found = _by_name().get(key, ())
+    # "N/A" and "n.a." fold to Namibia's code.
+    if codes and not found and (key != "na" or name.strip().isalpha()):
+        return _by_code().get(key.zfill(3) if name.strip().isdecimal() else key if key.isalpha() else "", ())
+    return found
+
+
+def world_shapes() -> dict[str, Any]:
+    """TopoJSON whose object `countries` has ISO alpha-2 ids. Small states have no shape: draw their points."""
+    return json.loads((FIXTURES / "geo" / "world.topo.json").read_bytes())
+
+
+@cache
+def _by_name() -> dict[str, tuple[Country, ...]]:
+    table = countries()
+    index: dict[str, tuple[Country, ...]] = {}
+    for country in table.values():
+        for key in {fold(name) for name in (country.name, *country.other_names)}:
+            index[key] = (*index.get(key, ()), country)
+    return index | {key: tuple(table[code] for code in codes.split()) for key, codes in _SHARED_NAMES.items()}
+
+
+@cache
+def _by_code() -> dict[str, tuple[Country, ...]]:
+    return {code.lower(): (c,) for c in countries().values() for code in (c.code, c.alpha3, c.numeric) if code}
