@@ -17,23 +17,8 @@ MAX_BYTES = 1_000_000
 _KEY = re.compile(r"-?\w[\w .+/-]{0,59}(?<! )")
 # A column of ratings sits beside these in the exported tables.
 RESERVED = frozenset(
-    [
-        "id",
-        "text",
-        "city",
-        "country",
-        "place",
-        "region",
-        "subregion",
-        "wb_region",
-        "income_group",
-        "model",
-        "prompt",
-        "task",
-        "rater",
-        "n_raters",
-        "simulated",
-    ]
+    {"id", "text", "city", "country", "place", "region", "subregion", "wb_region", "income_group", "model", "prompt"}
+    | {"task", "rater", "n_raters", "simulated", "labelled_by"}
 )
 
 
@@ -76,7 +61,7 @@ def check_codebook(spec: object) -> Codebook:
     codebook = Codebook(questions, _string(top, "guidelines", "The codebook", problems))
     keys = [q.key for q in questions] + [key for q in questions if q.kind == "many" for key in q.keys]
     problems += [f"The key {key!r} is used twice." for key in _repeated(keys)]
-    derived = {f"{key}_{suffix}" for key in keys for suffix in ("votes", "source", "decision")}
+    derived = {f"{key}_{suffix}" for key in keys for suffix in ("votes", "source", "raters", "mean")}
     problems += [
         f"The key {key!r} is the name of a column in the exports. Choose another."
         for key in keys

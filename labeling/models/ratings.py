@@ -109,6 +109,7 @@ class AgreementSnapshot(models.Model):
     n_ratings = models.PositiveIntegerField()
     last_rating_id = models.PositiveBigIntegerField()
     simulated = models.BooleanField()
-    rows = models.JSONField()
+    columns = models.JSONField(default=list)
+    rows = models.JSONField()  # a dictionary each
     seconds = models.FloatField()  # how long it took, which sets how soon the next one is due
     created_at = models.DateTimeField(auto_now_add=True)

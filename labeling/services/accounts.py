@@ -81,7 +81,7 @@ def find_invitation(secret: str) -> Invitation:
 
 
 def account_to_reset(invitation: Invitation) -> User | None:
-    """The account whose password this link may set. A study's admin gets no such power over one that reaches further."""
+    """The account whose password this link may set: never one that reaches beyond the link's study."""
     user = invitation.member.user if invitation.member else None
     return user if user and not user.is_superuser and user.memberships.count() == 1 else None
 

@@ -2,6 +2,7 @@
 
 import time
 from datetime import timedelta
+from typing import TYPE_CHECKING
 
 from django.db.models import Max
 from django.utils import timezone
@@ -10,6 +11,11 @@ from labeling.models import AgreementSnapshot, Job, Rating, Study
 from labeling.services import jobs
 from labeling.services.leases import Work
 from labeling.services.writing import writing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from labeling.tables.frames import StudyData
 
 KIND = "labeling.agreement"
 
@@ -54,13 +60,18 @@ def run_unit(work: Work) -> None:
     current(work.job.study)
 
 
-def take_snapshot(study: Study) -> AgreementSnapshot:
+def measure(data: "StudyData") -> "pd.DataFrame":
     from labeling.reliability import agreement
+
+    return agreement(data.ratings, data.codebook, places=data.texts.set_index("id")["place"])
+
+
+def take_snapshot(study: Study) -> AgreementSnapshot:
     from labeling.tables.frames import load_study
 
     started = time.monotonic()
     data = load_study(study, model_labels=False)
-    table = agreement(data.ratings, data.codebook, places=data.texts.set_index("id")["place"])
+    table = measure(data)
     rows = [
         {name: None if value != value else value for name, value in row.items()} for row in table.to_dict("records")
     ]
@@ -77,6 +88,7 @@ def take_snapshot(study: Study) -> AgreementSnapshot:
             n_ratings=len(data.ratings),
             last_rating_id=last,
             simulated=data.simulated,
+            columns=list(table.columns),
             rows=rows,
             seconds=time.monotonic() - started,
         )

@@ -1,4 +1,4 @@
-"""A handle stands for one rater's turn at one text. It tells the rater nothing about the text, and outlives the hold."""
+"""A handle stands for one rater's turn at one text. It tells them nothing about it, and outlives the hold."""
 
 import hmac
 import re

@@ -15,7 +15,7 @@ RECENT = 20
 def submit(member: Member, handle: object, answers: object, seconds: float | None = None) -> queue.Turn:
     """Store a rating once, however often it is sent.
 
-    A handle names the revision that it follows, so a request that was delayed on its way cannot undo a later correction.
+    A handle names the revision that it follows, so a delayed request cannot undo a later correction.
     """
     with writing():
         current = _lock(member)

@@ -3,7 +3,7 @@
 import json
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import pandas as pd
 
 from labeling.formats.codebook import Codebook, Column
 from labeling.models import Adjudication, ModelLabel, Place, Rating, Slot, Study
+from labeling.tables.options import Options
 from labeling.tables.reading import one_moment, raw_rows
 from labeling.tables.texts import PLACE_COLUMNS, check_column, text_rows
 
@@ -37,6 +38,33 @@ class StudyData:
     @property
     def simulated(self) -> bool:
         return bool(self.simulated_raters)
+
+    @property
+    def raters(self) -> pd.Series:
+        """By text id, how many ratings complete it."""
+        return self.texts.set_index("id")["raters"]
+
+
+def load_selection(study: Study, options: Options, *, model_labels: bool = True) -> StudyData:
+    """The study cut down to the texts that `options.where` keeps, with `place` set to `options.cluster`."""
+    data = load_study(study, options.columns, model_labels=model_labels)
+    texts = data.texts
+    if options.cluster not in ("", "place"):
+        cells = texts[options.cluster]
+        # Namesakes in two countries are two cities.
+        texts = texts.assign(place=(texts["place"] if options.cluster == "city" else cells).where(cells != ""))
+    if not options.where:
+        return replace(data, texts=texts)
+    for name, value in options.where.items():
+        texts = texts[data.texts[name].fillna("").loc[texts.index] == value]
+
+    def kept(frame: pd.DataFrame) -> pd.DataFrame:
+        return frame[frame["id"].isin(texts["id"])].reset_index(drop=True)
+
+    by_model = {name: kept(labels) for name, labels in data.model_labels.items()}
+    return replace(
+        data, texts=texts, ratings=kept(data.ratings), model_labels=by_model, adjudications=kept(data.adjudications)
+    )
 
 
 def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:

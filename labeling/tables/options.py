@@ -1,0 +1,40 @@
+"""The choices that shape a table. Pages, commands and the API all pass these."""
+
+from dataclasses import dataclass, field, replace
+
+from labeling.errors import UserError
+
+CHOICES = {"consensus": ("majority", "dawid-skene"), "adjust": ("holm", "bh"), "t_test": ("welch", "student")}
+
+
+@dataclass(frozen=True)
+class Options:
+    by: str = "region"
+    cluster: str = ""  # the city, else the country
+    model: str = ""  # whose labels; needed only when there are several
+    consensus: str = "majority"
+    epsilon: float = 0.1
+    adjust: str = "holm"
+    t_test: str = "welch"
+    where: dict[str, str] = field(default_factory=dict)  # keep only the texts with these cells
+
+    def __post_init__(self) -> None:
+        for name, allowed in CHOICES.items():
+            if getattr(self, name) not in allowed:
+                raise UserError(f"{name} must be {' or '.join(allowed)}, not {getattr(self, name)!r}.")
+        if not 0 <= self.epsilon <= 1:
+            raise UserError(f"epsilon must be from 0 to 1, not {self.epsilon}.")
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns of the texts that these options name."""
+        return [name for name in (self.by, self.cluster, *self.where) if name]
+
+    def with_model_from(self, names: list[str]) -> "Options":
+        """Settle whose labels to use. `model` stays empty only if the study has none."""
+        if self.model in names or (not self.model and len(names) <= 1):
+            return replace(self, model=self.model or "".join(names))
+        if not names:
+            raise UserError(f"The study has no labels from {self.model!r}, nor from any other model.")
+        problem = f"has no labels from {self.model!r}" if self.model else "has labels from several models"
+        raise UserError(f"The study {problem}. Choose with --model: {', '.join(names)}.")

@@ -1,0 +1,38 @@
+"""A table on its way to a file."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from labeling.formats.writers import write_table
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_TYPES = {"b": bool, "i": int, "u": int, "f": float}
+
+
+@dataclass
+class Table:
+    columns: list[str]
+    rows: Iterable[Sequence[object]]  # can be read once
+    types: dict[str, type] = field(default_factory=dict)  # str unless named
+
+    def write(self, format: str, *, excel: bool = False) -> Iterator[bytes]:
+        return write_table(self.columns, self.rows, format, self.types, excel=excel)
+
+
+def from_frame(frame: "pd.DataFrame", *, simulated: bool = False) -> Table:
+    """With `simulated`, a last column says on every row that simulated ratings went into the table."""
+    if simulated:
+        frame = frame.assign(simulated=True)
+    types = {name: _TYPES[dtype.kind] for name, dtype in frame.dtypes.items() if dtype.kind in _TYPES}
+    return Table(list(frame.columns), _frame_rows(frame), types)
+
+
+def _frame_rows(frame: "pd.DataFrame") -> Iterator[tuple[Any, ...]]:
+    for start in range(0, len(frame), 5000):
+        piece = frame.iloc[start : start + 5000]
+        yield from zip(
+            *(cells.to_numpy(dtype=object, na_value=None).tolist() for _, cells in piece.items()), strict=True
+        )
