@@ -91,7 +91,7 @@ def _row(votes: Votes, level: str | np.ndarray, place: np.ndarray, seed: int) ->
     if not len(ones):
         return row | {"note": "No ratings yet."}
     shares = np.bincount(votes.code, 1 / size[votes.text], votes.n_codes)
-    shares /= shares.sum()
+    shares = shares / shares.sum()
     row["prevalence"] = shares[-1]
     if not len(shared):
         cause = "There is only one rater" if np.ptp(votes.rater) == 0 else "No text has two ratings"
