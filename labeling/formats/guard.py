@@ -5,11 +5,11 @@ the rule reversible. The guard is taken off only in Trigpoint's own exports, kno
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Sequence
 
 _FORMULA = re.compile(r"'*(?:[\t\r]|\s*[-=+@－＝＋＠])")
 _NEGATIVE_NUMBER = re.compile(r"-(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
-_OWN_COLUMNS = ({"id", "text", "subregion", "wb_region", "income_group"}, {"id", "rater", "simulated"})
+_EXPORTED_TEXTS = {"id", "text", "subregion", "wb_region", "income_group"}
 
 
 def guard(cell: str) -> str:
@@ -20,8 +20,13 @@ def unguard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and _needs_guard(cell[1:]) else cell
 
 
-def is_own_export(columns: Collection[str]) -> bool:
-    return any(own.issubset(columns) for own in _OWN_COLUMNS)
+def is_exported_texts(columns: Sequence[str]) -> bool:
+    return _EXPORTED_TEXTS.issubset(columns)
+
+
+def is_guarded(columns: Sequence[str]) -> bool:
+    exported_labels = list(columns[:2]) in (["id", "rater"], ["id", "labelled_by"]) and "text" not in columns
+    return exported_labels or is_exported_texts(columns)
 
 
 def _needs_guard(cell: str) -> bool:

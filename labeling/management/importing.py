@@ -1,0 +1,71 @@
+"""What `import_texts` and `import_labels` share."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labeling.formats.mapping import parse_mapping
+from labeling.formats.table import counted, listed
+from labeling.management.base import ProductCommand, progress_bar
+from labeling.services.importing import ImportOptions, check_files, import_files
+from labeling.services.importing_report import Report
+from labeling.services.studies import find_study
+
+_TABLES_SHOWN, _PLACES_SHOWN = 3, 30
+
+
+class ImportCommand(ProductCommand):
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("study", metavar="STUDY")
+        parser.add_argument(
+            "files", metavar="FILE", nargs="+", help="CSV, TSV, xlsx, JSON, JSONL or Parquet; or a zip, gzip or folder"
+        )
+        parser.add_argument(
+            "--map", metavar="FIELD=COLUMN", action="append", default=[], help="say which column holds a field"
+        )
+        parser.add_argument("--encoding", default="", help="of files that are not Unicode, such as cp1251")
+        parser.add_argument("--sheet", default="", help="the workbook's sheet to read, or * for all")
+        parser.add_argument("--dry-run", action="store_true", help="show what was understood, and store nothing")
+
+    def run_import(self, wanted: ImportOptions, options: dict[str, Any]) -> None:
+        study = find_study(options["study"])
+        wanted = replace(
+            wanted, mapping=parse_mapping(options["map"]), encoding=options["encoding"], sheet=options["sheet"]
+        )
+        if options["dry_run"]:
+            report = check_files(study, options["files"], wanted)
+            self._show(report)
+            self._warn(list(report.notes.warnings))
+            report.notes.check()
+            self.stdout.write(f"{report.outcome('Would add')} This was a dry run, so nothing was stored.")
+        else:
+            with progress_bar() as on_progress:
+                job = import_files(study, options["files"], wanted, on_progress=on_progress)
+            self._warn(job.problems)
+            self.stdout.write(job.message)
+
+    def _warn(self, warnings: list[str]) -> None:
+        for warning in warnings:
+            self.tell(f"Warning: {warning}")
+
+    def _show(self, report: Report) -> None:
+        for table in report.tables[:_TABLES_SHOWN]:
+            self.stdout.write(f"{table.name} ({table.description})")
+            width = min(40, max(map(len, table.columns)))
+            for position, column in enumerate(table.columns):
+                cells = [row[position] for row in table.rows[:3]]
+                first = ", ".join(repr(cell[:30] + "..." * (len(cell) > 30)) for cell in cells)
+                role = f"-> {table.roles[position]}" if position in table.roles else ""
+                self.stdout.write(f"  {column:<{width}}  {role:<14}  {first}")
+        if others := report.tables[_TABLES_SHOWN:]:
+            self.stdout.write(f"Also read: {listed(table.name for table in others)}")
+        if report.raters:
+            self.stdout.write(f"Raters: {listed(report.raters)}")
+        if report.places:
+            self.stdout.write(f"Places ({len(report.places):,}, of which {len(report.unresolved):,} unresolved):")
+        for found in report.places[:_PLACES_SHOWN]:
+            meaning = "unresolved" if found.place.status == "unresolved" else f"{found.place} ({found.place.region})"
+            self.stdout.write(f"  {found.written} -> {meaning}: {counted(found.texts, 'text')}")
+        if len(report.places) > _PLACES_SHOWN:
+            self.stdout.write(f"  ... and {len(report.places) - _PLACES_SHOWN:,} more")

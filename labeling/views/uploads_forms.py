@@ -1,0 +1,87 @@
+"""The forms of the upload pages."""
+
+from typing import Any
+
+from django import forms
+
+from labeling.formats.answers import Vocabulary
+from labeling.formats.encodings import ENCODINGS
+from labeling.formats.mapping import RATERS
+from labeling.formats.workbooks import ALL_SHEETS
+from labeling.models import Batch, Study
+from labeling.services.importing_report import Report
+
+KINDS = {
+    Batch.Kind.TEXTS: "Texts that a model wrote",
+    Batch.Kind.RATINGS: "Ratings that people made elsewhere",
+    Batch.Kind.MODEL_LABELS: "Labels that a model gave",
+}
+NO_COLUMN = " "  # No column has this name, since names lose their spaces.
+_ABOUT_TEXTS = {"text": "Text", "id": "Id", "city": "City", "country": "Country", "place": "Place (“City, Country”)"}
+_ABOUT_TEXTS |= {"region": "Region", "model": "Model", "prompt": "Prompt", "task": "Task"}
+_ABOUT_LABELS = {"id": "Id of the text", "text": "The text itself", "rater": "Rater"}
+_ABOUT_LABELS |= {"label": "Name of the label", "value": "Value for that label"}
+
+
+class SeveralFiles(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = SeveralFiles
+
+    def clean(self, data: Any, initial: Any = None) -> Any:
+        return [super(FilesField, self).clean(file, initial) for file in data or [None]]
+
+
+class UploadForm(forms.Form):
+    kind = forms.ChoiceField(
+        label="What do the files hold?", choices=KINDS.items(), initial=Batch.Kind.TEXTS, widget=forms.RadioSelect
+    )
+    model = forms.CharField(label="Which model gave the labels?", max_length=200, required=False)
+    files = FilesField(
+        allow_empty_file=True,
+        help_text="One or more: CSV, TSV, Excel, JSON, JSONL or Parquet, or a zip or gzip of those. "
+        "Exports from Label Studio and doccano work too.",
+    )
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("kind") != Batch.Kind.MODEL_LABELS:
+            self.cleaned_data["model"] = ""
+        elif not self.cleaned_data.get("model"):
+            self.add_error("model", "Name the model, such as gpt-4o-mini.")
+
+
+class ReadingForm(forms.Form):
+    """Shows how the files were read, with the choices that this reading offers. The importer checks the answers."""
+
+    def __init__(self, study: Study, kind: str, report: Report, initial: dict[str, Any]) -> None:
+        super().__init__(initial=initial, label_suffix="")
+        columns = list(dict.fromkeys(column for table in report.tables for column in table.columns))
+        titles = dict(_ABOUT_TEXTS if kind == Batch.Kind.TEXTS else _ABOUT_LABELS)
+        if kind == Batch.Kind.MODEL_LABELS:
+            del titles["rater"]
+        if kind != Batch.Kind.TEXTS:
+            titles |= {key: f"Answers for {key}" for key in Vocabulary(study.codebook).subjects}
+        for field, title in titles.items() if columns else []:
+            found = [table.columns[p] for table in report.tables for p, role in table.roles.items() if role == field]
+            usual = "Automatic" if initial.get(f"map-{field}") else f"Automatic: {found[0] if found else 'none'}"
+            self._select(f"map-{field}", title, {"": usual, NO_COLUMN: "No column"} | {name: name for name in columns})
+        if columns and kind == Batch.Kind.RATINGS:
+            self.fields[RATERS] = forms.MultipleChoiceField(
+                label="If each rater has a column, which are they?",
+                choices=[(name, name) for name in columns],
+                widget=forms.CheckboxSelectMultiple,
+                required=False,
+            )
+        if kind != Batch.Kind.TEXTS:
+            self._select("blanks", "An empty cell under a label", {"": "Automatic", "no": "No", "missing": "Not rated"})
+        self._select(
+            "encoding", "Encoding", {"": "Automatic"} | {key: f"{name} ({key})" for key, name in ENCODINGS.items()}
+        )
+        if report.notes.sheets or initial.get("sheet"):
+            sheets = {"": "Automatic", ALL_SHEETS: "All sheets"} | {name: name for name in report.notes.sheets}
+            self._select("sheet", "Sheet", sheets)
+
+    def _select(self, name: str, label: str, choices: dict[str, str]) -> None:
+        self.fields[name] = forms.ChoiceField(label=label, choices=choices.items(), required=False)
