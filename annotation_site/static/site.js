@@ -14,11 +14,11 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
-// <div data-job="URL">: follow a job's progress, and reload when it stops.
+// <div data-job="URL">: follow a job's progress, and when it stops reload, or go to data-then.
 for (const box of document.querySelectorAll("[data-job]")) {
   const poll = async () => {
     const job = await fetch(box.dataset.job).then((reply) => reply.json()).catch(() => null);
-    if (job?.state && job.state !== "running") return location.reload();
+    if (job?.state && job.state !== "running") return box.dataset.then ? location.replace(box.dataset.then) : location.reload();
     if (job?.total) box.querySelector("progress")?.setAttribute("value", job.percent);
     const message = box.querySelector("[data-job-message]");
     if (message && job?.message) message.textContent = job.message;

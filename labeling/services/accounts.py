@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils import timezone
 
@@ -127,3 +128,13 @@ def create_token(user: User) -> str:
 def revoke_token(user: User, token_id: int) -> None:
     with writing():
         user.api_tokens.filter(pk=token_id).delete()
+
+
+def remember_address(url: str) -> None:
+    (settings.TRIGPOINT_HOME / "address").write_text(url)
+
+
+def site_address() -> str:
+    """Where links that a command prints should point: TRIGPOINT_URL, else where the site last ran."""
+    last = settings.TRIGPOINT_HOME / "address"
+    return settings.TRIGPOINT_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")

@@ -1,7 +1,7 @@
 """Drawing the texts that raters get: a recorded random sample, stratified by group."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -13,7 +13,8 @@ from labeling.services import audit, rounds
 from labeling.services.writing import lock_round, touch, writing
 from labeling.tables.texts import column_by_text
 
-GROUP_MINIMUM = 30  # ten over what a merged estimate needs, since some texts never complete
+MERGE_MINIMUM = 20
+GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
 STRATUM_MINIMUM = 2
 
 
@@ -60,6 +61,21 @@ def draw_sample(
         touch(study)
         audit.record(study, user, f"Drew a sample of {size} texts by {by}, with seed {seed}")
     return draw
+
+
+def warning(draw: Draw) -> str:
+    """Name the groups whose sample is too small to correct a model's labels."""
+    drawn, texts = Counter[str](), Counter[str]()
+    for stratum in draw.strata:
+        drawn[stratum["group"]] += stratum["drawn"]
+        texts[stratum["group"]] += stratum["texts"]
+    small = [group for group in texts if group and drawn[group] < min(texts[group], MERGE_MINIMUM)]
+    named = ", ".join(small[:8]) + (f" and {len(small) - 8} more" if len(small) > 8 else "")
+    return (
+        f"A corrected estimate needs {MERGE_MINIMUM} rated texts in a group. These have fewer: {named}."
+        if small
+        else ""
+    )
 
 
 def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[Stratum]:

@@ -1,0 +1,11 @@
+import os
+
+from django.core.wsgi import get_wsgi_application
+from django.urls import get_resolver
+
+from annotation_site.processes import exit_with_supervisor
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
+exit_with_supervisor()
+application = get_wsgi_application()
+get_resolver().url_patterns  # noqa: B018 - imports the views now, so that no rater waits for it

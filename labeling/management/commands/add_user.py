@@ -1,0 +1,31 @@
+import csv
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labeling.management.base import ProductCommand
+from labeling.models import Member
+from labeling.services import accounts
+from labeling.services.studies import find_study
+from labeling.services.writing import writing
+
+
+class Command(ProductCommand):
+    help = "Add people to a study, and print an invitation link or an API token for each."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("names", metavar="NAME", nargs="+")
+        parser.add_argument("--study", required=True)
+        parser.add_argument("--role", required=True, choices=Member.Role.values)
+        parser.add_argument("--token", action="store_true", help="print an API token instead of a link")
+
+    def handle(self, *args: Any, names: list[str], role: str, token: bool, **options: Any) -> None:
+        study, rows = find_study(options["study"]), []
+        with writing():
+            for name in dict.fromkeys(names):
+                member = accounts.add_member(study, name, role)
+                if token:
+                    rows.append([member.name, accounts.create_token(accounts.ensure_account(member))])
+                else:
+                    rows.append([member.name, accounts.site_address() + accounts.invite(member)])
+        csv.writer(self.stdout, lineterminator="\n").writerows(rows)

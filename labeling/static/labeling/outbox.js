@@ -1,0 +1,63 @@
+// Talks to the server. A rating is written to this browser's storage before it is sent, and stays there until
+// the server has answered. The server stores a repeat once, so sending again is always safe.
+
+const { api, rater } = document.getElementById("desk").dataset;
+const prefix = `trigpoint:${api}:${rater}:`;
+const PATIENCE = 30_000;
+
+// Storage can be switched off or full. The page then still works, but cannot outlive a reload.
+export const store = {
+  get(name) {
+    try { return JSON.parse(localStorage.getItem(prefix + name)); } catch { return null; }
+  },
+  set(name, value) {
+    try {
+      if (value === null) localStorage.removeItem(prefix + name);
+      else localStorage.setItem(prefix + name, JSON.stringify(value));
+      return true;
+    } catch { return false; }
+  },
+  names() {
+    try {
+      return Object.keys(localStorage).filter((key) => key.startsWith(prefix)).map((key) => key.slice(prefix.length));
+    } catch { return []; }
+  },
+};
+
+// Resolves to {ok, data} once the server has accepted or refused. Until then it retries, telling `onTrouble` why.
+export async function ask(route, body, onTrouble) {
+  for (let pause = 1000; ; pause = Math.min(pause * 2, 15_000)) {
+    try {
+      const reply = await fetch(api + route, {
+        method: body ? "POST" : "GET",
+        body: body && JSON.stringify(body),
+        headers: { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] },
+        signal: AbortSignal.timeout(PATIENCE),
+      });
+      const data = await reply.json();
+      // A proxy or a hotel's sign-in page can answer too, so believe only what has our shape.
+      if (reply.ok && (data.state || data.handle)) return { ok: true, data };
+      if ([400, 409].includes(reply.status) || (reply.status === 404 && !body)) return { ok: false, data };
+      onTrouble([401, 403, 404].includes(reply.status) ? "login" : "server", data.detail);
+    } catch {
+      onTrouble("network");
+    }
+    await new Promise((resolve) => {
+      setTimeout(resolve, pause);
+      addEventListener("online", resolve, { once: true });
+    });
+  }
+}
+
+export async function deliver(route, body, onTrouble) {
+  const name = `unsent:${body.handle}`;
+  const kept = store.set(name, { route, body });
+  const warn = (event) => event.preventDefault();
+  if (!kept) addEventListener("beforeunload", warn);
+  const result = await ask(route, body, (kind, detail) => onTrouble(kind, detail, kept));
+  store.set(name, null);
+  removeEventListener("beforeunload", warn);
+  return result;
+}
+
+export const unsent = () => store.names().filter((name) => name.startsWith("unsent:")).map(store.get).filter(Boolean);

@@ -1,0 +1,168 @@
+// The rating page: show a text, take the answers, send them, show the next.
+
+import { inputFor, isEmpty, keyOf, markMissing, mayBeEmpty, readAnswers, writeAnswers } from "./form.js";
+import { ask, deliver, store, unsent } from "./outbox.js";
+
+const $ = (id) => document.getElementById(id);
+const BOUNCE = 400; // ms. A second Enter this soon is a slip of the finger, not a rating of "nothing applies".
+let turn = null; // the server's latest reply
+let shown = null; // the text on the screen: `turn`, or an earlier rating
+let back = 0; // how many ratings back that is
+let busy = false;
+let sentAt = -BOUNCE;
+let seconds = 0;
+let waiting;
+
+function warn(words) {
+  $("problem").textContent = words ?? "";
+  $("problem").hidden = !words;
+}
+
+function onTrouble(kind, detail, kept) {
+  const rating = { true: "Your rating is safe in this browser and will be sent.", false: "Keep this page open until your rating is sent." }[kept] ?? "";
+  if (kept !== undefined) $("saved").textContent = "Not sent yet";
+  if (kind !== "login") return warn(`${kind === "server" && detail ? detail : "No connection."} ${rating} Trying again…`);
+  warn(`You are signed out. ${rating} `);
+  const link = Object.assign(document.createElement("a"), { href: location.pathname, textContent: "Sign in again" });
+  if (kept === false) link.target = "_blank";
+  $("problem").append(link);
+}
+
+async function whileBusy(action) {
+  if (busy) return;
+  clearTimeout(waiting);
+  $("work").ariaBusy = busy = true;
+  try { await action(); } finally { $("work").ariaBusy = busy = false; }
+}
+
+function show(item, steps = 0) {
+  [shown, back, seconds] = [item, steps, 0];
+  $("work").hidden = !item.handle;
+  $("rest").hidden = Boolean(item.handle);
+  $("back").disabled = $("review").hidden = !turn.progress.mine || Boolean(item.last);
+  if (!item.handle) {
+    for (const part of $("rest").querySelectorAll("[data-state]")) part.hidden = part.dataset.state !== item.state;
+    if (item.state !== "done") waiting = setTimeout(() => whileBusy(fetchNext), 20_000);
+    return $("rest").focus();
+  }
+  $("text").innerHTML = item.html; // The server has escaped it.
+  $("place").textContent = `About ${item.place}`;
+  $("place").hidden = !item.place;
+  $("correcting").hidden = !steps;
+  $("open-skip").disabled = Boolean(steps);
+  const draft = store.get("draft");
+  writeAnswers(item.answers ?? (draft?.handle === item.handle ? draft.answers : null));
+  nameSubmit();
+  $("reading").scrollTop = document.querySelector(".questions").scrollTop = 0;
+  scrollTo(0, 0);
+  $("reading").focus({ preventScroll: true });
+  $("spoken").textContent = steps ? `Correcting your rating from ${steps} back.` : `Text ${turn.progress.mine + 1}.`;
+}
+
+function nameSubmit() {
+  $("send-words").textContent = isEmpty() && mayBeEmpty ? "Nothing applies" : back ? "Save the correction" : "Submit";
+}
+
+function take(reply) {
+  if (String(reply.codebook) !== $("desk").dataset.codebook) return location.reload();
+  turn = reply;
+  $("count").textContent = `You have rated ${turn.progress.mine.toLocaleString("en")}`;
+  $("progress").value = turn.progress.filled / (turn.progress.seats || 1);
+  $("progress").title = `The study has ${turn.progress.filled} of ${turn.progress.seats} ratings`;
+  show(turn);
+}
+
+async function fetchNext(problem) {
+  const { ok, data } = await ask("next/", {}, onTrouble);
+  warn(ok ? problem : data.detail);
+  if (ok) take(data);
+}
+
+async function send(route, body) {
+  $("saved").textContent = "Sending…";
+  const { ok, data } = await deliver(route, body, onTrouble);
+  $("saved").textContent = !ok ? "Not saved" : route === "skips/" ? "Skipped" : "Saved";
+  if (!ok) return fetchNext(data.detail);
+  warn(null);
+  take(data);
+}
+
+function goBack() {
+  whileBusy(async () => {
+    const { ok, data } = await ask(`recent/${back + 1}/`, undefined, onTrouble);
+    warn(ok ? null : data.detail);
+    if (ok) show(data, back + 1);
+  });
+}
+
+$("answers").addEventListener("submit", (event) => {
+  event.preventDefault();
+  if (busy || (isEmpty() && performance.now() - sentAt < BOUNCE)) return;
+  const missing = markMissing();
+  if (missing) {
+    missing.scrollIntoView({ block: "nearest" });
+    return warn(`Pick an answer first: ${missing.querySelector("legend").firstChild.textContent}`);
+  }
+  sentAt = performance.now();
+  whileBusy(() => send("ratings/", { handle: shown.handle, answers: readAnswers(), seconds: Math.round(seconds * 10) / 10 }));
+});
+// While a rating is on its way, a tick would look as if it were part of it.
+$("answers").addEventListener("click", (event) => busy && event.preventDefault());
+$("answers").addEventListener("change", ({ target }) => {
+  target.closest("fieldset").classList.remove("missing");
+  if (!back) store.set("draft", { handle: shown.handle, answers: readAnswers() });
+  nameSubmit();
+});
+$("skip").addEventListener("submit", (event) => {
+  event.preventDefault();
+  const why = Object.fromEntries(new FormData(event.target));
+  event.target.reset();
+  $("skip").close();
+  sentAt = performance.now();
+  whileBusy(() => send("skips/", { handle: shown.handle, ...why }));
+});
+$("open-skip").onclick = () => busy || $("skip").showModal();
+$("close-skip").onclick = () => $("skip").close();
+$("open-help").onclick = () => $("help").showModal();
+$("back").onclick = $("review").onclick = goBack;
+$("resume").onclick = () => busy || show(turn);
+$("use-keys").checked = store.get("keys") ?? true;
+$("use-keys").onchange = () => store.set("keys", $("use-keys").checked);
+// Closing a dialog would leave the focus on its button, where Enter opens it again.
+for (const dialog of [$("help"), $("skip")]) dialog.onclose = () => $("reading").focus();
+$("help").addEventListener("close", () => {
+  store.set("guided", $("desk").dataset.codebook);
+  sentAt = performance.now();
+});
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || $("help").open || event.target.type === "text") return;
+  const key = keyOf(event);
+  if (key === "enter") {
+    if (event.repeat) return event.preventDefault();
+    if ($("skip").open || $("work").hidden || event.target.closest("button, a")) return;
+    event.preventDefault();
+    return $("answers").requestSubmit();
+  }
+  if (key === "escape" && back && !$("skip").open) return $("resume").click();
+  if (!$("use-keys").checked || event.repeat || busy) return;
+  const buttons = $("work").hidden ? { backspace: $("review") } : { backspace: $("back"), "-": $("open-skip") };
+  const input = $("skip").open ? inputFor(key, $("skip")) : $("work").hidden ? null : inputFor(key, $("answers"));
+  const target = input ?? ($("skip").open ? null : { ...buttons, "?": $("open-help") }[key]);
+  if (!target) return;
+  event.preventDefault();
+  target.click();
+  if (input) {
+    input.scrollIntoView({ block: "nearest" });
+    $("spoken").textContent = `${input.parentElement.querySelector(".name")?.textContent ?? "Reason"} ${input.checked ? "ticked" : "unticked"}`;
+  }
+});
+
+// Time counts only while the page is in front and the text is waiting for the rater.
+setInterval(() => { if (!document.hidden && !busy) seconds += 0.1; }, 100);
+
+whileBusy(async () => {
+  for (const { route, body } of unsent()) await send(route, body);
+  if (!turn) await fetchNext();
+  if (shown?.handle && !turn.progress.mine && store.get("guided") !== $("desk").dataset.codebook) $("help").showModal();
+});

@@ -1,0 +1,14 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path
+
+from labeling.access import public
+from labeling.views import accounts, people
+
+urlpatterns = [
+    path("login/", public(accounts.Login.as_view()), name="login"),
+    path("logout/", public(LogoutView.as_view()), name="logout"),
+    path("invite/<str:secret>/", accounts.invitation, name="invitation"),
+    path("account/", accounts.account, name="account"),
+    path("studies/<slug:slug>/people/", people.people, name="people"),
+    path("studies/<slug:slug>/people/<int:pk>/", people.change_member, name="change_member"),
+]

@@ -1,0 +1,97 @@
+"""Signing in, accepting an invitation, and one's own account."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.contrib.auth import login, update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.models import User
+from django.contrib.auth.password_validation import validate_password
+from django.contrib.auth.validators import UnicodeUsernameValidator
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+
+from labeling.access import UserRequest, public, signed_in
+from labeling.services import accounts
+from labeling.views.forms import errors_to, posted
+
+BACKEND = "django.contrib.auth.backends.ModelBackend"
+
+
+class Login(LoginView):
+    template_name = "labeling/login.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(**kwargs) | {"has_admin": User.objects.filter(is_superuser=True).exists()}
+
+
+class SignUpForm(forms.Form):
+    username = forms.CharField(
+        max_length=150,
+        validators=[UnicodeUsernameValidator()],
+        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),
+    )
+    password = forms.CharField(
+        label="Choose a password",
+        help_text="At least 8 characters.",
+        strip=False,
+        validators=[validate_password],
+        widget=forms.PasswordInput({"autocomplete": "new-password"}),
+    )
+
+    def clean_username(self) -> str:
+        name = User.normalize_username(self.cleaned_data["username"])
+        if not self.fields["username"].disabled and User.objects.filter(username__iexact=name).exists():
+            raise forms.ValidationError("That name is taken. If it is yours, sign in with the link below.")
+        return name
+
+
+@public
+def invitation(request: HttpRequest, secret: str) -> HttpResponse:
+    """Opening the link uses nothing up, since mail and chat programs open links by themselves."""
+    found = accounts.find_invitation(secret)
+    member, existing = found.member, accounts.account_to_reset(found)
+    suggested = existing.username if existing else slugify(member.name, allow_unicode=True) if member else ""
+    joining = request.user if isinstance(request.user, User) and "join" in request.POST else None
+    form = SignUpForm(**posted(request), initial={"username": suggested})
+    form.fields["username"].disabled = existing is not None
+    if joining:
+        accounts.accept(found, joining)
+    elif form.is_valid():
+        user = existing or User(username=form.cleaned_data["username"])
+        user.set_password(form.cleaned_data["password"])
+        with errors_to(form):
+            accounts.accept(found, user)
+            login(request, user, BACKEND)
+            joining = user
+    if joining:
+        return (
+            redirect("home")
+            if member is None
+            else redirect("rate" if member.role == "rater" else "study", member.study.slug)
+        )
+    return render(request, "labeling/invitation.html", {"form": form, "invited": member, "existing": existing})
+
+
+@signed_in
+def account(request: UserRequest) -> HttpResponse:
+    user, action, token = request.user, request.POST.get("action"), None
+    form = PasswordChangeForm(user, request.POST if action == "password" else None)
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    form.fields["new_password1"].help_text, form.fields["new_password2"].help_text = "At least 8 characters.", ""
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, "Your password is changed.")
+        return redirect("account")
+    if action == "token":
+        token = accounts.create_token(user)
+    elif request.POST.get("revoke", "").isdecimal():
+        accounts.revoke_token(user, int(request.POST["revoke"]))
+        messages.success(request, "The token no longer works.")
+        return redirect("account")
+    return render(
+        request, "labeling/account.html", {"form": form, "token": token, "tokens": user.api_tokens.order_by("pk")}
+    )

@@ -1,0 +1,39 @@
+"""Following and steering background jobs."""
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.models import Study
+from labeling.services import audit, jobs
+
+
+@study_role(RESEARCHER)
+def job_list(request: StudyRequest, study: Study) -> HttpResponse:
+    page = Paginator(study.jobs.filter(routine=False).order_by("-pk"), 50).get_page(request.GET.get("page"))
+    return render(request, "labeling/jobs.html", {"page": page})
+
+
+@study_role(RESEARCHER)
+def job(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    return render(request, "labeling/job.html", {"job": get_object_or_404(study.jobs, pk=pk)})
+
+
+@study_role(RESEARCHER)
+def status(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    found = get_object_or_404(study.jobs, pk=pk)
+    return JsonResponse({name: getattr(found, name) for name in ("state", "done", "total", "percent", "message")})
+
+
+@study_role(ADMIN)
+@require_POST
+def control(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    found, action = get_object_or_404(study.jobs, pk=pk), request.POST.get("action", "")
+    if action not in ("pause", "resume", "cancel"):
+        raise UserError("A job can be paused, resumed or cancelled.")
+    getattr(jobs, action)(found)
+    audit.record(study, request.user, f"Asked to {action} the job: {found.title}")
+    return redirect("job", study.slug, pk)

@@ -1,0 +1,86 @@
+"""Inviting people to a study, and watching their progress."""
+
+from django import forms
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import Count, Max, Sum
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.models import Cursor, Invitation, Member, Skip, Study
+from labeling.services import accounts
+from labeling.services.writing import writing
+from labeling.views.forms import errors_to, posted
+
+
+class InviteForm(forms.Form):
+    names = forms.CharField(help_text="One person a line.", widget=forms.Textarea({"rows": 3}))
+    role = forms.ChoiceField(
+        initial=Member.Role.RATER,
+        widget=forms.RadioSelect,
+        choices=[
+            ("rater", "Rater: rates texts, and sees nothing else"),
+            ("researcher", "Researcher: also sees results and exports them"),
+            ("admin", "Admin: also uploads, invites and changes the study"),
+        ],
+    )
+
+
+@study_role(ADMIN)
+def people(request: StudyRequest, study: Study) -> HttpResponse:
+    form = InviteForm(**posted(request))
+    if form.is_valid():
+        names = list(
+            dict.fromkeys(filter(None, (" ".join(line.split()) for line in form.cleaned_data["names"].splitlines())))
+        )
+        with errors_to(form), writing():
+            if joined := study.members.filter(name__in=names).exclude(user=None).first():
+                raise UserError(
+                    f"{joined.name} is already in the study. To let them in again, use New link in the list."
+                )
+            members = [accounts.add_member(study, name, form.cleaned_data["role"], request.user) for name in names]
+            return _page(request, study, InviteForm(), members)
+    return _page(request, study, form, [])
+
+
+@study_role(ADMIN)
+@require_POST
+def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    member = get_object_or_404(study.members, pk=pk, simulated=False)
+    if "link" in request.POST:
+        return _page(request, study, InviteForm(), [member])
+    accounts.set_role(member, request.POST.get("role", ""), request.user)
+    messages.success(request, f"The role of {member.name} is now {member.role}.")
+    return redirect("people", study.slug)
+
+
+def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list[Member]) -> HttpResponse:
+    site = settings.TRIGPOINT_URL or request.build_absolute_uri("/").rstrip("/")
+    links = [(member, site + accounts.invite(member, request.user)) for member in to_invite]
+    rated = dict(Cursor.objects.filter(round__study=study).values_list("member").annotate(Sum("n_ratings")))
+    skipped = dict(Skip.objects.filter(round__study=study).values_list("member").annotate(Count("pk")))
+    open_links = Invitation.objects.filter(member__study=study, expires_at__gt=timezone.now())
+    invited = dict(open_links.values_list("member").annotate(Max("expires_at")))
+    rows = [
+        {
+            "member": member,
+            "rated": rated.get(member.pk, 0),
+            "skipped": skipped.get(member.pk, 0),
+            "until": invited.get(member.pk),
+        }
+        for member in study.members.order_by("simulated", "name")
+    ]
+    context = {
+        "form": form,
+        "links": links,
+        "rows": rows,
+        "roles": Member.Role.choices,
+        "days": accounts.INVITATION_DAYS,
+    }
+    return render(
+        request, "labeling/people.html", context | {"is_local": "//127.0.0.1" in site or "//localhost" in site}
+    )

@@ -1,0 +1,37 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.models import Study
+from labeling.services import sampling
+from labeling.tables.progress import progress
+from labeling.tables.texts import text_columns
+from labeling.views.forms import errors_to, posted
+
+
+class SampleForm(forms.Form):
+    size = forms.IntegerField(label="Texts in the sample", help_text="Texts already drawn or rated count towards it.")
+    by = forms.ChoiceField(label="Groups", initial="region", help_text="The column that you will compare by.")
+    minimum = forms.IntegerField(
+        label="Minimum for each group",
+        help_text=f"Left empty, it is {sampling.GROUP_MINIMUM}, or as many as the size allows.",
+        required=False,
+    )
+    seed = forms.IntegerField(required=False, help_text="Left empty, one is chosen for you and recorded.")
+
+
+@study_role(ADMIN)
+def sample(request: StudyRequest, study: Study) -> HttpResponse:
+    context = progress(study)
+    draws = list(context["round"].draws.order_by("-pk"))
+    form = SampleForm(**posted(request), initial={"by": draws[0].by} if draws else None)
+    form.fields["by"].choices = [(name, name) for name in text_columns(study) if name not in ("id", "text", "place")]  # type: ignore[attr-defined]
+    if form.is_valid():
+        with errors_to(form):
+            sampling.draw_sample(study, user=request.user, **form.cleaned_data)
+            messages.success(request, f"Raters now get only the {form.cleaned_data['size']:,} texts of the sample.")
+            return redirect("sample", study.slug)
+    context |= {"form": form, "draws": draws, "warning": sampling.warning(draws[0]) if draws else ""}
+    return render(request, "labeling/sample.html", context)

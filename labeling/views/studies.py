@@ -1,0 +1,108 @@
+"""The list of studies, making one, its overview and its settings."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+
+from labeling.access import ADMIN, RESEARCHER, StudyRequest, UserRequest, signed_in, site_admin, studies_of, study_role
+from labeling.errors import UserError
+from labeling.formats import codebook_file
+from labeling.models import Job, Study
+from labeling.services import studies
+from labeling.services.rounds import MAX_RATERS
+from labeling.tables.progress import progress
+from labeling.views.forms import errors_to, posted
+
+
+class StudyForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    raters = forms.IntegerField(label="Raters per text", min_value=1, max_value=MAX_RATERS, initial=3)
+    show_place = forms.BooleanField(
+        required=False,
+        label="Show raters the name of each text's place",
+        help_text="They never see the model, the region or anyone else's labels.",
+    )
+
+
+class NewStudyForm(StudyForm):
+    codebook = forms.ChoiceField(
+        label="What raters are asked",
+        initial=codebook_file.DEFAULT,
+        widget=forms.RadioSelect,
+        choices=[
+            (codebook_file.DEFAULT, "Nine themes and three emotions"),
+            ("themes", "Nine themes, such as culture, economy and history"),
+            ("emotions", "Three emotions: joy, hardship and sadness"),
+        ],
+    )
+    file = forms.FileField(
+        required=False,
+        label="Or use a codebook file",
+        help_text="A TOML file with your own questions. It takes the place of the choice above.",
+    )
+    field_order = ["name", "codebook", "file"]
+
+
+class SettingsForm(StudyForm):
+    hold_minutes = forms.IntegerField(
+        label="Minutes that a text is held for a rater",
+        help_text="After that it goes to someone else. A rating that comes late is still kept.",
+        min_value=1,
+        max_value=7 * 24 * 60,
+    )
+
+
+@signed_in
+def home(request: UserRequest) -> HttpResponse:
+    roles = dict(request.user.memberships.values_list("study", "role"))
+    rows = [
+        {"study": study, "round": study.round, "role": ADMIN if request.user.is_superuser else roles[study.pk]}
+        for study in studies_of(request.user).order_by("-pk")
+    ]
+    return render(request, "labeling/home.html", {"rows": rows})
+
+
+@site_admin
+def new_study(request: UserRequest) -> HttpResponse:
+    form = NewStudyForm(**posted(request))
+    if form.is_valid():
+        data = form.cleaned_data
+        with errors_to(form):
+            if Study.objects.filter(name__iexact=data["name"]).exists():
+                raise UserError(f"There is already a study called {data['name']!r}.")
+            file, built_in = data.pop("file"), data.pop("codebook")
+            if file:
+                codebook = codebook_file.parse_codebook(file.read(codebook_file.MAX_BYTES + 1), file.name)
+            else:
+                codebook = codebook_file.load_codebook(built_in)
+            study = studies.create_study(_free_slug(data["name"]), codebook, user=request.user, **data)
+            return redirect("study", study.slug)
+    return render(request, "labeling/new_study.html", {"form": form})
+
+
+def _free_slug(name: str) -> str:
+    stem = slug = slugify(name)[:50].strip("-_") or "study"
+    number = 1
+    while Study.objects.filter(slug=slug).exists():
+        number += 1
+        slug = f"{stem}-{number}"
+    return slug
+
+
+@study_role(RESEARCHER)
+def overview(request: StudyRequest, study: Study) -> HttpResponse:
+    running = study.jobs.filter(state=Job.State.RUNNING, routine=False).order_by("pk")
+    return render(request, "labeling/overview.html", progress(study) | {"running": running})
+
+
+@study_role(ADMIN)
+def settings(request: StudyRequest, study: Study) -> HttpResponse:
+    form = SettingsForm(**posted(request), initial=vars(study) | {"raters": study.round.raters})
+    form.fields["raters"].help_text = "Raising it reopens finished texts. Lowering it sets the latest ratings aside."
+    if form.is_valid():
+        studies.change_settings(study, user=request.user, **form.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("settings", study.slug)
+    return render(request, "labeling/settings.html", {"form": form})
