@@ -1,10 +1,18 @@
 """Shortcuts for building a study in a test."""
 
+import csv
+import io
+from collections import Counter
+from datetime import timedelta
+
 from django.contrib.auth.models import User
 from django.test import Client
+from django.utils import timezone
 
-from labeling.models import Batch, Job, Member, Text
-from labeling.services import jobs, rounds
+from labeling.models import Batch, Hold, Job, Member, Rating, Text
+from labeling.services import jobs, queue, rating, rounds
+from labeling.tables import exports
+from labeling.tables.options import Options
 
 
 def add_texts(study, count, **fields):
@@ -38,3 +46,40 @@ def run_jobs():
         except ValueError:
             job.refresh_from_db()
             assert job.state != "running"
+
+
+def answers(*labels):
+    """A form of the default codebook with these labels ticked."""
+    emotions = {"joy", "hardship", "sadness"}
+    return {"themes": [x for x in labels if x not in emotions], "emotions": [x for x in labels if x in emotions]}
+
+
+def rate(member, *labels):
+    """Take the member's next text and rate it. Returns the turn that was rated."""
+    turn = queue.next_text(member)
+    rating.submit(member, turn.handle, answers(*labels))
+    return turn
+
+
+def expire_holds(**which):
+    Hold.objects.filter(**which).update(expires_at=timezone.now() - timedelta(seconds=1))
+
+
+def exported(study, table, **options):
+    """The rows of an exported CSV file, as dictionaries."""
+    data = b"".join(exports.TABLES[table](study, Options(**options)).write("csv"))
+    return list(csv.DictReader(io.StringIO(data.decode(), newline="")))
+
+
+def assert_books_balance(study):
+    """The queue's running totals equal a count from the rows themselves."""
+    round = study.round
+    rated = Counter(Rating.objects.counted().filter(round=round).values_list("text", flat=True))
+    held = Counter(round.holds.values_list("slot__text", flat=True))
+    drawn = []
+    for slot in round.slots.all():
+        assert slot.n_ratings == rated[slot.text_id]
+        seats = round.raters - rated[slot.text_id] - held[slot.text_id]
+        assert slot.open_seats == (max(seats, 0) if slot.drawn else 0)
+        drawn += [min(slot.n_ratings, round.raters)] * slot.drawn
+    assert (round.n_texts, round.n_filled, round.n_complete) == (len(drawn), sum(drawn), drawn.count(round.raters))

@@ -1,3 +1,6 @@
+from importlib import import_module
+from pkgutil import iter_modules
+
 from labeling.models.accounts import ApiToken, AuditEntry, Invitation
 from labeling.models.codebooks import CodebookVersion
 from labeling.models.jobs import Job, Unit
@@ -32,3 +35,6 @@ __all__ = [
     "Text",
     "Unit",
 ]
+
+for _module in iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

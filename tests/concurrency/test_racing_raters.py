@@ -1,0 +1,86 @@
+import random
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from django.db import connection
+
+from labeling.models import Hold, Rating, Skip
+from labeling.services import queue, rating
+from labeling.services.writing import writing
+from tests.helpers import add_member, add_texts, answers, assert_books_balance, client_for, expire_holds
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+def at_once(action, items):
+    """Run `action` on each item in a thread of its own, all starting together."""
+    gate = threading.Barrier(len(items))
+
+    def run(item):
+        try:
+            gate.wait()
+            return action(item)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(items)) as pool:
+        return list(pool.map(run, items))
+
+
+def test_five_raters_asking_at_once_get_three_holds(study):
+    add_texts(study, 1)
+    turns = at_once(queue.next_text, [add_member(study, f"rater{n}") for n in range(5)])
+    assert Counter(turn.state for turn in turns) == {"text": 3, "wait": 2}
+    assert Hold.objects.count() == 3
+
+
+def test_one_rating_sent_four_times_at_once_is_stored_once(study):
+    add_texts(study, 2)
+    member = add_member(study, "rater1")
+    handle = queue.next_text(member).handle
+    turns = at_once(lambda _: rating.submit(member, handle, answers("joy")), range(4))
+    assert len({turn.handle for turn in turns}) == Rating.objects.count() == 1
+
+
+def test_twenty_raters_with_double_submits_skips_and_expiries(study):
+    add_texts(study, 100)
+    members = [add_member(study, f"rater{n}") for n in range(20)]
+
+    def work(member):
+        chance, accepted = random.Random(member.name), set()
+        browser, other_tab = client_for(member), client_for(member)
+
+        def post(route, body=None, client=browser):
+            reply = client.post(f"/api/v1/studies/study/{route}/", body or {}, content_type="application/json")
+            assert reply.status_code == 200, reply.content
+            return reply.json()
+
+        turn = post("next")
+        for _ in range(400):
+            if turn["state"] == "done":
+                return len(accepted)
+            event, body = chance.random(), {"handle": turn.get("handle"), "answers": answers("culture")}
+            if turn["state"] == "wait":
+                threading.Event().wait(0.2)
+                turn = post("next")
+            elif event < 0.1:
+                turn = post("skips", {"handle": turn["handle"], "reason": "other"})
+            else:
+                if event < 0.25:
+                    with writing():
+                        expire_holds(member=member)
+                if event > 0.8:
+                    at_once(lambda client, body=body: post("ratings", body, client), [browser, other_tab])
+                turn = post("ratings", body)
+                accepted.add(body["handle"])
+        pytest.fail(f"{member.name} never finished")
+
+    n_accepted = sum(at_once(work, members))
+    counted = list(Rating.objects.counted().values_list("text", "member"))
+    assert len(set(counted)) == len(counted)
+    assert Counter(Counter(text for text, _ in counted).values()) == {3: 100}
+    assert Rating.objects.count() == n_accepted
+    assert Skip.objects.exists()
+    assert_books_balance(study)
