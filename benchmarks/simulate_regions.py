@@ -1,6 +1,7 @@
 """False positives and coverage in the 50-city design, with no true difference between regions.
 
-Run `python -m benchmarks.simulate_regions`. It exits with 1 if a bound is missed.
+Run `python -m benchmarks.simulate_regions`. It exits with 1 if a rate over all regions misses its bound, and also
+lists any single region or pair that does.
 """
 
 import argparse
@@ -42,13 +43,13 @@ COVERAGE = {
 }
 
 
-def one_batch(rng: np.random.Generator, prevalence: float, correlation: float) -> dict[str, pd.Series]:
+def one_batch(rng: np.random.Generator, prevalence: float, correlation: float, share: float) -> dict[str, pd.Series]:
     """Each measure's rate, by region or pair of regions."""
     texts = make_texts(CITIES, 50)
     rates, truth = true_labels(rng, texts, dict.fromkeys(CITIES, prevalence), correlation, BATCH)
     usual, biased = FALSE_ALARMS[prevalence]
     model = model_labels(rng, truth, 0.15, np.where(texts[["region"]] == "Africa", biased, usual))
-    sampled = draw(rng, texts, 0.1, minimum=20)
+    sampled = draw(rng, texts, share, minimum=20)
     full = compare(texts, as_ratings(truth), raters=1)
     partial = compare(texts, as_ratings(truth)[sampled], as_labels(model), raters=1, random_sample=True)
     patched = compare(texts, None, as_labels(np.where(sampled[:, None], truth, model)))
@@ -84,10 +85,10 @@ def one_batch(rng: np.random.Generator, prevalence: float, correlation: float) -
     return found
 
 
-def simulate(rng: np.random.Generator, prevalence: float, correlation: float, repeats: int) -> dict[str, float]:
+def simulate(rng: np.random.Generator, prevalence: float, correlation: float, share: float, repeats: int) -> dict[str, float]:
     batches = defaultdict(list)
     for _ in range(max(repeats // BATCH, 1)):
-        for name, rates in one_batch(rng, prevalence, correlation).items():
+        for name, rates in one_batch(rng, prevalence, correlation, share).items():
             batches[name].append(rates)
     results = {}
     for name, parts in batches.items():
@@ -99,10 +100,11 @@ def simulate(rng: np.random.Generator, prevalence: float, correlation: float, re
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--repeats", type=int, default=2000)
+    parser.add_argument("--share", type=float, default=0.1, help="the share of texts that are rated")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
-    cells = {f"{p:.0%}, {r}": simulate(rng, p, r, options.repeats) for p in FALSE_ALARMS for r in CORRELATIONS}
+    cells = {f"{p:.0%}, {r}": simulate(rng, p, r, options.share, options.repeats) for p in FALSE_ALARMS for r in CORRELATIONS}
     for title, measures in (("False positives, %", FALSE_POSITIVES), ("Coverage, %", COVERAGE)):
         rows = [[name, *(f"{100 * cell[key]:.1f}" for cell in cells.values())] for name, key in measures.items()]
         print_table([title, *cells], rows)
@@ -110,11 +112,11 @@ def main() -> int:
         f"{name} at {where}: {rate:.1%}"
         for where, cell in cells.items()
         for name, rate in cell.items()
-        if (name in ("human general p", "merged general p") and rate > 0.06)
-        or (name.startswith("merged") and name.endswith(("prevalence", "difference")) and rate < 0.93)
+        if (name.endswith("general p") and rate > 0.06)
+        or ("merged" in name and name.endswith(("prevalence", "difference")) and rate < 0.93)
     ]
-    print("Bounds (6% false positives, 93% coverage) missed:", "; ".join(missed) or "none")
-    return int(bool(missed))
+    print("Over 6% false positives or under 93% coverage:", *(missed or ["none"]), sep="\n  ")
+    return int(any(not line.startswith("worst") for line in missed))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special
+from scipy import optimize, special, stats
 
 from analysis.stats.differences import LEVEL, welch_df
 from analysis.stats.estimates import MIN_PLACES
@@ -78,6 +78,8 @@ def _row(p: Plan) -> dict[str, Any]:
         return row | {"note": f"A test that generalises needs at least {MIN_PLACES} places in each group."}
     if p.human_share < 1 and p.rated < MIN_HUMAN:
         return row | {"note": f"Correcting the model needs {MIN_HUMAN} rated texts in each group, not {p.rated}."}
+    if not _power(p, 0) < 3 * LEVEL:  # With no gap, the power should be the level.
+        return row | {"note": "The label would vary on too few texts or places to predict the power. Add places."}
     notes = []
     widest = max(p.prevalence, 1 - p.prevalence)
     if p.gap <= widest:
@@ -95,7 +97,7 @@ def _row(p: Plan) -> dict[str, Any]:
 
 def _power(p: Plan, gap: float) -> float:
     """The chance that scopes `general` and `these_places` are both significant, as the verdict requires."""
-    share = np.clip([p.prevalence, p.prevalence + (gap if p.prevalence <= 0.5 else -gap)], 1e-9, 1 - 1e-9)
+    share = np.clip([p.prevalence, p.prevalence + (gap if p.prevalence <= 0.5 else -gap)], 1e-6, 1 - 1e-6)
     spread, n = share * (1 - share), p.places * p.texts_per_place
     ticked = share * (1 - p.miss_rate) + (1 - share) * p.false_alarm_rate
     covariance, model_spread = spread * (1 - p.miss_rate - p.false_alarm_rate), ticked * (1 - ticked)
@@ -108,13 +110,21 @@ def _power(p: Plan, gap: float) -> float:
 
     quantile = 1 - LEVEL / (p.labels * p.groups * (p.groups - 1))
     df = np.array(p.places - 1)
-    # Each group's estimated variance is its true one times chi-square over df: average over a grid of the two.
-    luck = special.chdtri(df, QUANTILES) / df
-    v1, v2 = general[0] * luck[:, None] + floor[0], general[1] * luck + floor[1]
+    # Average over a grid of the two estimated variances. Places' rates of a rare label are skewed, so that a group's
+    # estimated variance is less steady than a chi-square on df, and rises and falls with its estimate.
+    strength = 1 / np.clip(p.correlation, 1e-3, 1 - 1e-3) - 1
+    skew, kurtosis = stats.betabinom.stats(p.texts_per_place, share * strength, (1 - share) * strength, moments="sk")
+    signal = 1 - sampling / general  # The sampling error is taken as normal.
+    unsteadiness = 2 / df + kurtosis * signal**2 / p.places
+    luck = special.gammaincinv(1 / unsteadiness[:, None], QUANTILES)
+    luck = np.maximum(luck / np.maximum(luck.mean(axis=1, keepdims=True), 1e-300), 1e-9)
+    tie = skew * signal**1.5 / np.sqrt(p.places * unsteadiness)  # The correlation of the two.
+    drift = (tie * np.sqrt(general / unsteadiness))[:, None] * (luck - 1)
+    v1, v2 = general[0] * luck[0, :, None] + floor[0], general[1] * luck[1] + floor[1]
     bar = special.stdtrit(welch_df(v1, df, v2, df), quantile) * np.sqrt(v1 + v2)
     bar = np.maximum(bar, special.stdtrit(2 * (p.rated - 1), quantile) * np.sqrt((these + floor).sum()))
-    se = np.sqrt(general.sum())
-    return float(np.mean(special.ndtr((gap - bar) / se) + special.ndtr((-gap - bar) / se)))
+    difference, se = share[1] + drift[1] - share[0] - drift[0, :, None], np.sqrt(general @ (1 - tie**2))
+    return float(np.mean(special.ndtr((difference - bar) / se) + special.ndtr((-difference - bar) / se)))
 
 
 def _check(p: Plan) -> None:

@@ -66,12 +66,17 @@ def require(frame: pd.DataFrame, what: str, *columns: str) -> None:
 
 def read_keys(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Number the distinct values, read as strings, in order of appearance. An empty cell gets -1."""
-    positions, distinct = pd.factorize(values)
-    if isinstance(distinct, pd.CategoricalIndex):
-        distinct = distinct.astype(distinct.categories.dtype)
-    keys = distinct.astype(str) if distinct.inferred_type in ("string", "integer") else pd.Index(map(_key, distinct))
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        positions, codes = pd.factorize(values.cat.codes.where(values.notna()))
+        distinct = values.cat.categories[codes.astype(int)]
+    else:
+        positions, distinct = pd.factorize(values)
+    plain = distinct.inferred_type in ("string", "integer")
+    keys = distinct.astype(str) if plain else pd.Index(map(_key, distinct), dtype=str)
+    if plain and not (keys == "").any():
+        return positions, keys
     merged, keys = pd.factorize(keys.where(keys != ""))
-    return np.append(merged, -1)[positions], keys.astype(str)
+    return np.append(merged, -1)[positions], keys
 
 
 def read_ids(frame: pd.DataFrame, what: str) -> pd.Index:
