@@ -3,6 +3,7 @@
 from labeling.geo.choice import Candidate, Resolution
 from labeling.geo.country_table import GDP_BASIS, REGIONS, Country, countries, countries_named, subregions, world_shapes
 from labeling.geo.gazetteer import CREDIT, City, cities_in, cities_named, city_by_id
+from labeling.geo.names import fold
 from labeling.geo.resolver import resolve
 from labeling.geo.suggestions import suggest
 
@@ -19,6 +20,7 @@ __all__ = [
     "city_by_id",
     "countries",
     "countries_named",
+    "fold",
     "resolve",
     "subregions",
     "suggest",
