@@ -59,10 +59,11 @@ def _sniff(file: TextFile, known: Collection[str]) -> tuple[_Dialect, list[str]]
         unread = sum(isinstance(cells, str) for _, cells in raw)
         if not dialect.quotes and len(header) == 1:
             continue
-        even = sum(len(cells) == len(header) for _, cells in top[position:]) / (len(top) - position + unread)
+        even = sum(len(cells) == len(header) for _, cells in top[position:])
         # Dropping the quotes must explain every row, or it would hide a quote that was left open.
-        if dialect.quotes or even == 1:
-            trials.append(((count_known(header, known), len(header) > 1, even, len(header)), dialect, header))
+        if dialect.quotes or even == len(top) - position:
+            fit = (count_known(header, known), len(header) > 1, even / (len(top) + unread), len(header))
+            trials.append((fit, dialect, header))
     return max(trials, key=lambda trial: trial[0])[1:] if trials else (_Dialect(","), [])
 
 

@@ -37,12 +37,24 @@ _MARKS = {
 }
 _PIECE = 1 << 20
 _WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,60}")
-_LOWER, _UPPER = "àáâãäåæçèéêëìíîïñòóôõöøùúûüÿœšžß", "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜŒŠŽ"
-_MARK = "‘’“”„‚«»–—…•·€£¥¢°±×÷½¼¾²³µ©®™§¿¡ºª´\xa0\xad"
-# What another encoding's bytes look like when read as Western ones.
+_LOWER, _UPPER = "àáâãäåæçèéêëìíîïñòóôõöøùúûüœšžß", "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜŒŠŽ"
+_ACCENTED = _LOWER + _UPPER
+_LETTER = f"A-Za-z{_ACCENTED}"
+_PUNCTUATION = "‘’“”„«»–—…•·´\xa0\xad"
+_SIGNS = "€£¥¢°±×÷½¼¾²³µ©®™§¿¡ºª"
+# What another encoding's bytes look like when they are read as Western ones.
 _NOT_WESTERN = re.compile(
-    f"[^A-Za-z{_LOWER}{_UPPER}{_MARK}]|[{_LOWER}{_UPPER}]{{3}}|[a-z{_LOWER}][{_UPPER}]|[A-Z][{_UPPER}][a-z]"
-    f"|[£¥¢±×÷½¼¾²³©®™§„‚][a-z{_LOWER}]{{2}}|[£¥][{_LOWER}]|[a-z][£¥¢±÷¼¾§¿¡‚„]|[a-z]{{2}}³|^[{_LOWER}{_UPPER}]{{2}}$"
+    "|".join(
+        [
+            f"[^{_LETTER}{_PUNCTUATION}{_SIGNS}]",
+            f"[{_ACCENTED}]{{3}}|[{_SIGNS}]{{2}}",
+            f"[a-z{_LOWER}][{_UPPER}]|[A-Z][{_UPPER}][a-z]",  # a capital inside a word
+            f"[{_LETTER}][{_SIGNS}„][{_LETTER}]|[a-z]{{2}}[£¥¢±÷¼¾§¿¡³„]",  # a sign inside or after a word
+            f"[€£¥¢±×÷½¼¾²³§][{_ACCENTED}]|[£¥¢±÷¼¾²³][a-z]{{3}}",  # or before one
+            f"^[^A-Za-z]*[{_ACCENTED}][^A-Za-z]*[{_ACCENTED}{_SIGNS}][^A-Za-z]*$|^[^A-Za-z]{{4,}}$",  # no plain letter
+            "[šžŠŽ]|ì[a-z]|õ(?!e)|ñ(?![aeiouáéíóú])|œ(?![uid])|[øù][áí]|èn[íý]",  # Central European, misread
+        ]
+    )
 )
 
 
@@ -104,7 +116,9 @@ def _guess(path: Path, name: str, notes: Notes) -> str:
     if len(as_utf8) * 2 >= len(words) or any(re.search("[A-Za-z][À-ÿ’–—]|[À-ÿ][a-z]", text) for text in as_utf8):
         return "utf-8"
     western = [encoding for encoding in ("cp1252", "mac-roman", "cp850") if _is_western(words, encoding)]
-    encoding = western[0] if western[:1] == ["cp1252"] or len(western) == 1 else _by_language(sample)
+    # A word or two may fit a rare encoding by chance.
+    is_clear = western[:1] == ["cp1252"] or (len(western) == 1 and len(re.findall(rb"[a-z]{2,}", b" ".join(words))) > 2)
+    encoding = western[0] if is_clear else _by_language(sample)
     if not encoding:
         word = max(words[:20], key=len)
         readings = {text: other for other in reversed(ENCODINGS) if other != "utf-16" and (text := _read(word, other))}
@@ -127,7 +141,7 @@ def _read(word: bytes, encoding: str) -> str:
 def _is_western(words: list[bytes], encoding: str) -> bool:
     """Statistical detectors need much text and often miss a lone `Zürich`, so Western spelling is checked by rule."""
     texts = [_read(word, encoding) for word in words]
-    return all(texts) and sum(1 for text in texts if _NOT_WESTERN.search(text)) <= len(words) // 20
+    return all(texts) and sum(1 for text in texts if _NOT_WESTERN.search(text)) <= len(words) // 10
 
 
 def _by_language(sample: bytes) -> str:

@@ -103,6 +103,7 @@ def run_unit(work: Work) -> None:
             labels.before_publishing(options.random_sample)
         if any(report.added.values()):
             batch.summary |= {"imported": report.what(), "model": options.model}
+            batch.summary["places_until"] = importing_batches.last_place(study)
             batch.columns, batch.random_sample = list(texts.columns), options.random_sample
             batch.save()
             rounds.publish(batch)

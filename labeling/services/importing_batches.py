@@ -31,19 +31,20 @@ def begin(work: Work, kind: str, files: list[str]) -> Batch:
             lock_round(study)
             others = Job.objects.filter(batches__in=_unfinished(study)).exclude(pk=work.job.pk)
             if not any(map(leases.is_being_worked_on, others)):
-                # Places are not staged, so those that came after this one go if the batch goes.
-                summary = {"imported": "", "last_place": study.places.aggregate(last=Max("pk", default=0))["last"]}
+                summary = {"imported": "", "places_after": last_place(study)}
                 batch = Batch.objects.create(
                     study=study, kind=kind, files=files, summary=summary, job=work.job, created_by=work.job.created_by
                 )
                 break
         work.progress(0, 0, "Waiting for another import to finish")
         time.sleep(0.3)
-    for stale in _unfinished(study).exclude(pk=batch.pk):
-        discard(stale)
-    if batch.summary["last_place"] > (last := study.places.aggregate(last=Max("pk", default=0))["last"]):
-        remember(work, batch, last_place=last)
+    clear_away(study, lambda other: other != batch)
     return batch
+
+
+def last_place(study: Study) -> int:
+    """Places cannot be staged, so a batch notes the range of those that came with it."""
+    return study.places.aggregate(last=Max("pk", default=0))["last"]
 
 
 def remember(work: Work, batch: Batch, **facts: Any) -> None:
@@ -52,7 +53,7 @@ def remember(work: Work, batch: Batch, **facts: Any) -> None:
         batch.save(update_fields=["summary"])
 
 
-def discard(batch: Batch) -> None:
+def _discard(batch: Batch) -> None:
     """Delete an unpublished batch, in short transactions. It may be cut off, and done again."""
     for model in (Rating, ModelLabel, Text):
         rows = model.with_staged.filter(batch=batch)
@@ -61,13 +62,15 @@ def discard(batch: Batch) -> None:
                 model.with_staged.filter(pk__in=chunk).only("pk").delete()
     study = batch.study
     with writing():
+        lock_round(study)
+        if not Batch.objects.filter(pk=batch.pk).delete()[0]:
+            return
         # Raters whom the import added stay only if they have since rated or been invited.
         added = study.members.filter(pk__in=batch.summary.get("members", []), user=None, invitations=None)
         added.exclude(pk__in=Rating.with_staged.filter(member__in=added).values("member")).delete()
         study.labellers.filter(pk=batch.summary.get("labeller"), labels=None).delete()
-        unused = study.places.filter(pk__gt=batch.summary["last_place"], texts=None).exclude(status="chosen")
-        unused.delete()
-        Batch.objects.filter(pk=batch.pk).delete()
+        came = (batch.summary["places_after"] + 1, batch.summary.get("places_until", last_place(study)))
+        study.places.filter(pk__range=came, texts=None).exclude(status="chosen").delete()
 
 
 def why_not_undo(batch: Batch) -> str:
@@ -105,10 +108,11 @@ def undo(batch: Batch, user: User | None = None) -> Job:
         return jobs.start(study, KIND, "Clear away an undone import", routine=True)
 
 
-def clear_away(study: Study, is_mine: Callable[[Batch], bool]) -> None:
-    for batch in _unfinished(study):
-        if is_mine(batch):
-            discard(batch)
+def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:
+    # Newest first, since a later batch may hold ratings of an earlier one's texts.
+    for batch in _unfinished(study).order_by("-pk"):
+        if is_stale(batch):
+            _discard(batch)
 
 
 def _reset_raters(batch: Batch) -> None:

@@ -39,7 +39,7 @@ class UploadForm(forms.Form):
         label="What do the files hold?", choices=KINDS.items(), initial=Batch.Kind.TEXTS, widget=forms.RadioSelect
     )
     model = forms.CharField(label="Which model gave the labels?", max_length=200, required=False)
-    files = FilesField(
+    files = FilesField(  # type: ignore[assignment]
         allow_empty_file=True,
         help_text="One or more: CSV, TSV, Excel, JSON, JSONL or Parquet, or a zip or gzip of those. "
         "Exports from Label Studio and doccano work too.",

@@ -1,0 +1,23 @@
+from playwright.sync_api import expect
+
+
+def test_an_admin_corrects_imports_and_undoes_an_upload(site, join, tmp_path):
+    (tmp_path / "cities.csv").write_bytes("Survey\r\n\r\nOrt;Antwort\r\nZürich;Ruhig, sauber\r\n".encode("cp1252"))
+    site.run("create_study", "uploads")
+    page = join(site.add_users("uploads", "admin", "admin1")["admin1"], "admin-uploads")
+    page.get_by_role("link", name="Data", exact=True).click()
+    page.get_by_role("link", name="Upload", exact=True).first.click()
+    expect(page.get_by_label("Which model gave the labels?")).to_be_hidden()
+    page.locator("input[type=file]").set_input_files(tmp_path / "cities.csv")
+    page.get_by_role("button", name="Upload and preview").click()
+    expect(page.get_by_role("alert")).to_contain_text("no column named text")
+    page.get_by_label("Text", exact=True).select_option("Antwort")
+    page.get_by_label("City", exact=True).select_option("Ort")
+    page.get_by_role("button", name="Update the preview").click()
+    expect(page.get_by_role("cell", name="Zürich, Switzerland")).to_be_visible()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("status")).to_have_text("Added 1 text.")
+    page.get_by_role("link", name="Continue").click()
+    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("status")).to_have_text("Removed 1 text.")
