@@ -44,6 +44,18 @@ class StudyData:
         """By text id, how many ratings complete it."""
         return self.texts.set_index("id")["raters"]
 
+    def only(self, kept: pd.Series) -> "StudyData":
+        """The texts for which `kept` is true, with their answers."""
+        texts = self.texts[kept]
+
+        def cut(frame: pd.DataFrame) -> pd.DataFrame:
+            return frame[frame["id"].isin(texts["id"])].reset_index(drop=True)
+
+        by_model = {name: cut(labels) for name, labels in self.model_labels.items()}
+        return replace(
+            self, texts=texts, ratings=cut(self.ratings), model_labels=by_model, adjudications=cut(self.adjudications)
+        )
+
 
 def load_selection(study: Study, options: Options, *, model_labels: bool = True) -> StudyData:
     """The study cut down to the texts that `options.where` keeps, with `place` set to `options.cluster`."""
@@ -53,18 +65,11 @@ def load_selection(study: Study, options: Options, *, model_labels: bool = True)
         cells = texts[options.cluster]
         # Namesakes in two countries are two cities.
         texts = texts.assign(place=(texts["place"] if options.cluster == "city" else cells).where(cells != ""))
-    if not options.where:
-        return replace(data, texts=texts)
+    kept = pd.Series(True, index=texts.index)
     for name, value in options.where.items():
-        texts = texts[data.texts[name].fillna("").loc[texts.index] == value]
-
-    def kept(frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[frame["id"].isin(texts["id"])].reset_index(drop=True)
-
-    by_model = {name: kept(labels) for name, labels in data.model_labels.items()}
-    return replace(
-        data, texts=texts, ratings=kept(data.ratings), model_labels=by_model, adjudications=kept(data.adjudications)
-    )
+        kept &= data.texts[name].fillna("") == value
+    data = replace(data, texts=texts)
+    return data.only(kept) if options.where else data
 
 
 def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:

@@ -1,5 +1,6 @@
 """The choices that shape a table. Pages, commands and the API all pass these."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 
 from labeling.errors import UserError
@@ -22,8 +23,8 @@ class Options:
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in allowed:
                 raise UserError(f"{name} must be {' or '.join(allowed)}, not {getattr(self, name)!r}.")
-        if not 0 <= self.epsilon <= 1:
-            raise UserError(f"epsilon must be from 0 to 1, not {self.epsilon}.")
+        if not 0 <= self.epsilon < 1:
+            raise UserError(f"epsilon must be from 0 to under 1, not {self.epsilon}.")
 
     @property
     def columns(self) -> list[str]:
@@ -38,3 +39,15 @@ class Options:
             raise UserError(f"The study has no labels from {self.model!r}, nor from any other model.")
         problem = f"has no labels from {self.model!r}" if self.model else "has labels from several models"
         raise UserError(f"The study {problem}. Choose with --model: {', '.join(names)}.")
+
+
+def read_filters(pairs: Iterable[str]) -> dict[str, str]:
+    """`Options.where`, from pairs written COLUMN=VALUE."""
+    filters: dict[str, str] = {}
+    for pair in pairs:
+        column, equals, value = pair.partition("=")
+        if not equals or not column:
+            raise UserError(f"A filter is written COLUMN=VALUE, such as region=Africa, not {pair!r}.")
+        if filters.setdefault(column, value) != value:
+            raise UserError(f"No text can have two values of {column}. Filter by one of them, or group by {column}.")
+    return filters

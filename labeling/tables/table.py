@@ -17,6 +17,7 @@ class Table:
     columns: list[str]
     rows: Iterable[Sequence[object]]  # can be read once
     types: dict[str, type] = field(default_factory=dict)  # str unless named
+    warnings: list[str] = field(default_factory=list)  # for whoever asked; no part of the file
 
     def write(self, format: str, *, excel: bool = False) -> Iterator[bytes]:
         return write_table(self.columns, self.rows, format, self.types, excel=excel)
