@@ -1,0 +1,74 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.management.options import ReportCommand
+from labeling.errors import UserError
+from labeling.formats.codebook_file import DEFAULT, load_codebook
+from labeling.formats.mapping import RATERS, parse_mapping
+from labeling.formats.table import fold
+from labeling.management.base import progress_bar
+from labeling.models import Study
+from labeling.services.importing import ImportOptions, check_files, fields_of, import_files
+from labeling.services.studies import create_study
+
+
+class Command(ReportCommand):
+    help = "Write a report from files alone, storing nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add, files = parser.add_argument, {"metavar": "FILE", "nargs": "+", "action": "extend", "type": Path}
+        add("--texts", required=True, **files)  # type: ignore[arg-type]
+        add("--labels", help="people's ratings", **files)  # type: ignore[arg-type]
+        add("--model-labels", help="one model's labels; --model names it", **files)  # type: ignore[arg-type]
+        add("--codebook", metavar="FILE|NAME", default=DEFAULT, help="(default: themes and emotions)")
+        add("--raters", type=int, default=3, help="the ratings that finish a text (default: 3)")
+        add("--random-sample", action="store_true", help="the rated texts were drawn at random")
+        add("--map", metavar="FIELD=COLUMN", action="append", default=[], help="applies to each file with that column")
+        add("--encoding", default="", help="of files that are not Unicode, such as cp1251")
+        add("--blanks", choices=["no", "missing"], default="", help="what an empty cell means in a label's column")
+        self.add_report_options(parser)
+
+    def handle(self, *args: Any, **given: Any) -> None:
+        self.analysis_options(given)  # A mistake here should not wait for the imports.
+        if given["random_sample"] and not given["labels"]:
+            raise UserError("--random-sample describes people's ratings, so it needs --labels.")
+        name = given["texts"][0].stem[:200]
+        study = create_study("analysis", load_codebook(given["codebook"]), name=name, raters=given["raters"], seed=0)
+        imports = [(given["texts"], ImportOptions(encoding=given["encoding"]))]
+        labels = ImportOptions("ratings", encoding=given["encoding"], blanks=given["blanks"])
+        if paths := given["labels"]:
+            imports.append((paths, replace(labels, random_sample=given["random_sample"])))
+        if paths := given["model_labels"]:
+            imports.append((paths, replace(labels, kind="model_labels", model=given["model"] or paths[0].stem)))
+
+        chosen = [_pairs_for(study, paths, options, given["map"]) for paths, options in imports]
+        if unused := [pair for pair in given["map"] if not any(pair in pairs for pairs in chosen)]:
+            raise UserError(f"--map {unused[0]} fits none of the files: none has both that field and that column.")
+        for (paths, options), pairs in zip(imports, chosen, strict=True):
+            with progress_bar() as on_progress:
+                job = import_files(
+                    study, paths, replace(options, mapping=parse_mapping(pairs)), on_progress=on_progress
+                )
+            self.warn(job.problems)
+            self.tell(job.message)
+        self.write_report(study, given)
+
+
+def _pairs_for(study: Study, paths: list[Path], options: ImportOptions, pairs: list[str]) -> list[str]:
+    """The --map options that concern these files. One field may go by another column in each kind of file."""
+    if not pairs:
+        return []
+    report = check_files(study, paths, options, sample=5)
+    if not report.tables:
+        report.notes.check()
+    columns = {"", *(fold(column) for table in report.tables for column in table.columns)}
+    fields = {field.casefold() for field in fields_of(study, options.kind)}
+
+    def fits(pair: str) -> bool:
+        ((field, column),) = parse_mapping([pair]).items()
+        return field.casefold() in fields and fold(column.split(",")[0] if field == RATERS else column) in columns
+
+    return list(filter(fits, pairs))

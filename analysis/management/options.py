@@ -1,0 +1,47 @@
+"""The options that `export`, `report` and `analyze` share."""
+
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labeling.management.base import ProductCommand
+from labeling.models import Study
+from labeling.tables.options import CHOICES, Options, read_filters
+
+
+class AnalysisCommand(ProductCommand):
+    def add_analysis_options(self, parser: CommandParser) -> None:
+        add = parser.add_argument_group("analysis options").add_argument
+        add("--by", metavar="COLUMN", default="region", help="the groups to compare (default: region)")
+        add("--cluster", metavar="COLUMN", default="", help="what counts as a place (default: city, else country)")
+        add("--model", metavar="NAME", default="", help="whose labels; needed only when there are several")
+        add("--where", metavar="COLUMN=VALUE", action="append", default=[], help="keep only these texts; repeatable")
+        add("--consensus", choices=CHOICES["consensus"], default="majority", help="(default: majority)")
+        add("--adjust", choices=CHOICES["adjust"], default="holm", help="Holm (default) or Benjamini-Hochberg")
+        add("--t-test", choices=CHOICES["t_test"], default="welch", help="for the scope `texts` (default: welch)")
+        add("--epsilon", metavar="E", type=float, default=0.1, help="the alt-test's allowance (default: 0.1)")
+
+    def analysis_options(self, given: dict[str, Any]) -> Options:
+        names = ("by", "cluster", "model", "consensus", "adjust", "t_test", "epsilon")
+        return Options(**{name: given[name] for name in names}, where=read_filters(given["where"]))
+
+    def warn(self, warnings: list[str], *, simulated: bool = False) -> None:
+        for warning in [*warnings, *["The study holds simulated ratings, so its numbers are no finding."] * simulated]:
+            self.tell(f"Warning: {warning}")
+
+
+class ReportCommand(AnalysisCommand):
+    def add_report_options(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "-o", "--output", metavar="FOLDER", type=Path, required=True, help="made if it is not there"
+        )
+        parser.add_argument("--split", metavar="COLUMN", default="", help="also chart each of its values apart")
+        self.add_analysis_options(parser)
+
+    def write_report(self, study: Study, given: dict[str, Any]) -> None:
+        from analysis.report.document import PAGE, write_report
+
+        warnings = write_report(study, self.analysis_options(given), given["split"], given["output"])
+        self.warn(warnings, simulated=study.has_simulated_ratings())
+        self.stdout.write(str(given["output"] / PAGE))

@@ -1,0 +1,1 @@
+"""Results as sentences, tables and figures. The pages and the report show the same blocks."""

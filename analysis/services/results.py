@@ -1,0 +1,70 @@
+"""Stored results, so that no page recounts the ratings. This is the job "analysis.results"."""
+
+import hashlib
+import json
+import time
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.utils import timezone
+
+from analysis.models import Result
+from labeling.models import Job, Study
+from labeling.services import jobs
+from labeling.services.leases import Work
+from labeling.services.writing import writing
+from labeling.tables.options import Options
+
+KIND = "analysis.results"
+LAYOUT = 1  # Raise it when the stored parts or any statistic change, so that older results are passed over.
+KEPT = 12  # for each study, beside its default results
+DEFAULTS = Options()
+
+
+def key_of(options: Options, split: str) -> str:
+    return hashlib.sha256(json.dumps([LAYOUT, asdict(options), split], sort_keys=True).encode()).hexdigest()
+
+
+def latest(study: Study, options: Options = DEFAULTS, split: str = "") -> Result | None:
+    return Result.objects.filter(study=study, key=key_of(options, split)).first()
+
+
+def store(study: Study, options: Options = DEFAULTS, split: str = "") -> Result:
+    """Work out the results in this process, unless the stored ones are current."""
+    from analysis.results.compute import compute
+
+    stored = latest(study, options, split)
+    if stored and stored.fingerprint == study.fingerprint():
+        return stored
+    started, key = time.monotonic(), key_of(options, split)
+    results, data = compute(study, options, split)
+    seconds = time.monotonic() - started
+    with writing():
+        # Locking the study's row lets two workers that finish together store one after the other.
+        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        mine = Result.objects.filter(study=study)
+        others = mine.exclude(key__in=[key, key_of(DEFAULTS, "")]).order_by("-pk").values_list("pk", flat=True)
+        (mine.filter(key=key) | mine.filter(pk__in=list(others[KEPT - 1 :]))).delete()
+        return mine.create(study=study, key=key, fingerprint=data.fingerprint, seconds=seconds, content=results.content)
+
+
+def refresh(study: Study, stored: Result | None, options: Options, split: str, *, at_once: bool = False) -> Job | None:
+    """Ask a worker for new results if `stored` is out of date. Returns that job, or the last one if it failed."""
+    now, fingerprint, key = timezone.now(), study.fingerprint(), key_of(options, split)
+    if stored and stored.fingerprint == fingerprint:
+        return None
+    last = study.jobs.filter(kind=KIND, params__result=key).order_by("-pk").first()
+    if last and last.state == Job.State.RUNNING:
+        return last
+    if not at_once:
+        if last and last.state == Job.State.FAILED and last.params["fingerprint"] == fingerprint:
+            return last
+        # While ratings stream in, results are out of date as soon as they are made. The page must not reload forever.
+        if stored and now < stored.created_at + timedelta(seconds=max(3, 3 * stored.seconds)):
+            return None
+    params = {"result": key, "fingerprint": fingerprint, "options": asdict(options), "split": split}
+    return jobs.start(study, KIND, "Work out the results", params=params, routine=True)
+
+
+def run_unit(work: Work) -> None:
+    store(work.job.study, Options(**work.job.params["options"]), work.job.params["split"])

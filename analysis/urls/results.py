@@ -1,0 +1,18 @@
+from django.urls import path
+
+from analysis.views import behind, exports, plan, results
+
+urlpatterns = [
+    path("studies/<slug:slug>/results/", results.results, name="results"),
+    path("studies/<slug:slug>/results/label/", results.label, name="result_label"),
+    path("studies/<slug:slug>/results/texts/", behind.result_texts, name="result_texts"),
+    path("studies/<slug:slug>/model-check/", results.model_check, name="model_check"),
+    path("studies/<slug:slug>/model-check/texts/", behind.differences, name="model_differences"),
+    path("studies/<slug:slug>/plan/", plan.plan, name="plan"),
+    path("studies/<slug:slug>/exports/", exports.exports, name="exports"),
+    path("studies/<slug:slug>/exports/release.zip", exports.release, name="export_release"),
+    path("studies/<slug:slug>/exports/<slug:name>.<slug:format>", exports.table, name="export_table"),
+    path("studies/<slug:slug>/reports/", exports.reports, name="reports"),
+    path("studies/<slug:slug>/reports/<int:pk>.<slug:ending>", exports.report_file, name="report_file"),
+    path("studies/<slug:slug>/reports/<int:pk>/delete/", exports.delete_report, name="delete_report"),
+]

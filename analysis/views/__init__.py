@@ -1,0 +1,1 @@
+"""Thin: parse, check access, and show stored results."""
