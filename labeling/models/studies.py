@@ -13,6 +13,8 @@ class Study(models.Model):
     name = models.CharField(max_length=200)
     show_place = models.BooleanField(default=False)
     hold_minutes = models.PositiveIntegerField(default=30)
+    # Whether it has a `Crowd` row. Kept here, so that other studies' raters pay no query to find out.
+    has_crowd = models.BooleanField(default=False)
     # Goes up with every change that can move a result. See `services.writing.touch`.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
@@ -56,7 +58,9 @@ class Member(models.Model):
     name = models.CharField(max_length=150)
     role = models.CharField(max_length=12, choices=Role, default=Role.RATER)
     status = models.CharField(max_length=12, choices=Status, default=Status.ACTIVE)
+    status_reason = models.CharField(max_length=300, blank=True)
     simulated = models.BooleanField(default=False)
+    erased = models.BooleanField(default=False)  # nothing says any more who this was
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

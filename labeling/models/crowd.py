@@ -1,0 +1,107 @@
+"""What a study of paid strangers needs. None of it is a `Text` or a `Rating`, so none of it can reach a result."""
+
+import secrets
+
+from django.db import models
+
+from labeling.models.rounds import Round
+from labeling.models.studies import Member, Study
+from labeling.models.texts import Text
+
+
+def new_link() -> str:
+    return secrets.token_urlsafe(16)
+
+
+class Crowd(models.Model):
+    """A study's open link, and its rules for the test and the gold checks. Marks are percentages."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="crowd")
+    link = models.CharField(max_length=32, unique=True, default=new_link)
+    is_open = models.BooleanField(default=False)
+    quota = models.PositiveIntegerField(default=50)
+    max_raters = models.PositiveIntegerField(default=200)
+    consent = models.TextField(blank=True)
+    id_parameter = models.CharField(max_length=50, blank=True)
+    session_parameter = models.CharField(max_length=50, blank=True)
+    completion_code = models.CharField(max_length=100, blank=True)
+    screen_out_code = models.CharField(max_length=100, blank=True)
+    review_code = models.CharField(max_length=100, blank=True)
+    return_url = models.CharField(max_length=500, blank=True)
+    pass_mark = models.PositiveSmallIntegerField(default=60)
+    test_tries = models.PositiveSmallIntegerField(default=2)
+    gold_every = models.PositiveSmallIntegerField(default=8)
+    gold_mark = models.PositiveSmallIntegerField(default=50)
+    min_checks = models.PositiveSmallIntegerField(default=5)
+
+
+class Item(models.Model):
+    """A text whose right answers are known."""
+
+    class Kind(models.TextChoices):
+        PRACTICE = "practice", "Practice"
+        TEST = "test", "Qualifying test"
+        GOLD = "gold", "Gold check"
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="items")
+    kind = models.CharField(max_length=12, choices=Kind)
+    text = models.ForeignKey(Text, models.SET_NULL, null=True, related_name="+")  # the study's own copy of it
+    place = models.CharField(max_length=200, blank=True)
+    values = models.JSONField()  # a column that it lacks is not scored
+    explanation = models.TextField(blank=True)
+    removed = models.BooleanField(default=False)  # kept, since the time spent on it is still owed
+    body = models.TextField()
+
+
+class Trial(models.Model):
+    """One rater's turn at an item."""
+
+    item = models.ForeignKey(Item, models.CASCADE, related_name="trials")
+    member = models.ForeignKey(Member, models.CASCADE, related_name="trials", db_index=False)
+    round = models.ForeignKey(Round, models.CASCADE, related_name="trials")  # names the codebook that was shown
+    attempt = models.PositiveSmallIntegerField(default=1)
+    forms = models.JSONField(default=list)  # the values sent, then each correction
+    skip_reason = models.CharField(max_length=12, blank=True)
+    seconds = models.FloatField(null=True)
+    answered_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["member", "item", "attempt"], name="one_trial_per_attempt")]
+
+
+class Participant(models.Model):
+    """A rater's way through training, gold checks and their quota."""
+
+    class Outcome(models.TextChoices):
+        FINISHED = "finished", "finished"
+        NO_TEXTS = "no_texts", "finished early: no texts left"
+        FAILED = "failed", "failed the test"
+
+    member = models.OneToOneField(Member, models.CASCADE, related_name="participant")
+    quota = models.PositiveIntegerField(null=True)  # as it stood when they joined; empty for an invited rater
+    platform_id = models.CharField(max_length=200, blank=True, db_index=True)
+    session_digest = models.CharField(max_length=64, blank=True)
+    browser_digest = models.CharField(max_length=64, blank=True)
+    wrong_sessions = models.PositiveIntegerField(default=0)
+    consented_at = models.DateTimeField(null=True)
+    attempt = models.PositiveSmallIntegerField(default=1)
+    test_score = models.FloatField(null=True)
+    qualified = models.BooleanField(default=False)
+    pending = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")
+    n_checks = models.PositiveIntegerField(default=0)
+    next_check = models.PositiveIntegerField(null=True)  # due once they have rated this many
+    reviewed_at = models.DateTimeField(null=True)  # checks from before it cannot pause them again
+    outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
+
+    n_rated: int  # ratings and gold checks together; set by `services.course.participant_of`
+
+
+class QualitySnapshot(models.Model):
+    """The rater dashboard as it last stood. It knows raters by their key alone."""
+
+    study = models.OneToOneField(Study, models.CASCADE, related_name="quality")
+    fingerprint = models.CharField(max_length=200)
+    raters = models.JSONField()
+    stranded = models.JSONField()
+    seconds = models.FloatField()
+    created_at = models.DateTimeField(auto_now=True)
