@@ -1,0 +1,1 @@
+"""Talking to language models, with no Django. Only `client` imports the `openai` package."""

@@ -1,0 +1,109 @@
+"""The servers that the operator has named in the environment. A key stays with its own address."""
+
+import ipaddress
+import json
+import os
+import re
+from dataclasses import dataclass, field, replace
+from urllib.parse import urlsplit
+
+from labeling.errors import UserError
+
+DEFAULT = "default"
+OPENAI_URL = "https://api.openai.com/v1"
+HIDDEN = "[hidden key]"
+_NAMED = re.compile(r"TRIGPOINT_LLM_(\w{1,50})_URL")
+_KEY_LIKE = re.compile(r"[\w*+/=-]{8,}")
+
+
+@dataclass(frozen=True)
+class Connection:
+    name: str  # empty for an address given on a command
+    url: str
+    key: str = field(default="", repr=False)
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
+
+    @property
+    def is_local(self) -> bool:
+        name = urlsplit(self.url).hostname or ""
+        try:
+            return ipaddress.ip_address(name).is_loopback
+        except ValueError:
+            return name == "localhost"
+
+    def hide_key(self, text: str, *, in_error: bool = True) -> str:
+        """Servers echo keys: whole, shortened, or starred in the middle."""
+        # A stand-in such as "ollama" is also a word, and a model's text must keep its words.
+        if not self.key or (not in_error and (len(self.key) < 8 or (len(self.key) < 16 and self.key.isalpha()))):
+            return text
+        escaped = json.dumps(self.key)[1:-1]
+        for form in (self.key, escaped, escaped.replace("/", r"\/")):
+            text = text.replace(form, HIDDEN) if len(form) >= 8 else re.sub(rf"\b{re.escape(form)}\b", HIDDEN, text)
+        if not in_error:
+            return text
+        parts = ["***", *([self.key[:10], self.key[-8:]] if len(self.key) >= 16 else [])]
+        return _KEY_LIKE.sub(lambda word: HIDDEN if any(part in word[0] for part in parts) else word[0], text)
+
+
+def connections() -> dict[str, Connection]:
+    found = {}
+    url, key = os.environ.get("OPENAI_BASE_URL", "").strip(), _key("OPENAI_API_KEY")
+    if url or key:
+        found[DEFAULT] = Connection(DEFAULT, _address(url or OPENAI_URL, "OPENAI_BASE_URL"), key)
+    for variable, url in sorted(os.environ.items()):
+        if (match := _NAMED.fullmatch(variable)) and url.strip():
+            name = match[1].lower()
+            found[name] = Connection(name, _address(url, variable), _key(f"TRIGPOINT_LLM_{match[1]}_KEY"))
+    return found
+
+
+def named(name: str = "") -> Connection:
+    """With no name: the default connection, or the only one."""
+    known = connections()
+    if not known:
+        raise UserError(
+            "No model server is set. Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another server, "
+            "where Trigpoint and its workers run. A command also takes --base-url."
+        )
+    if found := known.get(name.lower() or (next(iter(known)) if len(known) == 1 else DEFAULT)):
+        return found
+    problem = f"There is no connection called {name!r}" if name else "Choose a server with --connection"
+    raise UserError(f"{problem}. The connections are: {', '.join(known)}.")
+
+
+def at_address(url: str, key_variable: str = "") -> Connection:
+    """The server that a command names. A key that is set for another address does not go to it."""
+    connection = Connection("", _address(url, "--base-url"))
+    if key_variable:
+        if not (key := _key(key_variable)):
+            # The name is not repeated, as it may be the key itself.
+            raise UserError("--key-env takes the name of an environment variable that holds a key. That one is empty.")
+        return replace(connection, key=key)
+    if same := next((known for known in connections().values() if known.url == connection.url), None):
+        return same
+    if connection.is_local and not os.environ.get("OPENAI_BASE_URL", "").strip():
+        return replace(connection, key=_key("OPENAI_API_KEY"))
+    return connection
+
+
+def _address(url: str, source: str) -> str:
+    url = url.strip().rstrip("/").removesuffix("/chat/completions")
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    # Messages show the address, so it may hold no secret. For the same reason this one does not repeat it.
+    if not sound or re.search(r"[@?#\s]", url) or not url.isprintable():
+        raise UserError(f"{source} must be an address such as http://127.0.0.1:11434/v1, with no password or query.")
+    return url
+
+
+def _key(variable: str) -> str:
+    key = os.environ.get(variable, "").strip()
+    if not re.fullmatch(r"[!-~]*", key):
+        raise UserError(f"{variable} holds a space or another character that no key has. Copy the key again.")
+    return key

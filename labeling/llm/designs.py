@@ -1,0 +1,207 @@
+"""Design files: which prompts to send, about which places, and how often."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from labeling import geo
+from labeling.bundled import FIXTURES
+from labeling.errors import UserError
+from labeling.llm.replies import storable
+from labeling.llm.settings import check_settings
+
+MAX_BYTES = 1_000_000
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+PLACE_NAMES = {"place", "city", "country"}
+# A variable becomes a column of the texts, beside these.
+_TAKEN = PLACE_NAMES | {"id", "text", "region", "subregion", "wb_region", "income_group", "model", "prompt", "task"}
+_TAKEN |= {"template", "category", "context", "seed", "draw", "sample", "cluster", "system_prompt", "settings"}
+_TAKEN |= {"model_version", "stop_reason", "cut_off", "run"}
+_KINDS = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
+
+
+@dataclass(frozen=True)
+class Template:
+    name: str
+    task: str
+    wordings: list[str]  # of several, each place gets one at random
+    system: str
+
+
+@dataclass(frozen=True)
+class Context:
+    name: str
+    system: str
+    dialogue: list[str]  # the user's and the assistant's turns, alternating
+
+
+@dataclass(frozen=True)
+class Draw:
+    per_country: int
+    min_population: int
+    countries: list[str]  # ISO codes; empty for all
+
+
+@dataclass(frozen=True)
+class Design:
+    templates: list[Template]
+    contexts: list[Context]
+    variables: dict[str, dict[str, str]]  # name -> the column's value -> the words in the prompt
+    places: list[str]
+    draw: Draw | None
+    seeds: list[int]
+    samples: int
+    cluster: str
+    settings: dict[str, Any]
+
+
+def built_in_designs() -> list[str]:
+    return sorted(path.stem for path in (FIXTURES / "designs").glob("*.toml"))
+
+
+def design_source(name_or_path: str) -> str:
+    names = built_in_designs()
+    path = FIXTURES / "designs" / f"{name_or_path}.toml" if name_or_path in names else Path(name_or_path)
+    if not path.is_file():
+        raise UserError(f"{name_or_path} is neither a file nor a built-in design ({', '.join(names)}).")
+    return read_text(path)
+
+
+def read_text(path: Path) -> str:
+    """A design or a prompt, as an editor saved it."""
+    if path.stat().st_size > MAX_BYTES:
+        raise UserError(f"{path.name} is over 1 MB, too large for a design or a prompt.")
+    data = path.read_bytes()
+    try:
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise UserError(f"{path.name} is not UTF-8. Save it again as UTF-8.") from None
+
+
+def parse_design(source: str, name: str = "The design") -> Design:
+    try:
+        return _design(tomllib.loads(re.sub(r"\r\n?", "\n", source)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{name} is not valid TOML: {error}") from None
+    except UserError as error:
+        raise UserError(f"{name}: {error.message}") from None
+
+
+def _design(spec: dict[str, Any]) -> Design:
+    seeds = spec.pop("seed", 1)
+    seeds = seeds if isinstance(seeds, list) else [seeds]
+    if not seeds or any(type(seed) is not int or not 0 <= seed < 2**53 for seed in seeds):
+        raise UserError("seed must be a whole number, or a list of them.")
+    top = _table(
+        spec,
+        "",
+        templates=[],
+        contexts=[],
+        variables={},
+        places=[],
+        draw={},
+        samples=1,
+        cluster="",
+        settings={},
+        task="",
+    )
+    design = Design(
+        [_template(item, n, top["task"]) for n, item in enumerate(top["templates"], start=1)],
+        [_context(item, n) for n, item in enumerate(top["contexts"], start=1)] or [Context("", "", [])],
+        {name: _variable(name, values) for name, values in top["variables"].items()},
+        _texts(top["places"], "places"),
+        _draw(top["draw"]) if "draw" in spec else None,
+        seeds,
+        top["samples"],
+        top["cluster"],
+        check_settings(top["settings"]),
+    )
+    if not design.templates:
+        raise UserError("there are no [[templates]].")
+    if design.samples < 1:
+        raise UserError("samples must be 1 or more.")
+    if design.places and design.draw:
+        raise UserError("give either places or [draw], not both.")
+    if design.cluster not in ("", "city", "country"):
+        raise UserError('cluster must be "city" or "country".')
+    names = {"template": [t.name for t in design.templates], "context": [c.name for c in design.contexts]}
+    for kind, listed in (names | {"seed": seeds, "place": design.places}).items():
+        if len(set(listed)) < len(listed):
+            raise UserError(f"the {kind} {max(listed, key=listed.count)!r} is there twice.")
+    _check_placeholders(design)
+    return design
+
+
+def _check_placeholders(design: Design) -> None:
+    has_places = bool(design.places or design.draw)
+    known = set(design.variables) | (PLACE_NAMES if has_places else set())
+    parts = [(f"template {t.name!r}", text) for t in design.templates for text in (t.system, *t.wordings)]
+    parts += [(f"context {c.name!r}", text) for c in design.contexts for text in (c.system, *c.dialogue)]
+    for where, text in parts:
+        if unknown := sorted(set(PLACEHOLDER.findall(text)) - known):
+            offer = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none, as it has no places or variables"
+            raise UserError(f"{where} has {{{unknown[0]}}}, which nothing fills. This design fills: {offer}.")
+    for template in design.templates:
+        for wording in template.wordings:
+            used = set(PLACEHOLDER.findall(wording + template.system))
+            missing = sorted(set(design.variables) - used) + ["place"] * (has_places and not used & PLACE_NAMES)
+            if missing:
+                raise UserError(f"template {template.name!r} lacks {{{missing[0]}}} in {wording[:60]!r}.")
+
+
+def _template(spec: object, number: int, task: str) -> Template:
+    if isinstance(spec, dict) and isinstance(spec.get("text"), str):
+        spec = spec | {"text": [spec["text"]]}
+    found = _table(spec, f"template {number}: ", name=str(number), task=task, text=[], system="")
+    if not (wordings := _texts(found["text"], f"template {number}: text")):
+        raise UserError(f"template {number} has no text.")
+    return Template(found["name"], found["task"], wordings, found["system"].strip())
+
+
+def _context(spec: object, number: int) -> Context:
+    found = _table(spec, f"context {number}: ", name=str(number), system="", dialogue=[])
+    dialogue = _texts(found["dialogue"], f"context {number}: dialogue")
+    if len(dialogue) % 2:
+        raise UserError(f"context {number}: dialogue must hold pairs of turns, the user's and then the assistant's.")
+    return Context(found["name"], found["system"].strip(), dialogue)
+
+
+def _variable(name: str, values: object) -> dict[str, str]:
+    if name in _TAKEN or not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
+        raise UserError(f"{name!r} cannot name a variable. Use small letters, and no name that a column has.")
+    if not values or not isinstance(values, list | dict):
+        raise UserError(f"the variable {name} must be a list of texts, or a table of them.")
+    words = _texts(list(values.values() if isinstance(values, dict) else values), name)
+    return dict(zip(_texts(list(values), name), words, strict=True))
+
+
+def _draw(spec: object) -> Draw:
+    found = _table(spec, "draw: ", per_country=25, min_population=1000, countries=[])
+    if found["per_country"] < 1:
+        raise UserError("draw: per_country must be 1 or more.")
+    codes = set()
+    for name in _texts(found["countries"], "draw: countries"):
+        if len(matches := geo.countries_named(name)) != 1:
+            raise UserError(f"draw: {name!r} does not name one country. Give its two-letter code.")
+        codes.add(matches[0].code)
+    return Draw(found["per_country"], found["min_population"], sorted(codes))
+
+
+def _table(spec: object, where: str, **defaults: Any) -> dict[str, Any]:
+    """A table's entries over their defaults, each of its default's type."""
+    if not isinstance(spec, dict):
+        raise UserError(f"{where}it must be a table of {', '.join(defaults)}.")
+    for name, value in spec.items():
+        if name not in defaults:
+            raise UserError(f"{where}{name!r} is not one of {', '.join(defaults)}.")
+        if type(value) is not type(defaults[name]) or (isinstance(value, str) and storable(value) != value):
+            raise UserError(f"{where}{name} must be {_KINDS[type(defaults[name])]}.")
+    return defaults | spec
+
+
+def _texts(values: list[Any], where: str) -> list[str]:
+    if any(not isinstance(value, str) or not value.strip() or storable(value) != value for value in values):
+        raise UserError(f"{where} must hold only texts in quotes, none of them empty.")
+    return [value.strip() for value in values]

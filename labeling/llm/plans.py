@@ -1,0 +1,132 @@
+"""A design spelled out as numbered requests. Any one can be made from its number, so none has to be stored."""
+
+import hashlib
+import json
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from labeling import geo
+from labeling.errors import UserError
+from labeling.llm.designs import PLACEHOLDER, Design, Draw
+from labeling.llm.replies import Messages
+
+MAX_REQUESTS = 2_000_000
+
+
+class Site(NamedTuple):
+    """One turn of a place in a design. A place that is drawn twice has two."""
+
+    seed: int
+    draw: int = 0  # counts from 1 within a country and seed; 0 for a listed place
+    place: str = ""
+    city: str = ""
+    country: str = ""  # ISO alpha-2
+    geonames_id: int | None = None  # of a drawn place
+
+
+@dataclass(frozen=True)
+class Request:
+    site: Site
+    task: str
+    messages: Messages
+    settings: dict[str, Any]
+    columns: dict[str, str]
+
+
+@dataclass(frozen=True)
+class Plan:
+    design: Design
+    sites: Sequence[Site]
+    settings: dict[str, Any]
+
+    @property
+    def _axes(self) -> list[Sequence[Any]]:
+        design = self.design
+        values = [list(design.variables[name]) for name in sorted(design.variables)]
+        return [self.sites, design.templates, design.contexts, range(1, design.samples + 1), *values]
+
+    @property
+    def size(self) -> int:
+        return math.prod(map(len, self._axes))
+
+    def request(self, number: int) -> Request:
+        """Numbers run from 1 to `size`."""
+        picked: list[Any] = []
+        rest = number - 1
+        for axis in reversed(self._axes):
+            rest, index = divmod(rest, len(axis))
+            picked.insert(0, axis[index])
+        site, template, context, sample, *values = picked
+        chosen = dict(zip(sorted(self.design.variables), values, strict=True))
+        country = geo.countries()[site.country].name if site.country else ""
+        words = {name: self.design.variables[name][value] for name, value in chosen.items()}
+        words |= {"place": site.place, "city": site.city, "country": country}
+
+        def fill(text: str) -> str:
+            return PLACEHOLDER.sub(lambda match: words[match[1]], text)
+
+        wording = _pick(len(template.wordings), site.seed, site.draw, site.place, template.name)
+        system = fill("\n\n".join(filter(None, [context.system, template.system])))
+        turns = [*context.dialogue, template.wordings[wording]]
+        messages = [{"role": "system", "content": system}] if system else []
+        messages += [{"role": ("user", "assistant")[n % 2], "content": fill(turn)} for n, turn in enumerate(turns)]
+        settings = self.settings
+        if "seed" in settings:  # One seed for all would make every sample of a prompt the same.
+            settings = settings | {"seed": _pick(2**31, settings["seed"], number)}
+        several = len(template.wordings) > 1
+        columns = {
+            "template": f"{template.name}-{wording + 1}" if several else template.name,
+            "category": template.name if several else "",
+            "context": context.name,
+            **chosen,
+            "seed": str(site.seed),
+            "draw": str(site.draw or ""),
+            "sample": str(sample),
+            "cluster": self.design.cluster,
+            "system_prompt": system,
+            "settings": json.dumps(settings, ensure_ascii=False, sort_keys=True),
+        }
+        return Request(site, template.task, messages, settings, {name: cell for name, cell in columns.items() if cell})
+
+
+def make_plan(design: Design, settings: dict[str, Any]) -> Plan:
+    if design.draw:
+        sites = _drawn(design.draw, design.seeds)
+    else:
+        listed = [_listed(place, design) for place in design.places] or [Site(0)]
+        sites = [site._replace(seed=seed) for seed in design.seeds for site in listed]
+    plan = Plan(design, sites, settings)
+    if not 0 < plan.size <= MAX_REQUESTS:
+        raise UserError(f"The design makes {plan.size:,} requests. A run can have from 1 to {MAX_REQUESTS:,}.")
+    return plan
+
+
+def _listed(place: str, design: Design) -> Site:
+    found = geo.resolve(place=place[:200])
+    texts = [text for t in design.templates for text in (t.system, *t.wordings)]
+    texts += [text for c in design.contexts for text in (c.system, *c.dialogue)]
+    if len(place) > 200 or (not found.country and any("{country}" in text for text in texts)):
+        raise UserError(f"The country of {place[:60]!r} is not clear. Write it as City, Country.")
+    return Site(0, 0, place, place.partition(",")[0].strip(), found.country)
+
+
+def _drawn(draw: Draw, seeds: list[int]) -> list[Site]:
+    """With replacement, and no more from a country than it has."""
+    sites = []
+    for code in draw.countries or sorted(geo.countries()):
+        cities = geo.cities_in(code, draw.min_population)
+        namesakes = Counter(city.name for city in cities)
+        for seed in seeds:
+            for turn in range(1, min(draw.per_country, len(cities)) + 1):
+                city = cities[_pick(len(cities), seed, code, turn)]
+                parts = [city.name, city.state if namesakes[city.name] > 1 else "", geo.countries()[code].name]
+                sites.append(Site(seed, turn, ", ".join(dict.fromkeys(filter(None, parts))), city.name, code, city.id))
+    return sites
+
+
+def _pick(count: int, *by: object) -> int:
+    """A seeded choice that depends on nothing else, not even Python's version."""
+    return int.from_bytes(hashlib.blake2b(json.dumps(by).encode(), digest_size=8).digest()) % count
