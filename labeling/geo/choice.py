@@ -10,7 +10,7 @@ from labeling.geo.gazetteer import City, State
 DOMINANCE = 10  # A city takes a name when it has this many times the weight of the next.
 OTHER_NAME_WEIGHT = 0.1  # GeoNames' other names include nicknames and long-dead ones.
 STATE_DOMINANCE = 20  # Higher, since a state is expected to outnumber a city.
-WELL_KNOWN = 15_000  # A smaller town needs its main name, or its country beside it.
+WELL_KNOWN = 15_000  # A smaller town needs its main name in a city column, or its country beside it.
 METROPOLIS = 1_000_000  # Such a city takes its name from a province beside it, as Buenos Aires does.
 MAX_CANDIDATES = 8
 
@@ -70,7 +70,7 @@ def choose(name: str, matches: list[Match], states: list[State], *, is_city: boo
     candidates = tuple(ranked(matches[:MAX_CANDIDATES], states)[:MAX_CANDIDATES])
     if states and not (narrowed and matches) and _state_dominates(states, matches):
         return Resolution("resolved", states[0].name, None, states[0].country, candidates)
-    if matches and _city_dominates(matches, narrowed):
+    if matches and _city_dominates(matches, is_city, narrowed):
         city = matches[0][0]
         if not any(_rivals(state, city, is_city) for state in states):
             return Resolution("resolved", city.name, city.id, city.country, candidates)
@@ -91,13 +91,14 @@ def _state_dominates(states: list[State], matches: list[Match]) -> bool:
     return state.town_dwellers > STATE_DOMINANCE * max(others, default=0)
 
 
-def _city_dominates(matches: list[Match], narrowed: bool) -> bool:
+def _city_dominates(matches: list[Match], is_city: bool, narrowed: bool) -> bool:
     city, main = matches[0]
     if len(matches) > 1 and _weight(matches[0]) < DOMINANCE * _weight(matches[1]):
         return False
-    if main:
-        return True
-    return not any(other_main for _, other_main in matches) if narrowed else city.population >= WELL_KNOWN
+    if narrowed:
+        return main or not any(other_main for _, other_main in matches)
+    # A place cell may name anything, and there is a village called Java, Babylon or Middle East somewhere.
+    return city.population >= (1000 if main and is_city else WELL_KNOWN)
 
 
 def _rivals(state: State, city: City, is_city: bool) -> bool:

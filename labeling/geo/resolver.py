@@ -10,7 +10,9 @@ from labeling.geo.gazetteer import cities_named, states_named
 from labeling.geo.names import fold
 
 _BLANKS = {"", "xx", "xxx", "zz", "none", "null", "nan", "unknown", "unspecified", "default", "nocountry"}
-_NOT_TOWNS = {fold(name) for name in (*REGIONS, "America", "South America", "Central America", "Earth", "World")}
+_WIDE_AREAS = (*REGIONS, "America", "South America", "Central America", "Middle East", "Sahel", "Earth", "World")
+_DIRECTIONS = ("North", "South", "East", "West", "Centre", "Central", "Northern", "Southern", "Eastern", "Western")
+_NOT_TOWNS = {fold(name) for name in (*_WIDE_AREAS, *_DIRECTIONS)}
 _CITY_STATES = {"SG", "MC", "VA", "GI", "HK", "MO"}
 # Certain in a country column, but not in a cell that may hold any kind of place.
 _ALSO_ELSEWHERE = {"georgia", "la", "macedonia", "antigua", "sainthelena", "saintmartin"}

@@ -88,7 +88,7 @@ def test_cities(column, name, city, state, country):
         ("Paris, Texas, France", {"FR", "US"}),
         ("Recife, PE", {"BR"}),
         ("Smallville, Georgia", set()),
-        ("Asia", set()),
+        *[(name, set()) for name in ("Asia", "Middle East", "West", "Java", "Sinai")],
     ],
 )
 def test_never_guesses(column, name, offered):
@@ -106,6 +106,10 @@ def test_never_guesses(column, name, offered):
         ({"place": "Washington"}, ("unresolved", "Washington", "")),
         ({"city": "Washington"}, ("resolved", "Washington", "US")),
         ({"city": "Luxembourg"}, ("resolved", "Luxembourg", "LU")),
+        ({"place": "Babylon"}, ("unresolved", "Babylon", "")),
+        ({"place": "Zermatt"}, ("unresolved", "Zermatt", "")),
+        ({"place": "Zermatt, Switzerland"}, ("resolved", "Zermatt", "CH")),
+        ({"city": "Zermatt"}, ("resolved", "Zermatt", "CH")),
         ({"city": "Mexico"}, ("unresolved", "Mexico", "")),
         ({"city": "Lebanon"}, ("unresolved", "Lebanon", "")),
         ({"city": "Windhoek", "country": "NA"}, ("resolved", "Windhoek", "NA")),
