@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 # These manage the database's schema themselves, or only read the code.
-NO_MIGRATION = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "check", "help", "restore"}
+NO_MIGRATION = {"migrate", "makemigrations", "showmigrations", "sqlmigrate", "check", "help"}
 
 
 def main() -> None:

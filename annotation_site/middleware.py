@@ -1,4 +1,4 @@
-"""What applies to every request: limits, the content security policy, compression and plain error pages."""
+"""What applies to every request: the content security policy, compression and plain error pages."""
 
 import logging
 from collections.abc import Callable

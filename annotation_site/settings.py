@@ -61,6 +61,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "annotation_site.limits.Limits",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation_site.middleware.ExplainErrors",
@@ -107,6 +108,8 @@ AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 AXES_CLIENT_IP_CALLABLE = "annotation_site.middleware.client_address"
 AXES_LOCKOUT_CALLABLE = "annotation_site.views.locked_out"
+# Requests a minute that each web process answers for one account or token. An address with neither gets a tenth.
+TRIGPOINT_RATE_LIMIT = int(os.environ.get("TRIGPOINT_RATE_LIMIT") or 12_000)
 DATA_UPLOAD_MAX_NUMBER_FILES = 1000
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 5000
 
@@ -117,7 +120,14 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_SCHEMA_CLASS": "annotation_site.api_schema.Schema",
     "EXCEPTION_HANDLER": "labeling.api.errors.explain",
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Trigpoint",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1(/studies/{slug})?",
+    "COMPONENT_SPLIT_REQUEST": True,
 }
 
 CELERY_BROKER_URL = os.environ.get("CELERY_BROKER_URL") or "memory://"

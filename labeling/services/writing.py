@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from django.db import connection, models, transaction
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
 from labeling.models import Round, Study
 
@@ -51,12 +51,15 @@ def touch(study: Study) -> None:
     Study.objects.filter(pk=study.pk).update(revision=models.F("revision") + 1)
 
 
-def insert_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def insert_rows(
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[object]], using: str = DEFAULT_DB_ALIAS
+) -> None:
     """Insert plain tuples, several times as fast as `bulk_create`.
 
     Name every column that cannot be null. Give JSON through `to_json`, and times through
     `connection.ops.adapt_datetimefield_value`.
     """
+    connection = connections[using]
     quote = connection.ops.quote_name
     by_name = {name: field.column for field in model._meta.concrete_fields for name in (field.name, field.attname)}
     target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(by_name[name])) for name in fields)})"

@@ -15,6 +15,7 @@ from django.db import connection
 from annotation_site.processes import Child, stop_children
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
+from labeling.models import Study
 from labeling.services import accounts
 
 
@@ -63,13 +64,15 @@ class Command(ProductCommand):
             stop_children()
 
     def add_demo(self) -> None:
-        from labeling.services.demo import create_demo
+        from analysis.services import results
+        from labeling.services import agreement, demo
 
-        from labeling.models import Study
-
-        if not Study.objects.filter(slug="demo").exists():
+        if not Study.objects.filter(slug=demo.SLUG).exists():
             self.tell("Setting up the demo study...")
-        create_demo()
+            study = demo.create_demo()
+            # Now, so that the first pages that a newcomer opens are ready.
+            agreement.current(study)
+            results.store(study)
 
     def announce(self, url: str, link: str | None) -> None:
         self.stdout.write(f"Trigpoint is running at {url}/ (Ctrl-C stops it). Its data is in {settings.TRIGPOINT_HOME}")
