@@ -12,6 +12,8 @@ from labeling.errors import Conflict, UserError
 def explain(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, RecursionError):
         error = UserError("The request is nested too deeply.")
+    if isinstance(error, UnicodeError):
+        error = UserError("The request holds characters that are not valid Unicode.")
     if isinstance(error, ValidationError):
         problems = _lines(error.detail)
         error = UserError(" ".join(problems[:3]), problems)

@@ -111,5 +111,6 @@ class AgreementSnapshot(models.Model):
     simulated = models.BooleanField()
     columns = models.JSONField(default=list)
     rows = models.JSONField()  # a dictionary each
+    by_round = models.JSONField(default=list)  # with several rounds: number, version, n_ratings and rows of each
     seconds = models.FloatField()  # how long it took, which sets how soon the next one is due
     created_at = models.DateTimeField(auto_now_add=True)

@@ -2,9 +2,9 @@
 
 import time
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from django.db.models import Max
+from django.db.models import Max, Q
 from django.utils import timezone
 
 from labeling.models import AgreementSnapshot, Job, Rating, Study
@@ -32,28 +32,17 @@ def current(study: Study) -> AgreementSnapshot:
 
 def refresh(study: Study, *, at_once: bool = False) -> Job | None:
     """Ask a worker for a new snapshot if the latest is out of date, and return that job."""
-    snapshot = latest(study)
-    if (
-        snapshot.fingerprint == study.fingerprint()
-        if snapshot
-        else not study.members.filter(ratings__isnull=False).exists()
-    ):
+    snapshot, now = latest(study), timezone.now()
+    if snapshot is None:
+        if not Rating.objects.filter(round__study=study).exists():
+            return None
+    elif snapshot.fingerprint == study.fingerprint():
         return None
-    # While ratings stream in, spend at most a twentieth of the time on this.
-    if (
-        snapshot
-        and not at_once
-        and timezone.now() < snapshot.created_at + timedelta(seconds=max(15, 20 * snapshot.seconds))
-    ):
-        return None
-    last = study.jobs.filter(kind=KIND).order_by("-pk").first()
-    if last and (
-        last.state == Job.State.RUNNING
-        or last.state == Job.State.FAILED
-        and timezone.now() < last.created_at + timedelta(minutes=5)
-    ):
-        return last
-    return jobs.start(study, KIND, "Work out agreement", routine=True)
+    elif not at_once and now < snapshot.created_at + timedelta(seconds=max(15, 20 * snapshot.seconds)):
+        return None  # While ratings stream in, spend at most a twentieth of the time on this.
+    recently_failed = Q(state=Job.State.FAILED, finished_at__gt=now - timedelta(minutes=5))
+    under_way = study.jobs.filter(Q(state=Job.State.RUNNING) | recently_failed, kind=KIND).first()
+    return under_way or jobs.start(study, KIND, "Work out agreement", routine=True)
 
 
 def run_unit(work: Work) -> None:
@@ -72,9 +61,7 @@ def take_snapshot(study: Study) -> AgreementSnapshot:
     started = time.monotonic()
     data = load_study(study, model_labels=False)
     table = measure(data)
-    rows = [
-        {name: None if value != value else value for name, value in row.items()} for row in table.to_dict("records")
-    ]
+    by_round = _by_round(study, data) if study.round.number > 1 else []
     last = Rating.objects.filter(round__study=study).aggregate(last=Max("pk", default=0))["last"]
     round = study.round
     with writing():
@@ -89,6 +76,33 @@ def take_snapshot(study: Study) -> AgreementSnapshot:
             last_rating_id=last,
             simulated=data.simulated,
             columns=list(table.columns),
-            rows=rows,
+            rows=_records(table),
+            by_round=by_round,
             seconds=time.monotonic() - started,
         )
+
+
+def _by_round(study: Study, data: "StudyData") -> list[dict[str, Any]]:
+    """Each round's agreement on its own ratings, to show whether a revised codebook helped."""
+    from labeling.reliability import agreement
+    from labeling.tables.frames import answers_frame
+    from labeling.tables.reading import raw_rows
+
+    found = []
+    for round in study.rounds.select_related("codebook").order_by("number"):
+        codebook, counted = round.codebook.content, Rating.objects.counted().filter(round=round)
+        keys, answers = answers_frame(
+            raw_rows(counted.values_list("text", "member", "values")), ["id", "rater"], codebook
+        )
+        if len(keys):
+            rows = _records(agreement(keys.join(answers), codebook, places=data.texts["place"]))
+            found.append(
+                {"number": round.number, "version": round.codebook.version, "n_ratings": len(keys), "rows": rows}
+            )
+    return found
+
+
+def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
+    return [
+        {name: None if value != value else value for name, value in row.items()} for row in table.to_dict("records")
+    ]

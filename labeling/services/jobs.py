@@ -22,11 +22,12 @@ from django.utils import timezone
 
 from labeling.errors import UserError
 from labeling.models import Job, Study, Unit
-from labeling.services import leases
+from labeling.services import audit, leases
 from labeling.services.leases import Interrupted, Work
 from labeling.services.writing import writing
 
 logger = logging.getLogger(__name__)
+ACTIONS = ["pause", "resume", "cancel"]
 MAX_ATTEMPTS = 8
 DISK_FULL = "The disk is full, so nothing more could be stored. Free some space and try again."
 
@@ -130,6 +131,15 @@ def cancel(job: Job) -> None:
     # A unit under way clears up for itself when it notices.
     if moved and not leases.is_being_worked_on(job):
         _call(job, "abandon")
+
+
+def control(job: Job, action: str, user: User) -> None:
+    """Do one of `ACTIONS` for an admin."""
+    if action not in ACTIONS:
+        raise UserError("A job can be paused, resumed or cancelled.")
+    steps: list[Callable[[Job], None]] = [pause, resume, cancel]
+    steps[ACTIONS.index(action)](job)
+    audit.record(job.study, user, f"Asked to {action} the job: {job.title}")
 
 
 def _fail(job: Job, message: str, problems: Iterable[str] = ()) -> None:

@@ -93,7 +93,7 @@ def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[St
             stratum.kept.append(slot)
         else:
             stratum.candidates.append((rounds.shuffled(seed, f"draw:{key}"), slot))
-    return [strata[key] for key in sorted(strata)]
+    return sorted(strata.values(), key=lambda stratum: (stratum.group, stratum.name, stratum.wave))
 
 
 def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) -> int:

@@ -18,7 +18,7 @@ def progress(study: Study) -> dict[str, Any]:
         "n_texts": round.slots.count() if is_sample else round.n_texts,
         "n_people": study.members.filter(simulated=False, status=Member.Status.ACTIVE).count(),
         "n_working": round.holds.filter(expires_at__gt=timezone.now()).count(),
-        "n_unresolved": study.places.filter(status=Place.Status.UNRESOLVED).count(),
+        "n_unresolved": study.places.filter(status=Place.Status.UNRESOLVED, country="").count(),
         "models": list(labellers.order_by("name").values_list("name", flat=True)),
         "skips": [
             (Skip.Reason(reason), count)

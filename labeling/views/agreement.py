@@ -29,5 +29,6 @@ def _rows(snapshot: AgreementSnapshot) -> list[dict[str, Any]]:
         # Krippendorff's own bounds for relying on data, and for drawing tentative conclusions from it.
         verdict = "" if alpha is None else "reliable" if alpha >= 0.8 else "tentative" if alpha >= 0.667 else "low"
         name = column.name if column else f"All {row['label'].replace('_', ' ')} together"
-        rows.append(row | {"name": name, "is_whole": column is None, "verdict": verdict})
+        rounds = [next((r for r in round["rows"] if r["label"] == row["label"]), None) for round in snapshot.by_round]
+        rows.append(row | {"rounds": rounds, "name": name, "is_whole": column is None, "verdict": verdict})
     return rows

@@ -6,9 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
-from labeling.errors import UserError
 from labeling.models import Study
-from labeling.services import audit, jobs
+from labeling.services import jobs
 
 
 @study_role(RESEARCHER)
@@ -31,9 +30,5 @@ def status(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_role(ADMIN)
 @require_POST
 def control(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    found, action = get_object_or_404(study.jobs, pk=pk), request.POST.get("action", "")
-    if action not in ("pause", "resume", "cancel"):
-        raise UserError("A job can be paused, resumed or cancelled.")
-    getattr(jobs, action)(found)
-    audit.record(study, request.user, f"Asked to {action} the job: {found.title}")
+    jobs.control(get_object_or_404(study.jobs, pk=pk), request.POST.get("action", ""), request.user)
     return redirect("job", study.slug, pk)

@@ -1,0 +1,133 @@
+"""Studies, their people and their samples."""
+
+from typing import Any, cast
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import generics, serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from labeling import access
+from labeling.api.base import Pages, StudyList, StudyView, checked
+from labeling.errors import Conflict
+from labeling.formats import codebook_file
+from labeling.models import Draw, Member, Study
+from labeling.services import accounts, sampling, studies
+from labeling.services.writing import writing
+
+
+class StudySerializer(serializers.Serializer[Study]):
+    slug = serializers.CharField(help_text="The short name, used in addresses.")
+    name = serializers.CharField()
+    show_place = serializers.BooleanField()
+    raters = serializers.IntegerField(source="round.raters")
+    n_texts = serializers.IntegerField(source="round.n_texts", help_text="The texts that raters get.")
+    n_complete = serializers.IntegerField(source="round.n_complete", help_text="Those that are fully rated.")
+    simulated = serializers.BooleanField(source="has_simulated_ratings")
+    codebook = serializers.DictField(source="round.codebook.spec")
+
+
+class NewStudySerializer(serializers.Serializer[Any]):
+    slug = serializers.SlugField(max_length=60)
+    name = serializers.CharField(required=False, max_length=200)
+    raters = serializers.IntegerField(required=False, min_value=1, max_value=100)
+    show_place = serializers.BooleanField(required=False)
+    codebook = serializers.JSONField(
+        required=False, help_text="A built-in codebook's name, or a codebook as an object."
+    )
+
+
+class MemberSerializer(serializers.ModelSerializer[Member]):
+    class Meta:
+        model = Member
+        fields = read_only_fields = ["name", "role", "status", "simulated"]
+
+
+class NewMemberSerializer(serializers.Serializer[Any]):
+    name = serializers.CharField(max_length=150)
+    role = serializers.ChoiceField(Member.Role.values)
+    link = serializers.CharField(read_only=True, help_text="Their invitation. It works once.")
+
+
+class DrawSerializer(serializers.ModelSerializer[Draw]):
+    class Meta:
+        model = Draw
+        fields = read_only_fields = ["seed", "by", "minimum", "strata", "created_at"]
+
+
+class NewDrawSerializer(serializers.Serializer[Any]):
+    size = serializers.IntegerField(min_value=1, help_text="Of the whole sample, earlier draws included.")
+    by = serializers.CharField(required=False, help_text="The groups. Default: region.")
+    minimum = serializers.IntegerField(required=False, min_value=0, max_value=10**9, help_text="For each group.")
+    seed = serializers.IntegerField(required=False, min_value=0)
+
+
+class Studies(generics.ListAPIView[Study]):
+    """The studies that you are in."""
+
+    access_rule, write_rule = "signed_in", "site_admin"
+    serializer_class, pagination_class = StudySerializer, Pages
+
+    def get_queryset(self) -> QuerySet[Study]:
+        return access.studies_of(cast(User, self.request.user))
+
+    @extend_schema(request=NewStudySerializer, responses={201: StudySerializer})
+    def post(self, request: Request) -> Response:
+        """Create a study. For site admins."""
+        if not request.user.is_superuser:
+            raise PermissionDenied("Only the site's admins can create a study.")
+        sent = checked(NewStudySerializer, request.data)
+        spec = sent.pop("codebook", codebook_file.DEFAULT)
+        # Only built-in names are loaded: a request must not be able to name a file on the server.
+        is_built_in = spec in codebook_file.built_in_codebooks()
+        codebook = codebook_file.load_codebook(spec) if is_built_in else codebook_file.check_codebook(spec)
+        study = studies.create_study(codebook=codebook, user=cast(User, request.user), **sent)
+        return Response(StudySerializer(study).data, 201)
+
+
+class OneStudy(StudyView):
+    access_rule, serializer_class = access.RATER, StudySerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        """A study, with its codebook and progress."""
+        return Response(StudySerializer(self.study).data)
+
+
+class Members(StudyList):
+    """The study's people."""
+
+    access_rule, serializer_class = access.ADMIN, MemberSerializer
+
+    def get_queryset(self) -> QuerySet[Member]:
+        return self.study.members.all()
+
+    @extend_schema(request=NewMemberSerializer, responses={201: NewMemberSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Invite a person."""
+        sent = checked(NewMemberSerializer, request.data)
+        with writing():
+            if self.study.members.filter(name=" ".join(sent["name"].split())).exclude(user=None).exists():
+                raise Conflict(f"{sent['name']} is already in the study.")
+            member = accounts.add_member(self.study, sent["name"], sent["role"], self.user)
+            path = accounts.invite(member, self.user)
+        link = settings.TRIGPOINT_URL + path if settings.TRIGPOINT_URL else request.build_absolute_uri(path)
+        return Response({"name": member.name, "role": member.role, "link": link}, 201)
+
+
+class Draws(StudyList):
+    """The recorded draws of the current round's sample."""
+
+    serializer_class = DrawSerializer
+
+    def get_queryset(self) -> QuerySet[Draw]:
+        return self.study.round.draws.all()
+
+    @extend_schema(request=NewDrawSerializer, responses={201: DrawSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Draw the sample that raters get, or top it up."""
+        draw = sampling.draw_sample(self.study, user=self.user, **checked(NewDrawSerializer, request.data))
+        return Response(DrawSerializer(draw).data, 201)

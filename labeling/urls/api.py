@@ -1,0 +1,19 @@
+from django.urls import include, path
+
+from labeling.api import jobs, studies, texts
+
+of_a_study = [
+    path("", studies.OneStudy.as_view(), name="api_study"),
+    path("members/", studies.Members.as_view(), name="api_members"),
+    path("draws/", studies.Draws.as_view(), name="api_draws"),
+    path("texts/", texts.Texts.as_view(), name="api_texts"),
+    path("labels/", texts.Labels.as_view(), name="api_labels"),
+    path("model-labels/", texts.ModelLabels.as_view(), name="api_model_labels"),
+    path("imports/", jobs.Imports.as_view(), name="api_imports"),
+    path("jobs/", jobs.Jobs.as_view(), name="api_jobs"),
+    path("jobs/<int:id>/", jobs.OneJob.as_view(), name="api_job"),
+]
+urlpatterns = [
+    path("api/v1/studies/", studies.Studies.as_view(), name="api_studies"),
+    path("api/v1/studies/<slug:slug>/", include(of_a_study)),
+]

@@ -1,0 +1,118 @@
+"""Reading and editing the codebook."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_POST
+
+from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.formats import codebook_file
+from labeling.formats.codebook import Codebook
+from labeling.models import Study
+from labeling.services import codebooks
+
+KINDS = {"many": "Tick all that apply", "one": "Pick one", "scale": "A scale, in order"}
+
+
+@study_role(RESEARCHER)
+def codebook(request: StudyRequest, study: Study) -> HttpResponse:
+    round, version = study.round, codebooks.newest(study)
+    questions = [(question, KINDS[question.kind]) for question in version.content.questions]
+    context = {"round": round, "version": version, "is_waiting": version != round.codebook, "questions": questions}
+    return render(request, "labeling/codebook.html", context)
+
+
+@study_role(RESEARCHER)
+def download(request: StudyRequest, study: Study) -> HttpResponse:
+    text = codebook_file.write_codebook(codebooks.newest(study).content)
+    headers = {"Content-Disposition": f'attachment; filename="{study.slug}-codebook.toml"'}
+    return HttpResponse(text, content_type="application/toml; charset=utf-8", headers=headers)
+
+
+@study_role(ADMIN)
+def edit(request: StudyRequest, study: Study) -> HttpResponse:
+    spec, error = codebooks.newest(study).spec, None
+    if request.method == "POST":
+        try:
+            if file := request.FILES.get("file"):
+                revised = codebook_file.parse_codebook(file.read(codebook_file.MAX_BYTES + 1), str(file.name))
+            else:
+                spec = _from_form(request.POST, _keys_ever_used(study))
+                revised = _rekeyed(study, codebook_file.check_codebook(spec))
+            if codebooks.revise(study, revised, request.user) == study.round.codebook:
+                messages.success(request, "Saved. Raters see the change when they next open the rating page.")
+            return redirect("codebook", study.slug)
+        except UserError as refusal:
+            error = refusal
+    blank = {"key": "", "kind": "many", "text": "", "labels": []}
+    context = {
+        "guidelines": spec["guidelines"],
+        "questions": [*spec["questions"], blank],
+        "kinds": KINDS,
+        "error": error,
+    }
+    return render(request, "labeling/codebook_edit.html", context)
+
+
+@study_role(ADMIN)
+@require_POST
+def open_round(request: StudyRequest, study: Study) -> HttpResponse:
+    size = request.POST.get("size", "").strip()
+    if size and not re.fullmatch("[0-9]{1,9}", size):
+        raise UserError("The number of texts must be a whole number, or empty for all of them.")
+    round = codebooks.open_round(study, int(size) if size else None, request.user)
+    messages.success(request, f"Round {round.number} is open.")
+    return redirect("study", study.slug)
+
+
+def _from_form(form: QueryDict, taken: set[str]) -> dict[str, Any]:
+    """The form as a codebook's table. New labels and questions get their keys from their names."""
+    questions = []
+    for n in range(len(form.getlist("question"))):
+        cells = (form.getlist(f"{n}-{name}") for name in ("key", "name", "help"))
+        kind, text = form.get(f"{n}-kind"), form.get(f"{n}-text", "")
+        # The choices of a pick-one question are not columns, so their keys need differ only from each other.
+        scope = taken if kind == "many" else set(form.getlist(f"{n}-key"))
+        labels = [
+            {"key": key, "name": name, "help": help}
+            for key, name, help in zip(*cells, strict=False)
+            if key not in form.getlist(f"{n}-remove")
+        ]
+        for line in filter(str.strip, form.get(f"{n}-more", "").splitlines()):
+            name, _, help = line.partition(":")
+            labels.append({"key": _new_key(name, scope), "name": name, "help": help})
+        key = form.getlist("question")[n]
+        if labels or (text.strip() and not key):
+            key = key or _new_key(form.get(f"{n}-name") or " ".join(text.split()[:4]), taken)
+            questions.append({"key": key, "kind": kind, "text": text, "labels": labels})
+    return {"guidelines": form.get("guidelines", "").replace("\r\n", "\n"), "questions": questions}
+
+
+def _keys_ever_used(study: Study) -> set[str]:
+    books = [version.content for version in study.codebooks.all()]
+    keys = {key for book in books for key in [*book.columns, *(question.key for question in book.questions)]}
+    return {key.lower() for key in keys} | codebook_file.RESERVED
+
+
+def _new_key(name: str, taken: set[str]) -> str:
+    is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name.strip())
+    stem = key = name.strip() if is_number else slugify(name, allow_unicode=True).replace("-", "_")[:50] or "label"
+    number = 1
+    while key in taken:
+        number += 1
+        key = f"{stem}_{number}"
+    taken.add(key)
+    return key
+
+
+def _rekeyed(study: Study, codebook: Codebook) -> Codebook:
+    """A question with new choices is a new question, and the form has no place to give it a key."""
+    changed, taken = codebooks.changed_meanings(study, codebook), _keys_ever_used(study)
+    questions = [replace(q, key=_new_key(q.key, taken)) if q.key in changed else q for q in codebook.questions]
+    return replace(codebook, questions=tuple(questions))

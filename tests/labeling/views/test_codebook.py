@@ -1,0 +1,89 @@
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from labeling.formats.codebook_file import check_codebook, parse_codebook
+from labeling.services import agreement, codebooks, queue, rating
+from tests.helpers import add_member, add_texts, answers, exported, rate
+
+PAGE = "/studies/study/codebook/"
+TONE = {"key": "tone", "kind": "one", "labels": ["warm", "cold"]}
+
+
+def form_of(study, **changes):
+    """What the browser sends when the editor is saved."""
+    codebook = codebooks.newest(study).content
+    form = {"guidelines": codebook.guidelines, "question": [question.key for question in codebook.questions] + [""]}
+    for n, question in enumerate(codebook.questions):
+        form |= {f"{n}-kind": question.kind, f"{n}-text": question.text}
+        form |= {
+            f"{n}-{field}": [getattr(label, field) for label in question.labels] for field in ("key", "name", "help")
+        }
+    return form | {name.lstrip("_").replace("_", "-"): value for name, value in changes.items()}
+
+
+@pytest.fixture
+def raters(study):
+    add_texts(study, 3)
+    members = [add_member(study, name) for name in "ABC"]
+    for ticks in (["joy"], []):
+        for member in members:
+            rate(member, *ticks)
+    return members
+
+
+def test_a_rename_changes_no_rating_or_figure(study, as_admin, raters):
+    before = [exported(study, table) for table in ("ratings", "agreement")]
+    as_admin.post(PAGE + "edit/", form_of(study, _1_name=["Delight", "Hardship", "Sadness"]))
+    assert (study.codebook.columns["joy"].name, study.codebooks.count()) == ("Delight", 1)
+    assert [exported(study, table) for table in ("ratings", "agreement")] == before
+
+
+def test_before_rating_begins_labels_change_in_place(study, as_admin):
+    new_question = {"_2_text": "How vivid?", "_2_name": "Vivid", "_2_kind": "scale", "_2_more": "1: Flat\n2\n3"}
+    as_admin.post(PAGE + "edit/", form_of(study, _1_remove=["sadness"], **new_question))
+    assert list(study.codebook.columns)[-3:] == ["joy", "hardship", "vivid"]
+    assert (study.round.number, study.codebooks.get().version) == (1, 1)
+
+
+def test_an_added_label_waits_for_its_round_and_is_missing_from_older_ratings(study, as_admin, raters):
+    as_admin.post(PAGE + "edit/", form_of(study, _1_more="Pride: a sense of achievement"))
+    assert "pride" not in study.codebook.columns
+    assert "Open round 2" in as_admin.get(PAGE).text
+    as_admin.post(PAGE + "round/", {"size": "1"})
+    for member, ticks in zip(raters, (["pride", "joy"], ["pride"], []), strict=True):
+        rating.submit(member, queue.next_text(member).handle, {"themes": [], "emotions": ticks})
+    rows = exported(study, "majority")
+    assert {row["n_raters"] for row in rows} == {"3"}
+    assert sorted(row["pride"] for row in rows) == [""] * (len(rows) - 1) + ["1"]
+    by_round = agreement.current(study).by_round
+    assert [(r["version"], row["alpha"]) for r in by_round for row in r["rows"] if row["label"] == "joy"] == [
+        (1, 1),
+        (2, 0),
+    ]
+    assert "not asked" in as_admin.get("/studies/study/agreement/").text
+
+
+def test_a_form_that_is_open_keeps_its_own_version(study, as_admin):
+    add_texts(study, 1)
+    member = add_member(study, "rater1")
+    turn = queue.next_text(member)
+    as_admin.post(PAGE + "edit/", form_of(study, _1_more="Pride"))
+    as_admin.post(PAGE + "round/")
+    rating.submit(member, turn.handle, answers("joy"))
+    assert [(row["joy"], row["pride"]) for row in exported(study, "ratings")] == [("1", "")]
+
+
+def test_new_choices_make_a_new_question(study, as_admin):
+    codebooks.revise(study, check_codebook({"questions": [TONE]}))
+    add_texts(study, 1)
+    member = add_member(study, "rater1")
+    rating.submit(member, queue.next_text(member).handle, {"tone": "warm"})
+    file = SimpleUploadedFile("new.toml", b'[[questions]]\nkey="tone"\nkind="one"\nlabels=["warm","cold","flat"]')
+    assert "Give it a new key" in as_admin.post(PAGE + "edit/", {"file": file}).text
+    as_admin.post(PAGE + "edit/", form_of(study, _0_more="Flat"))
+    assert codebooks.newest(study).content.columns["tone_2"].question.keys == ("warm", "cold", "flat")
+
+
+def test_the_download_reads_back_as_the_same_codebook(study, as_admin):
+    as_admin.post(PAGE + "edit/", form_of(study, guidelines='Say "no" \\ 😀\nthen go on'))
+    assert parse_codebook(as_admin.get(PAGE + "download/").content, "file") == study.codebook
