@@ -29,6 +29,14 @@ def parse_settings(lines: Iterable[str], base: Mapping[str, Any] | None = None) 
     return check_settings({name: value for name, value in settings.items() if value != ""})
 
 
+def write_settings(settings: Mapping[str, Any], base: Mapping[str, Any] | None = None) -> str:
+    """The lines that turn `base` into `settings`."""
+    base = base or {}
+    changed = [name for name in settings if name not in base or base[name] != settings[name]]
+    lines = [f"{name}={json.dumps(settings[name], ensure_ascii=False)}" for name in changed]
+    return "\n".join(sorted(lines + [f"{name}=" for name in base if name not in settings]))
+
+
 def check_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in settings.items():
         if not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):

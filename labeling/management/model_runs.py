@@ -1,0 +1,107 @@
+"""What `generate` and `model_label` share."""
+
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from labeling.errors import UserError
+from labeling.llm import connections
+from labeling.llm.replies import read_completion
+from labeling.management.base import ProductCommand, progress_bar
+from labeling.models import Study
+from labeling.models.runs import Run
+from labeling.services import runs, runs_batch_files, runs_requests, runs_sending
+from labeling.services.runs import Controls
+from labeling.services.studies import find_study
+
+
+class RunCommand(ProductCommand):
+    def set_up(self, study: Study, model: str, options: dict[str, Any]) -> Run:
+        raise NotImplementedError
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add = parser.add_argument
+        add("study", metavar="STUDY")
+        add("--model", metavar="NAME", action="append", required=True, help="as its server knows it; can be repeated")
+        add("--set", metavar="NAME=VALUE", action="append", default=[], help="a setting, such as temperature=0.7")
+        server = parser.add_mutually_exclusive_group()
+        server.add_argument("--connection", metavar="NAME", default="", help="a server named in the environment")
+        server.add_argument("--base-url", metavar="URL", help="any other server")
+        add("--key-env", metavar="VARIABLE", default="", help="the variable that holds the key for --base-url")
+        add("--limit", metavar="N", type=int, help="stop once the run has N replies; a larger N goes on from there")
+        add("--concurrency", metavar="N", type=int, help=f"requests at once (default: {Controls.concurrency})")
+        add("--rate", metavar="N", type=float, help="requests a minute, at most")
+        add("--token-cap", metavar="N", type=int, help="pause once the run has used N tokens")
+        add("--timeout", metavar="SECONDS", type=float, help=f"for each reply (default: {Controls.timeout})")
+        add("--retry-failed", action="store_true", help="also send refused, invalid and other failed requests again")
+        instead = parser.add_mutually_exclusive_group()
+        instead.add_argument("--dry-run", action="store_true", help="count requests and tokens; send nothing")
+        instead.add_argument("--trial", action="store_true", help="show a few replies, and keep them out of the study")
+        instead.add_argument(
+            "--write-batch", metavar="FOLDER", type=Path, help="write OpenAI Batch files; send nothing"
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        study = find_study(options["study"])
+        connection = None if options["dry_run"] or options["write_batch"] else _connection(options)
+        chosen = {f.name: options[f.name] for f in fields(Controls) if options.get(f.name) is not None}
+        if options["trial"]:
+            chosen.setdefault("limit", runs.TRIAL_SIZE)
+        controls = Controls(**chosen | {"connection": connection.name if connection else ""})
+        for model in options["model"]:
+            run = self.set_up(study, model, options)
+            if options["write_batch"]:
+                self._write_batch(run, controls, options["write_batch"], options["retry_failed"])
+            elif connection:
+                self._send(run, controls, connection, options["retry_failed"])
+            else:
+                numbers = runs_requests.to_send(run, controls.limit, every_failure=options["retry_failed"])
+                self.stdout.write(f"Run {run.number}: {run}. {runs_requests.estimate(run, numbers)}")
+
+    def _send(self, run: Run, controls: Controls, connection: connections.Connection, retry_failed: bool) -> None:
+        numbers = runs_requests.to_send(run, controls.limit, every_failure=retry_failed)
+        self.tell(f"Run {run.number}: {run} at {connection.host}. {runs_requests.estimate(run, numbers)}")
+        job = runs.start(run, controls, retry_failed=retry_failed, foreground=True)
+        try:
+            with progress_bar() as on_progress:
+                runs_sending.run_here(job, connection, on_progress)
+        except UserError:
+            run.refresh_from_db()
+            self.tell(f"So far: {runs_sending.summary(run)} The same command goes on from here.")
+            raise
+        run.refresh_from_db()
+        if controls.trial:
+            shown = list(run.replies.order_by("pk")[: controls.limit])
+            asked = dict(runs_requests.bodies(run, [reply.number for reply in shown]))
+            for reply in shown:
+                said = "\n".join(filter(None, [read_completion(reply.raw).content, reply.detail]))
+                self.stdout.write(f"> {asked[reply.number]['messages'][-1]['content'][:300]}\n{said}\n\n")
+        self.stdout.write(f"Run {run.number}: {job.message}")
+        if controls.trial:
+            self.tell("The trial added nothing to the study. Run the command without --trial to go on.")
+        if run.labeller and run.labeller.name != run.model:
+            self.tell(f"The study has other labels from {run.model}, so these are stored as {run.labeller.name!r}.")
+        if runs_requests.failures(run).exists():
+            self.tell(
+                f"`trigpoint export {run.study.slug} model_failures` lists the failures; --retry-failed resends them."
+            )
+
+    def _write_batch(self, run: Run, controls: Controls, folder: Path, retry_failed: bool) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name, lines in runs_batch_files.request_files(run, controls, retry_failed=retry_failed):
+            with (folder / name).open("wb") as file:
+                file.writelines(lines)
+            self.stdout.write(str(folder / name))
+        self.tell(
+            f"When the server has finished, read its files in with `trigpoint read_batch {run.study.slug} FILE...`."
+        )
+
+
+def _connection(options: dict[str, Any]) -> connections.Connection:
+    if options["base_url"] is not None:
+        return connections.at_address(options["base_url"], options["key_env"])
+    if options["key_env"]:
+        raise UserError("--key-env goes with --base-url. A named connection has its own key.")
+    return connections.named(options["connection"])

@@ -1,0 +1,168 @@
+"""Setting up, starting and following a model's runs."""
+
+import zipfile
+from collections.abc import Iterable, Iterator
+from typing import IO, Any, cast
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.http import require_POST
+
+from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.formats.sink import Sink
+from labeling.llm import connections, designs
+from labeling.llm.prompts import labelling_prompt
+from labeling.llm.replies import OUTCOMES, read_completion
+from labeling.llm.settings import write_settings
+from labeling.models import Job, Study
+from labeling.models.runs import Run
+from labeling.services import audit, jobs, leases, runs, runs_batch_files, runs_requests
+from labeling.tables.runs import replies_table
+from labeling.views.forms import errors_to, posted
+from labeling.views.runs_forms import ControlsForm, GenerateForm, LabelForm
+
+_FIRST_DESIGN = "city_descriptions"
+
+
+@study_role(ADMIN)
+def run_list(request: StudyRequest, study: Study) -> HttpResponse:
+    listed = study.runs.defer("source", "sites").select_related("job").order_by("-number")
+    page = Paginator(listed, 25).get_page(request.GET.get("page"))
+    counts = study.runs.filter(pk__in=[run.pk for run in page]).values_list("pk").annotate(Count("replies"))
+    rows = [(run, dict(counts)[run.pk]) for run in page]
+    return render(request, "labeling/runs.html", {"page": page, "rows": rows, "servers": connections.connections()})
+
+
+@study_role(ADMIN)
+def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
+    labels, names, like = kind == Run.Kind.LABEL, designs.built_in_designs(), request.GET.get("like", "")
+    if like.isdecimal() and len(like) < 10:
+        old = get_object_or_404(study.runs, number=like, kind=kind)
+        base = {} if labels else designs.parse_design(old.source).settings
+        settings = write_settings(old.settings, base)
+        initial = {"model": old.model, "name": old.name, "source": old.source, "settings": settings}
+    elif labels:
+        initial = {"source": labelling_prompt(study.codebook)}
+    else:
+        # Only a built-in name, since `design_source` also reads files.
+        name = next((name for name in names if name == request.GET.get("design")), _FIRST_DESIGN)
+        initial = {"name": name, "source": designs.design_source(name)}
+    form = (LabelForm if labels else GenerateForm)(**posted(request), initial=initial)
+    if form.is_valid():
+        with errors_to(form):
+            given = form.cleaned_data
+            rest = (given["model"], given["settings"].splitlines(), request.user)
+            if labels:
+                run = runs.labelling(study, given["source"], *rest)
+            else:
+                run = runs.generation(study, given["source"], given["name"], *rest)
+            if run.job_id:
+                messages.info(request, "This run already has that model, wording and settings, so it is used again.")
+            return redirect("run", study.slug, run.number)
+    context = {"form": form, "labels": labels, "designs": [(name, name.replace("_", " ")) for name in names]}
+    return render(request, "labeling/run_set_up.html", context)
+
+
+@study_role(ADMIN)
+def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBase:
+    run, servers = get_object_or_404(study.runs, number=number), connections.connections()
+    counts = runs_requests.outcomes(run)
+    failed = sum(count for outcome, count in counts.items() if outcome not in runs_requests.usable(run))
+    last = (run.job and run.job.params["controls"]) or {}
+    initial = last | {"limit": None} if last.get("trial") else last
+    form = ControlsForm(servers, labels=run.labels, has_failures=failed > 0, initial=initial, **posted(request))
+    if form.is_valid():
+        with errors_to(form):
+            return _act(request, run, form)
+    running = bool(run.job and (run.job.state == Job.State.RUNNING or leases.is_being_worked_on(run.job)))
+    context = {"run": run, "job": run.job, "running": running, "form": form, "servers": servers, "failed": failed}
+    context |= {"total": study.texts.count() if run.labels else run.size, "answered": sum(counts.values())}
+    context |= {"tokens": run.tokens_in + run.tokens_out, "settings": write_settings(run.settings)}
+    context |= {"in_study": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=True).count()}
+    context |= {"held": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=False).exists()}
+    if not running:
+        numbers = runs_requests.to_send(run)
+        example = next((body["messages"] for _, body in runs_requests.bodies(run, numbers[:1])), [])
+        context |= {"estimate": runs_requests.estimate(run, numbers), "example": example}
+    context |= {"trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
+    return render(request, "labeling/run.html", context)
+
+
+@study_role(ADMIN)
+@require_POST
+def control(request: StudyRequest, study: Study, number: int) -> HttpResponse:
+    run, action = get_object_or_404(study.runs, number=number), request.POST.get("action")
+    if action == "discard":
+        runs.discard(run, request.user)
+        return redirect("runs", study.slug)
+    if action == "results":
+        files = [(str(file.name), cast(IO[bytes], file)) for file in request.FILES.getlist("files")]
+        found = runs_batch_files.read_results(study, files, request.user)
+        for each in found:
+            runs.start(each, None, user=request.user)
+        run = found[0]
+    elif action in ("pause", "cancel") and run.job:
+        getattr(jobs, action)(run.job)
+        audit.record(study, request.user, f"Asked to {action} run {run.number}")
+    else:
+        raise UserError("That cannot be done with this run.")
+    return redirect("run", study.slug, run.number)
+
+
+@study_role(ADMIN)
+def download(request: StudyRequest, study: Study, number: int, what: str) -> HttpResponseBase:
+    run = get_object_or_404(study.runs, number=number)
+    if what == "source":
+        name = "prompt.txt" if run.labels else "design.toml"
+        return _attachment([run.source.encode()], run, name, "text/plain; charset=utf-8")
+    audit.record(study, request.user, f"Exported the {what} of run {run.number}")
+    table = replies_table([run], runs_requests.failures if what == "failures" else lambda run: run.replies.all())
+    return _attachment(table.write("csv", excel=True), run, f"{what}.csv", "text/csv; charset=utf-8")
+
+
+def _act(request: StudyRequest, run: Run, form: ControlsForm) -> HttpResponseBase:
+    action, retry = request.POST.get("action"), form.cleaned_data.get("retry_failed", False)
+    if action == "batch":
+        files = runs_batch_files.request_files(run, form.controls(), retry_failed=retry, user=request.user)
+        return _attachment(_zipped(files), run, "batch.zip", "application/zip")
+    changes: dict[str, Any] = {"connection": connections.named(form.cleaned_data.get("connection", "")).name}
+    if action == "trial":
+        changes |= {"trial": True, "limit": run.replies.count() + runs.TRIAL_SIZE}
+    runs.start(run, form.controls(**changes), retry_failed=retry, user=request.user)
+    return redirect("run", run.study.slug, run.number)
+
+
+def _replies(request: StudyRequest, run: Run, counts: dict[str, int]) -> dict[str, Any]:
+    outcome = request.GET.get("outcome", "")
+    chosen = run.replies.filter(outcome=outcome) if outcome in OUTCOMES else run.replies.all()
+    page = Paginator(chosen.order_by("pk").values_list("pk", flat=True), 20).get_page(request.GET.get("page"))
+    replies = list(run.replies.filter(pk__in=list(page)).order_by("pk"))
+    asked = dict(runs_requests.bodies(run, [reply.number for reply in replies]))
+    rows = [
+        (reply, asked[reply.number]["messages"][-1]["content"], read_completion(reply.raw).content)
+        for reply in replies
+        if reply.number in asked
+    ]
+    kinds = [(key, OUTCOMES[key], count) for key, count in counts.items()]
+    return {"page": page, "rows": rows, "kinds": kinds, "outcome": outcome, "usable": runs_requests.usable(run)}
+
+
+def _zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    sink = Sink()
+    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, lines in files:
+            with archive.open(name, "w") as file:
+                for line in lines:
+                    file.write(line)
+                    if data := sink.drain():
+                        yield data
+    yield sink.drain()
+
+
+def _attachment(pieces: Iterable[bytes], run: Run, name: str, content_type: str) -> StreamingHttpResponse:
+    headers = {"Content-Disposition": f'attachment; filename="{run.study.slug}-run{run.number}-{name}"'}
+    return StreamingHttpResponse(pieces, content_type=content_type, headers=headers)

@@ -1,0 +1,67 @@
+"""The forms of the pages that run a model. None has a field for an address or a key."""
+
+from typing import Any
+
+from django import forms
+
+from labeling.llm.connections import Connection
+from labeling.services.runs import Controls
+
+
+def _editor(rows: int) -> forms.Textarea:
+    return forms.Textarea({"rows": rows, "class": "editor", "spellcheck": "false"})
+
+
+class SetUpForm(forms.Form):
+    model = forms.CharField(max_length=180, help_text="Its exact name on the server.")
+    settings = forms.CharField(
+        required=False,
+        widget=forms.Textarea({"rows": 2, "spellcheck": "false"}),
+        help_text="Optional. One a line, such as temperature=0 or max_tokens=400. Only what you set is sent.",
+    )
+
+
+class GenerateForm(SetUpForm):
+    name = forms.CharField(label="Name of the design", max_length=200)
+    source = forms.CharField(
+        label="Design",
+        widget=_editor(24),
+        max_length=1_000_000,
+        help_text="Edit it here, or paste a file of your own. The settings above win over the design's.",
+    )
+
+
+class LabelForm(SetUpForm):
+    source = forms.CharField(
+        label="Prompt",
+        widget=_editor(24),
+        max_length=1_000_000,
+        help_text="The model gets this, followed by one text. Keep the quoted keys: replies must use them.",
+    )
+
+
+class ControlsForm(forms.Form):
+    connection = forms.ChoiceField(label="Server", required=False)
+    limit = forms.IntegerField(label="Stop after", required=False, help_text="Requests in all. Empty for every one.")
+    token_cap = forms.IntegerField(label="Cap on tokens", required=False, help_text="The run pauses there.")
+    concurrency = forms.IntegerField(label="Requests at once", initial=Controls.concurrency)
+    rate = forms.FloatField(label="Requests a minute", required=False, help_text="Empty for no limit.")
+    timeout = forms.FloatField(label="Seconds for a reply", initial=Controls.timeout)
+    reply_format = forms.ChoiceField(
+        label="Structured output",
+        required=False,
+        choices=[("json_schema", "JSON schema"), ("json_object", "JSON mode"), ("none", "None")],
+        help_text="If the server refuses it, the next kind is tried.",
+    )
+    retry_failed = forms.BooleanField(label="Send the failed requests again", required=False)
+
+    def __init__(self, servers: dict[str, Connection], *, labels: bool, has_failures: bool, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.fields["connection"].choices = [(name, f"{name} ({s.host})") for name, s in servers.items()]  # type: ignore[attr-defined]
+        for name, wanted in {"connection": servers, "reply_format": labels, "retry_failed": has_failures}.items():
+            if not wanted:
+                del self.fields[name]
+
+    def controls(self, **changes: Any) -> Controls:
+        chosen = {name: value for name, value in self.cleaned_data.items() if name != "retry_failed" and value != ""}
+        return Controls(**chosen | changes)
