@@ -62,7 +62,8 @@ def _sniff(file: TextFile, known: Collection[str]) -> tuple[_Dialect, list[str]]
         even = sum(len(cells) == len(header) for _, cells in top[position:])
         # Dropping the quotes must explain every row, or it would hide a quote that was left open.
         if dialect.quotes or even == len(top) - position:
-            fit = (count_known(header, known), len(header) > 1, even / (len(top) + unread), len(header))
+            share = even / (len(top) + unread)
+            fit = (count_known(header, known) * share, len(header) > 1, share, len(header))
             trials.append((fit, dialect, header))
     return max(trials, key=lambda trial: trial[0])[1:] if trials else (_Dialect(","), [])
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from labeling.errors import UserError
-from labeling.formats.answers import Subject, Vocabulary
+from labeling.formats.answers import Subject, Vocabulary, yes_or_no
 from labeling.formats.mapping import RATERS, find_column, recognise
 from labeling.formats.other_tools import DOCCANO
 from labeling.formats.table import Table, fold, listed
@@ -94,7 +95,26 @@ def find_layout(table: Table, vocabulary: Vocabulary, mapping: Mapping[str, str]
             f"{table.name} has no column named rater. Choose the one that says who rated (--map rater=COLUMN). "
             "If a model gave these labels, import them as a model's (--model NAME)."
         )
+    if not (answers or raters or "value" in fields or "value" in own or table.tool):
+        _check_for_values(table, [p for p in free if p not in fields.values()], sample)
     return LabelLayout(fields, answers, raters, TextLayout(table, fields))
+
+
+def _check_for_values(table: Table, free: list[int], sample: list[list[str]]) -> None:
+    """Were a row per label taken for a list of ticks, every "no" would turn into a "yes"."""
+    for position in free:
+        with suppress(UserError):
+            if (
+                0 in {yes_or_no(row[position]) for row in sample}
+                and table.columns[position] != f"column {position + 1}"
+            ):
+                break
+    else:
+        return
+    raise UserError(
+        f"{table.name}: does the column {table.columns[position]} say whether each label applies? If so, choose it as "
+        f"the value (--map value={table.columns[position]}). If not, choose no column for the value (--map value=)."
+    )
 
 
 def _names(names: str) -> list[str]:

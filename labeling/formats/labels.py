@@ -1,5 +1,6 @@
 """Gather the rows of labels files into one form for each text and rater."""
 
+import re
 from array import array
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -107,6 +108,8 @@ class Forms:
         number = self._rater_numbers.get(cell)
         if number is None:
             name = check_name("rater", cell)
+            if re.search(r"[\x00-\x1f]", name):
+                raise UserError(f"the rater {quoted(name)} holds a line break, a tab or the like. Delete it.")
             number = self._rater_numbers.setdefault(f"\0{name.casefold()}", len(self.raters))
             if number == len(self.raters):
                 self.raters.append(name)

@@ -111,8 +111,10 @@ def check_name(field: str, cell: str) -> str:
     name = tidy(cell)
     if not name:
         raise UserError(f"has no {field}. Fill it in or delete the row.")
-    if len(name) > limits.NAME_CHARACTERS or "\0" in name:
-        raise UserError(f"the {field} {quoted(name)} is over {limits.NAME_CHARACTERS} characters, or holds a NUL.")
+    if len(name) > limits.NAME_CHARACTERS:
+        raise UserError(f"the {field} {quoted(name)} is over {limits.NAME_CHARACTERS} characters.")
+    if "\0" in name:
+        raise UserError(f"the {field} {quoted(name)} holds a NUL character. Delete it.")
     return name
 
 

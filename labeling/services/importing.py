@@ -151,7 +151,7 @@ def _read(
     labels = None if options.kind == Batch.Kind.TEXTS else LabelImport(texts, options.model, options.blanks)
     known = [*options.mapping.values(), *all_names(LABEL_FIELDS if labels else TEXT_FIELDS)]
     if labels:
-        known += [*labels.vocabulary.subjects, *(column.name for column in study.codebook.columns.values())]
+        known += [question.key for question in labels.vocabulary.codebook.questions]
 
     def watched(table: Table) -> Iterator[Row]:
         for count, row in enumerate(table.rows(), start=1):

@@ -115,6 +115,12 @@ def test_a_cell_that_is_a_familiar_name_is_not_the_header(read):
     assert read("Ort,Antwort\nBern,text\n") == [{"Ort": "Bern", "Antwort": "text"}]
 
 
+def test_familiar_words_in_a_text_do_not_choose_the_separator(read):
+    assert read("id;text\n1;Its name, id, text, country, all\n") == [
+        {"id": "1", "text": "Its name, id, text, country, all"}
+    ]
+
+
 def test_commas_in_a_file_of_one_column_are_text(read):
     assert read("text\nLagos, at last\nLima; or not\n") == [{"text": "Lagos, at last"}, {"text": "Lima; or not"}]
 

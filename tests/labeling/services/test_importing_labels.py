@@ -75,6 +75,11 @@ def test_every_layout_gives_the_same_ratings_and_leaves_the_rest_missing(study, 
     assert (Rating.objects.count(), study.round.n_filled, study.texts.count()) == (3, 3, 2)
 
 
+def test_a_long_list_of_labels_is_not_taken_for_the_header(load):
+    assert load("id,rater,themes\nt0,a,art; social_issues; art; Art\n") == {("t0", "a"): {"art": 1, "social_issues": 1}}
+    assert load("id,b,c\nt1,art,joy\n")["t1", "c"] == {"art": 0, "social_issues": 0, "joy": 1}
+
+
 def test_choices_and_scales(load):
     assert load("id;rater;tone;depth\nt0;a;WARM;0,5\nt0;b;None;-1\nt1;a;;1.0\nt1;b;;\n") == {
         ("t0", "a"): {"tone": "warm", "depth": "0.5"},
@@ -104,6 +109,8 @@ def test_map_takes_fields_questions_labels_and_raters(load, capsys):
         ("id,rater,depth\nt0,a,2\n", "'2' is not a label of 'depth'"),
         ("id,rater,art\nt0,a,1\nt0,a,0\n", "row 3: gives art as 0, but the same text and rater already have 1"),
         ("id,rater,art\nT0,a,1\n", "no text with the id 'T0'. It has 't0'"),
+        ("id,rater,label,score\nt0,a,art,1\nt0,a,joy,0\n", "does the column score say whether each label applies"),
+        ('id,rater,art\nt0,"a\nb",1\n', "row 2: the rater .* holds a line break"),
         ("id,rater,art\nt0,,1\n", "row 2: has no rater"),
         ("id,art\nt0,1\n", "no column named rater"),
         ("rater,art\na,1\n", "no column named id or text"),
@@ -116,7 +123,7 @@ def test_map_takes_fields_questions_labels_and_raters(load, capsys):
         ("id,rater,art,joy\nt0,a,x,\nt1,a,,x\n", "has ticks and empty cells, but no 0"),
         ("id,rater,art,simulated\nt0,a,1,true\nt1,a,0,false\n", "row 3: marks 'a' as simulated in some rows"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_faults_are_named_and_nothing_is_stored(study, load, data, message):
     with pytest.raises(CommandError, match=message):
