@@ -85,7 +85,9 @@ def one_batch(rng: np.random.Generator, prevalence: float, correlation: float, s
     return found
 
 
-def simulate(rng: np.random.Generator, prevalence: float, correlation: float, share: float, repeats: int) -> dict[str, float]:
+def simulate(
+    rng: np.random.Generator, prevalence: float, correlation: float, share: float, repeats: int
+) -> dict[str, float]:
     batches = defaultdict(list)
     for _ in range(max(repeats // BATCH, 1)):
         for name, rates in one_batch(rng, prevalence, correlation, share).items():
@@ -104,7 +106,9 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     rng = np.random.default_rng(options.seed)
-    cells = {f"{p:.0%}, {r}": simulate(rng, p, r, options.share, options.repeats) for p in FALSE_ALARMS for r in CORRELATIONS}
+    cells = {
+        f"{p:.0%}, {r}": simulate(rng, p, r, options.share, options.repeats) for p in FALSE_ALARMS for r in CORRELATIONS
+    }
     for title, measures in (("False positives, %", FALSE_POSITIVES), ("Coverage, %", COVERAGE)):
         rows = [[name, *(f"{100 * cell[key]:.1f}" for cell in cells.values())] for name, key in measures.items()]
         print_table([title, *cells], rows)
