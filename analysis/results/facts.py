@@ -54,8 +54,8 @@ def data_hash(data: StudyData, options: Options) -> str:
     """SHA-256 of all that the numbers rest on. The order of rows and the database's own keys play no part."""
     questions = [[question.key, question.kind, question.keys] for question in data.codebook.questions]
     digest = hashlib.sha256(json.dumps([questions, list(data.model_labels)]).encode())
-    texts = data.texts[list(dict.fromkeys(["id", options.by, "place", "raters", "stratum", "random"]))]
-    for frame in (texts, data.ratings, data.adjudications, *data.model_labels.values()):
+    texts = data.texts[list(dict.fromkeys(["id", options.by, "place"]))]
+    for frame in (texts, data.design, data.ratings, data.adjudications, *data.model_labels.values()):
         rows = np.sort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
         digest.update(len(rows).to_bytes(8) + rows.astype("<u8").tobytes())
     return digest.hexdigest()

@@ -52,7 +52,7 @@ def compare_groups(data: "StudyData", options: Options) -> "Comparison":
         data.texts,
         data.ratings,
         labels,
-        design=data.texts[["id", "stratum", "random"]],
+        design=data.design,
         adjust=options.adjust,
         student=options.t_test == "student",
         **shared_arguments(data, options),
@@ -90,6 +90,11 @@ def warnings_of(data: "StudyData", options: Options, comparison: "Comparison") -
         warnings.append(f"Left out for having no {options.by}: {count:,} of the {len(data.texts):,} texts.")
     if data.ratings.empty and not data.model_labels:
         warnings.append("There are no ratings or model labels yet, so there is nothing to compare.")
+    if not data.design["random"].all() and data.ratings["id"].nunique() < len(data.texts):
+        warnings.append(
+            "Some ratings were imported without being declared a random sample, so the raters' figures describe "
+            "the rated texts only."
+        )
     refused = table[(table["source"] == "merged") & (table["scope"] == "texts") & table["estimate"].isna()]
     for note, groups in refused.groupby("note", sort=False)["group"].unique().head(10).items():
         others = f" and {len(groups) - 6} more" if len(groups) > 6 else ""

@@ -1,6 +1,6 @@
 """The tables of texts and labels. Each function's first line describes it to users."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from labeling.errors import Conflict
@@ -104,14 +104,18 @@ def rating_history(study: Study, options: Options) -> Table:
             yield [key, rater, round, state, origin, at.isoformat(timespec="seconds"), seconds, *answers]
 
     about = ["rating_round", "rating_state", "rating_origin", "rating_time", "rating_seconds"]
-    return Table(["id", "rater", *about, *keys], rows(), {"rating_round": int, "rating_seconds": float})
+    return Table(
+        ["id", "rater", *about, *keys],
+        _filtered(study, options, rows()),
+        {"rating_round": int, "rating_seconds": float},
+    )
 
 
 def skips(study: Study, options: Options) -> Table:
     """The texts that raters skipped or flagged, and why."""
     stored = Skip.objects.filter(round__study=study).order_by("pk")
     rows = stored.values_list("text__key", "member__name", "round__number", "reason", "note").iterator()
-    return Table(["id", "rater", "round", "reason", "note"], rows, {"round": int})
+    return Table(["id", "rater", "round", "reason", "note"], _filtered(study, options, rows), {"round": int})
 
 
 TABLES: dict[str, Callable[[Study, Options], Table]] = {
@@ -124,6 +128,14 @@ def _load(study: Study, options: Options, *, model_labels: bool = False) -> "Stu
     from labeling.tables.frames import load_selection
 
     return load_selection(study, options, model_labels=model_labels)
+
+
+def _filtered(study: Study, options: Options, rows: Iterable[Sequence[object]]) -> Iterable[Sequence[object]]:
+    """The rows whose first cell is the id of a text that `options.where` keeps."""
+    if not options.where:
+        return rows
+    ids = {row[0] for row in texts(study, options).rows}
+    return (row for row in rows if row[0] in ids)
 
 
 def _majority(data: "StudyData", options: Options) -> "pd.DataFrame":

@@ -23,12 +23,14 @@ class StudyData:
     """
 
     codebook: Codebook
-    # Indexed by primary key. Has id, the place columns, model, task, and the columns asked for; "" where missing. Also:
-    #   place     the default cluster: the city, else the country; NaN if there is neither
+    # Indexed by primary key. Has id, the place columns, model, task, and the columns asked for; "" where missing.
+    # `place` is the default cluster: the city, else the country; NaN if there is neither.
+    texts: pd.DataFrame
+    # The human sample, with the same index and `id`. It is apart because a file's own columns may have these names.
     #   raters    how many ratings complete the text
     #   stratum   texts had equal chances of being rated only if they share this
     #   random    False if a rating came from a file that was not declared a random sample
-    texts: pd.DataFrame
+    design: pd.DataFrame
     ratings: pd.DataFrame  # those that count, with `rater`
     model_labels: dict[str, pd.DataFrame]
     adjudications: pd.DataFrame
@@ -42,7 +44,7 @@ class StudyData:
     @property
     def raters(self) -> pd.Series:
         """By text id, how many ratings complete it."""
-        return self.texts.set_index("id")["raters"]
+        return self.design.set_index("id")["raters"]
 
     def only(self, kept: pd.Series) -> "StudyData":
         """The texts for which `kept` is true, with their answers."""
@@ -53,7 +55,12 @@ class StudyData:
 
         by_model = {name: cut(labels) for name, labels in self.model_labels.items()}
         return replace(
-            self, texts=texts, ratings=cut(self.ratings), model_labels=by_model, adjudications=cut(self.adjudications)
+            self,
+            texts=texts,
+            design=self.design[kept],
+            ratings=cut(self.ratings),
+            model_labels=by_model,
+            adjudications=cut(self.adjudications),
         )
 
 
@@ -78,16 +85,18 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
         codebook = study.codebook
         texts = texts_frame(study, columns)
         ratings, raters = _ratings(study, codebook, texts["id"])
-        texts["raters"] = raters.reindex(texts.index, fill_value=study.round.raters)
-        texts["stratum"] = _strata(study, texts.index)
+        design = texts[["id"]].copy()
+        design["raters"] = raters.reindex(texts.index, fill_value=study.round.raters)
+        design["stratum"] = _strata(study, texts.index)
         chosen = Rating.objects.counted().filter(round__study=study, batch__random_sample=False)
-        texts["random"] = ~texts.index.isin([pk for (pk,) in raw_rows(chosen.values_list("text").distinct())])
+        design["random"] = ~texts.index.isin([pk for (pk,) in raw_rows(chosen.values_list("text").distinct())])
         labellers = study.labellers.order_by("name") if model_labels else []
         by_model = {x.name: _latest(ModelLabel.objects.filter(labeller=x), codebook, texts["id"]) for x in labellers}
         simulated = frozenset(study.members.filter(simulated=True).values_list("name", flat=True))
         return StudyData(
             codebook,
             texts,
+            design,
             ratings,
             {name: labels for name, labels in by_model.items() if len(labels)},
             _latest(Adjudication.objects.filter(text__study=study), codebook, texts["id"]),
@@ -97,7 +106,7 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
 
 
 def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
-    """`StudyData.texts`, without the columns that describe the human sample."""
+    """`StudyData.texts`."""
     for name in columns:
         check_column(study, name)
     names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns]))

@@ -65,7 +65,8 @@ def test_later_texts_and_other_groupings_form_strata_of_their_own(study):
     sampling.draw_sample(study, 100)
     add_texts(study, 50, region="Asia", model="newer")
     assert study.round.n_texts == 100
-    assert load_study(study).texts.groupby("region")["stratum"].nunique().to_dict() == {
+    data = load_study(study)
+    assert data.design["stratum"].groupby(data.texts["region"]).nunique().to_dict() == {
         "Africa": 1,
         "Asia": 2,
         "Oceania": 1,
