@@ -13,7 +13,7 @@ STYLES = [
     ("#009e73", "M0-5L5 0 0 5-5 0z"),
 ]
 WIDTH, PHONE = 720, 330
-GAP = 14
+GAP = 30
 
 
 class Dot(NamedTuple):
@@ -34,9 +34,15 @@ class Panel:
 
 
 def dot_plot(
-    panels: Sequence[Panel], heading: Heading, legend: dict[int, str], *, columns: int, width: float = WIDTH
+    panels: Sequence[Panel],
+    heading: Heading,
+    legend: dict[int, str],
+    *,
+    columns: int,
+    width: float = WIDTH,
+    same_axis: bool = True,
 ) -> str:
-    """Panels with the same rows name them once, at the left. All panels of shares have the same axis."""
+    """Panels with the same rows name them once, at the left. With `same_axis`, panels of shares have one axis."""
     columns = min(columns, len(panels))
     names = [[name for name, _ in panel.rows] for panel in panels]
     shared = all(each == names[0] for each in names)
@@ -45,6 +51,7 @@ def dot_plot(
     plot = (width - (room + 10) * (1 if shared else columns) - GAP * (columns - 1)) / columns
     series = max(len(dots) for panel in panels for _, dots in panel.rows)
     pitch = 19 if series == 1 else 12 * series + 12
+    values = max([16, *(width_of(dot.value, 10.5) for panel in panels for _, row in panel.rows for dot in row if dot)])
     shares = [panel for panel in panels if not panel.scale]
 
     body, top = _legend(legend, width) if len(legend) > 1 else ([], 0.0)
@@ -56,8 +63,17 @@ def dot_plot(
                 for n, (name, _) in enumerate(panel.rows):
                     body.append(text(left + room, top + pitch * (n + 0.5), fit(name, room), anchor="end"))
                 left += room + 10
-            axis = _axis([panel] if panel.scale else shares, 5 if plot > 200 else 2)
-            body.append(tag("g", _panel(panel, axis, plot, pitch), transform=f"translate({left:.1f} {top:.1f})"))
+            axis = _axis(
+                shares if same_axis and not panel.scale else [panel],
+                5 if plot - values > 190 else 4 if plot - values > 135 else 2,
+            )
+            body.append(
+                tag(
+                    "g",
+                    _panel(panel, axis, plot, plot - values - 12, pitch),
+                    transform=f"translate({left:.1f} {top:.1f})",
+                )
+            )
             left += plot + GAP
         top += pitch * max(len(panel.rows) for panel in band) + 28
     return frame("".join(body), width, top - 8, heading)
@@ -71,9 +87,9 @@ def _axis(panels: Sequence[Panel], steps: int) -> list[float]:
     return ticks(0, min(1, max([0.05, *values])), steps)
 
 
-def _panel(panel: Panel, axis: list[float], width: float, pitch: float) -> str:
-    values = max((width_of(dot.value, 10.5) for _, row in panel.rows for dot in row if dot), default=0)
-    span, height = width - max(values, 26) - 12, pitch * len(panel.rows)
+def _panel(panel: Panel, axis: list[float], width: float, span: float, pitch: float) -> str:
+    """The axis takes `span` of the width, and the values the rest."""
+    height = pitch * len(panel.rows)
 
     def x(value: float) -> float:
         # A corrected share or a scale's interval can pass the end of the axis. The value beside it is exact.

@@ -22,12 +22,17 @@ class Figure:
     caption: str
     narrow: str = ""  # the same figure laid out for a phone
 
+    @property
+    def must_pan(self) -> bool:
+        """It would be unreadable if shrunk to a phone's width."""
+        return not self.narrow and int(re.findall(r'width="(\d+)"', self.svg[:200])[0]) > 580
+
     def file(self, format: str) -> bytes:
         if format == "svg":
             return self.svg.encode()
         import vl_convert
 
-        return vl_convert.svg_to_png(self.svg, ppi=216) if format == "png" else vl_convert.svg_to_pdf(self.svg)
+        return vl_convert.svg_to_png(self.svg, ppi=192) if format == "png" else vl_convert.svg_to_pdf(self.svg)
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ def ticks(low: float, high: float, most: int = 5) -> list[float]:
     """Round numbers that reach from `low` to `high` in at most `most` steps."""
     high = high if high > low else low + 1
     power = 10 ** math.floor(math.log10((high - low) / most))
-    for step in (power * factor for factor in (1, 2, 2.5, 5, 10, 20, 50)):
+    for step in (power * factor for factor in (1, 2, 2.5, 5, 10, 20, 25, 50)):
         first, last = math.floor(low / step + 1e-9), math.ceil(high / step - 1e-9)
         if last - first <= most:
             break

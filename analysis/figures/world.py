@@ -23,10 +23,10 @@ from analysis.figures.svg import (
 )
 from labeling import geo
 
-# Viridis, which is safe for colour-blind readers and in grey, turned so that darker means more.
-SEQUENTIAL = ["#fde725", "#a0da39", "#4ac16d", "#1fa187", "#277f8e", "#365c8d", "#46327e", "#440154"]
+# ColorBrewer's yellow to blue, which darkens steadily, so colour-blind readers and grey prints get the same order.
+SEQUENTIAL = ["#f5fab8", "#c7e9b4", "#7fcdbb", "#41b6c4", "#1d91c0", "#225ea8", "#0c2c84"]
 WIDTH, HEIGHT = 720, 322
-CENTRE = 11  # so that the map's edge runs through the Bering Strait and leaves the Pacific's islands together
+CENTRE = 11.5  # so that the map's edge runs through the Bering Strait and leaves the Pacific's islands together
 Point = tuple[float, float]
 
 
@@ -50,14 +50,16 @@ def world_map(marks: Sequence[Mark], heading: Heading, *, is_share: bool, width:
         if not isinstance(mark.where, str):
             (x, y), radius = _project(*_east(mark.where)), 5.0 if width == WIDTH else 7.5
         elif mark.where in shapes:
-            areas.append(linked(tag("path", d=shapes[mark.where], fill=fill), mark.tip, mark.href))
+            areas.append(
+                linked(tag("path", d=shapes[mark.where], fill=fill, stroke=SOFT, stroke_width=0.3), mark.tip, mark.href)
+            )
             continue
         elif country := countries.get(mark.where):
             (x, y), radius = _project(*_east((country.longitude, country.latitude))), 2.4
         else:
             continue
         if y < HEIGHT - radius:
-            edge = {"stroke": INK, "stroke_width": 0.6} if radius > 3 else {}
+            edge = {"stroke": INK, "stroke_width": 0.6 if radius > 3 else 0.3}
             dots.append(linked(tag("circle", cx=x, cy=y, r=radius, fill=fill, **edge), mark.tip, mark.href))
     scale = width / WIDTH
     body = tag("g", "".join([land, *areas, *dots]), stroke=PAPER, stroke_width=0.4, transform=f"scale({scale:.4f})")
@@ -104,4 +106,5 @@ def _shapes() -> dict[str, str]:
 def _path(points: list[Point]) -> str:
     tenths = [(round(10 * x), round(10 * y)) for x, y in points]
     steps = (f"{(x - x0) / 10:g} {(y - y0) / 10:g}" for (x0, y0), (x, y) in pairwise(tenths) if (x, y) != (x0, y0))
-    return f"M{tenths[0][0] / 10:g} {tenths[0][1] / 10:g}l{' '.join(steps)}z".replace(" -", "-")
+    outline = " ".join(steps).replace(" -", "-")
+    return outline and f"M{tenths[0][0] / 10:g} {tenths[0][1] / 10:g}l{outline}z"

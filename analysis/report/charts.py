@@ -1,9 +1,11 @@
 """The figures of the results."""
 
+import math
 import re
 from collections.abc import Sequence
+from functools import partial
 
-from analysis.figures.dots import PHONE, Dot, Panel, dot_plot
+from analysis.figures.dots import PHONE, WIDTH, Dot, Panel, dot_plot
 from analysis.figures.matrix import Tile, matrix
 from analysis.figures.svg import Figure, Heading, ticks
 from analysis.figures.world import Mark, world_map
@@ -19,6 +21,9 @@ _MEANS = {
 }
 
 
+_ENDS = "Only the two ends of the ranking are shown; others may tie with them."
+
+
 def overview(shown: Shown) -> Figure | None:
     """Every label by group. With many groups, each label's highest and lowest."""
     many, panels = shown.results.many_groups, []
@@ -28,25 +33,30 @@ def overview(shown: Shown) -> Figure | None:
             panels.append(_panel(label, label["name"], _rows(shown, label, groups, [source])))
     legend = {STYLE[source]: shown.source_name(source) for source in sorted(map(shown.source_of, shown.labels))}
     title = f"Each label's highest and lowest {shown.groups_noun}" if many else f"Each label by {shown.group_noun}"
-    heading = shown.heading(title, *_single(legend), _MEANS[shown.scope])
+    heading = shown.heading(title, *_single(legend), _MEANS[shown.scope], "Each label has its own axis.", _ENDS * many)
     caption = "A dot is the estimate and its line the 95% interval: the longer the line, the less is known."
     columns = 2 if many or len(panels) == 4 else 3
-    return dots("prevalence", panels, heading, legend, caption, columns)
+    return dots("prevalence", panels, heading, legend, caption, columns, same_axis=False)
 
 
 def sources(shown: Shown, label: Row) -> Figure | None:
     found = [source for source in SOURCES if shown.estimates(label, source)]
     groups = _groups(shown, label, 10 if len(found) == 1 else 6)
+    if len(groups) > 8:  # Past a handful, an order by size reads better than the alphabet.
+        size = {group: row["estimate"] for group, row in shown.estimates(label).items()}
+        groups.sort(key=lambda group: -size.get(group, -math.inf))
     legend = {STYLE[source]: shown.source_name(source) for source in found}
     some = (
         f": highest and lowest of {len(shown.estimates(label)):,}" if len(groups) < len(shown.estimates(label)) else ""
     )
-    heading = shown.heading(f"{label['name']} by {shown.group_noun}{some}", *_single(legend), _MEANS[shown.scope])
+    heading = shown.heading(
+        f"{label['name']} by {shown.group_noun}{some}", *_single(legend), _MEANS[shown.scope], _ENDS * bool(some)
+    )
     caption = "A dot is the estimate and its line the 95% interval."
-    if "human" in found and "model" in found:
-        caption += " Where the model's mark lies far from the raters', its labels are biased."
+    if "merged" in found:
+        caption += " The corrected figure is the model's, moved by its errors on the rated texts."
     panels = [_panel(label, "", _rows(shown, label, groups, found))] if groups and found else []
-    return dots(file_name(shown, label, "prevalence"), panels, heading, legend, caption, 1, 520)
+    return dots(file_name(shown, label, "prevalence"), panels, heading, legend, caption, 1)
 
 
 def split(shown: Shown, label: Row) -> Figure | None:
@@ -86,7 +96,9 @@ def pairs(shown: Shown, label: Row) -> Figure | None:
     heading = shown.heading(
         f"{label['name']}: gaps between {shown.groups_noun}",
         f"Row minus column, in {unit}. {shown.source_name(source)}.",
-        "No verdict is given." if source == "model" else "* Significant after adjustment, in the scope",
+        "No verdict is given."
+        if source == "model"
+        else "*\N{NO-BREAK SPACE}Significant after adjustment, in the scope",
         "" if source == "model" else f"“{SCOPES[shown.scope].lower()}”.",
         "Gaps in brackets cannot be tested." * any(test["p"] is None for test in tests),
     )
@@ -106,19 +118,22 @@ def extremes(shown: Shown, label: Row) -> Figure | None:
         return None
 
     def panel(title: str, rows: list[Row]) -> Panel:
-        lines = [
-            (_place_name(shown, row), [_dot(label, source, row, shown.texts(label, source, place=row["place"]))])
-            for row in rows
-        ]
+        lines = []
+        for row in rows:
+            dot = _dot(label, source, row, shown.texts(label, source, place=row["place"]))
+            lines.append((_place_name(shown, row), [dot and dot._replace(value=f"{dot.value} ({row['n_texts']:,})")]))
         return _panel(label, title, lines)
 
     legend = {STYLE[source]: shown.source_name(source)}
     ties = f"{count(found['n_tied'], 'further place')} tied with the last of a list." if found["n_tied"] else ""
+    means = "Means with 95% intervals, and the number of texts in brackets."
+    if any(row["low"] is None for row in found["highest"] + found["lowest"]):
+        means += " A dot with no line rests on too little for an interval."
     title = f"{label['name']}: the highest and lowest of {found['n_places']:,} places"
-    heading = shown.heading(title, *_single(legend), "Means over each place's texts, with 95% intervals.", ties)
+    heading = shown.heading(title, *_single(legend), means, ties)
     caption = "Places with few texts reach the extremes by chance, so read the intervals before naming one."
     panels = [panel("Highest", found["highest"]), panel("Lowest", found["lowest"])]
-    return dots(file_name(shown, label, "places"), panels, heading, legend, caption, 2, 800)
+    return dots(file_name(shown, label, "places"), panels, heading, legend, caption, 1)
 
 
 def world(shown: Shown, label: Row) -> Figure | None:
@@ -157,16 +172,18 @@ def dots(
     legend: dict[int, str],
     caption: str,
     columns: int,
-    width: int = 720,
+    *,
+    same_axis: bool = True,
 ) -> Figure | None:
     if not panels:
         return None
-    wide = dot_plot(panels, heading, legend, columns=columns, width=width if len(panels) > 1 else min(width, 520))
-    return Figure(name, wide, caption, dot_plot(panels, heading, legend, columns=1, width=PHONE))
+    draw = partial(dot_plot, panels, heading, legend, same_axis=same_axis)
+    wide = draw(columns=columns, width=WIDTH if min(columns, len(panels)) > 1 else 580)
+    return Figure(name, wide, caption, draw(columns=1, width=PHONE))
 
 
 def atlas(name: str, marks: Sequence[Mark], heading: Heading, caption: str, *, is_share: bool) -> Figure:
-    wide, narrow = (world_map(marks, heading, is_share=is_share, width=width) for width in (720, PHONE))
+    wide, narrow = (world_map(marks, heading, is_share=is_share, width=width) for width in (WIDTH, PHONE))
     return Figure(name, wide, caption, narrow)
 
 

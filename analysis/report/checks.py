@@ -33,7 +33,7 @@ def model_check(shown: Shown) -> Block:
         ][:30],
         "figures": [_errors(shown, n, model, grouped, names) for n, model in enumerate(models, start=1)],
         "by_label": [
-            (name, _by_group(shown, name, some))
+            _by_group(shown, name, some)
             for key, name in names.items()
             if (some := [row for row in grouped if row["label"] == key])
         ],
@@ -113,7 +113,7 @@ def _errors(shown: Shown, number: int, model: str, rows: list[Row], names: dict[
     heading = shown.heading(
         f"Where {model} differs from the raters",
         "Share of rated texts on which the model's label differs from the consensus.",
-        f"* One kind of error is significantly more common than in the other {shown.groups_noun}.",
+        f"*\N{NO-BREAK SPACE}One kind of error is significantly more common than in the other {shown.groups_noun}.",
     )
     columns, legend = [shown.results.groups.get(g, g) for g in groups], [tick_label(tick, True) for tick in axis]
     svg = matrix([names[label] for label in labels], columns, tiles, heading, legend)

@@ -25,6 +25,7 @@ def overview(shown: Shown) -> Block:
         "showing": showing(shown),
         "found": [finding for finding in findings if finding.significant],
         "rest": [finding for finding in findings if not finding.significant],
+        "groups": shown.groups_noun,
         "has_verdicts": any(shown.source_of(x) != "model" and shown.compared(x)["n_tests"] for x in labels),
         "unlabelled": [label["name"] for label in shown.results.labels.values() if not label["sources"]],
         "warnings": about["warnings"],
@@ -42,7 +43,7 @@ def detail(shown: Shown, label: Row) -> Block:
     return {
         "label": label,
         "groups": shown.groups_noun,
-        "many": shown.results.many_groups,
+        "many": len(shown.results.groups) > 8,
         "finding": wording.finding(shown, label),
         "showing": showing(shown),
         "cautions": wording.cautions(shown, [label]),
@@ -139,12 +140,12 @@ def tests(shown: Shown, label: Row) -> Sheet:
             for side in ("group_a", "group_b")
         ]
         figures = [Cell(gap(label, test["difference"]), interval), Cell(figure(test["t"])), Cell(figure(test["df"], 1))]
-        rows.append(pair + figures + [_verdict(each[position]) for each in by_scope])
-    head = ["A", "B", "A − B, points", "t", "df", *(f"p: {SCOPES[scope].lower()}" for scope in scopes)]
+        rows.append([*pair, *figures, Cell(p_value(test["p"]))] + [_verdict(each[position]) for each in by_scope])
+    head = ["A", "B", "A − B, points", "t", "df", "p", *(f"Adjusted p: {SCOPES[scope].lower()}" for scope in scopes)]
     which = "the strongest" if shown.results.many_groups else "all"
     caption = (
         f"{label['name']}: {which} t-tests. {shown.source_name(shown.source_of(label))}. "
-        f"Gaps, 95% intervals, t and df are for the scope “{SCOPES[shown.scope].lower()}”. The p-values are adjusted."
+        f"Gaps, 95% intervals, t, df and p are for the scope “{SCOPES[shown.scope].lower()}”."
     )
     return Sheet(caption, head, rows, names=2)
 
@@ -176,7 +177,7 @@ def _strength(test: Row) -> float:
 def _verdict(test: Row) -> Cell:
     # Scope `general` gives no verdict of its own unless the listed places differ too.
     overruled = test["significant"] is False and test["p_adjusted"] < 0.05
-    hint = "significant" if test["significant"] else "not significant: these places do not differ" * overruled
+    hint = "significant" if test["significant"] else "not significant here" * overruled
     return Cell(p_value(test["p_adjusted"]), hint, strong=bool(test["significant"]))
 
 

@@ -25,17 +25,22 @@ def planned(inputs: dict[str, Any], *, simulated: bool) -> Block:
         "texts_per_place": ("Texts for each place", times("texts_per_place")),
         "human_share": ("Texts that people rate", sorted({0.1, 0.25, 0.5, 1, inputs["human_share"]})),
     }
-    panels, sheets, chosen = [], [], {}
+    lines, sheets, chosen = {}, [], {}
     head = ["Detectable gap, points", f"Chance to find {100 * inputs['gap']:g} points", "Texts", "Rated", "Rater hours"]
     for name, (title, values) in changes.items():
         rows = records(plan(**inputs | {name: values}))
         chosen = next(row for row in rows if row[name] == inputs[name])
         names = [f"{100 * value:g}%" if name == "human_share" else f"{value:,}" for value in values]
-        panels.append(Panel(title, [(n, [_dot(row, row is chosen)]) for n, row in zip(names, rows, strict=True)]))
+        lines[title] = [(n, [_dot(row, row is chosen)]) for n, row in zip(names, rows, strict=True)]
         body = [[Cell(n, "your plan" * (row is chosen)), *_cells(row)] for n, row in zip(names, rows, strict=True)]
         sheets.append(
-            (Sheet("", [title, *head], body), list(dict.fromkeys(row["note"] for row in rows if row["note"])))
+            (
+                Sheet("", [title, *head], body),
+                [f"At {n}: {row['note']}" for n, row in zip(names, rows, strict=True) if row["note"]],
+            )
         )
+    widest = max((dot.estimate for rows in lines.values() for _, (dot,) in rows if dot), default=100)
+    panels = [Panel(title, rows, (0, widest)) for title, rows in lines.items()]
     notes = ["The gap between two regions that is found 80% of the time, in percentage points. Smaller is better."]
     heading = Heading("The smallest gap that each design can detect", notes + [SIMULATED] * simulated)
     caption = "Each panel changes one thing and keeps the rest of your plan."
@@ -51,7 +56,9 @@ def planned(inputs: dict[str, Any], *, simulated: bool) -> Block:
 def _dot(row: Row, is_chosen: bool) -> Dot | None:
     if (size := row["detectable_gap"]) is None:
         return None
-    return Dot(2 * is_chosen, size, None, None, figure(100 * size, 0), f"{figure(row['rater_hours'], 0)} rater hours")
+    return Dot(
+        2 * is_chosen, 100 * size, None, None, figure(100 * size, 0), f"{figure(row['rater_hours'], 0)} rater hours"
+    )
 
 
 def _cells(row: Row) -> list[Cell]:

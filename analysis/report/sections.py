@@ -80,7 +80,8 @@ def _agreement(subject: Subject) -> Section:
 
 def _model_check(subject: Subject) -> Section:
     def tables() -> Iterator[tuple[str, Table]]:
-        yield "model_check", from_frame(check_models(subject.data, subject.options), simulated=subject.data.simulated)
+        checked = check_models(subject.data, replace(subject.options, model=""))
+        yield "model_check", from_frame(checked, simulated=subject.data.simulated)
 
     block = checks.model_check(subject.shown)
     sheets = {"model_check": block["sheet"]} if block["sheet"] else {}

@@ -105,6 +105,8 @@ def gap(label: Row, value: float | None, digits: int = 1) -> str:
 def p_value(p: float | None) -> str:
     if p is None:
         return "–"
+    if p > 0.999:
+        return "> 0.999"
     # Rounding must not carry a value across the line that decides the verdict.
     return "< 0.001" if p < 0.001 else "< 0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"
 

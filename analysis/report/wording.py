@@ -74,6 +74,11 @@ def _sentence(shown: Shown, label: Row) -> str:
     def at(row: Row) -> str:
         return f"{names[row['group']]} ({level(label, row['estimate'])})"
 
+    def end(row: Row) -> str:
+        level_with = [names[other["group"]] for other in ranked if abs(other["estimate"] - row["estimate"]) < 1e-12]
+        who = listing(level_with) if len(level_with) <= 2 else f"{len(level_with):,} {shown.groups_noun}"
+        return f"{level(label, row['estimate'])} ({who})"
+
     if highest["estimate"] - lowest["estimate"] < 1e-12:
         value = level(label, highest["estimate"])
         amount = f"averages {value}" if is_scale else f"appears in {value} of texts"
@@ -86,22 +91,22 @@ def _sentence(shown: Shown, label: Row) -> str:
     tests = [test for test in compared["tests"] if test["p"] is not None]
     found = [test for test in tests if test["significant"]]
     widest = max(found or tests, key=lambda test: abs(test["difference"]), default=None)
-    ranges = f"ranges from {at(lowest)} to {at(highest)}{by_model}."
+    ranges = f"ranges from {end(lowest)} to {end(highest)}{by_model}."
     if widest is None:
         return f"{ranges} No two {shown.groups_noun} can be tested in this scope."
     sign = 1 if widest["difference"] > 0 else -1
     high, low = (estimates[widest[side]] for side in ("group_a", "group_b")[::sign])
     bounds = " to ".join(gap(label, bound) for bound in sorted(sign * widest[end] for end in ("low", "high")))
     size = f"{gap(label, abs(widest['difference']))} points (95% interval {bounds}"
+    # The ends of the range may have too few places for a test.
+    is_range = abs(widest["difference"]) > highest["estimate"] - lowest["estimate"] - 1e-12
+    which = "" if is_range else f" that can be tested, between {names[high['group']]} and {names[low['group']]},"
     if is_model:
-        return f"{ranges} The widest tested gap is {size}), and may come from the model's own errors."
+        return f"{ranges} The widest gap{which} is {size}), and may come from the model's own errors."
     p = p_value(widest["p_adjusted"])
-    size += f"; adjusted p {p if '<' in p else f'= {p}'})"
+    size += f"; adjusted p {p if p[0] in '<>' else f'= {p}'})"
     if not found:
-        pair = (
-            "" if (high, low) == (highest, lowest) else f", between {names[high['group']]} and {names[low['group']]},"
-        )
-        return f"{ranges} No gap is significant; the widest tested{pair} is {size}."
+        return f"{ranges} No gap is significant; the widest{which} is {size}."
     sentence = f"is {'higher' if is_scale else 'more common'} for {at(high)} than for {at(low)}, by {size}."
     if len(ranked) > 2:
         sentence += f" Significant: {compared['n_significant']:,} of {count(compared['n_tests'], 'pair')}."
@@ -152,10 +157,15 @@ def sensitivity(shown: Shown, labels: list[Row]) -> list[str]:
         return []
     names, other = shown.results.groups, _other_consensus(shown.results)
     # Both methods take a scale's mean, so only shares can move.
-    shift = figure(100 * max(change["shift"] for _, change in changes), 1)
+    shift = 100 * max(change["shift"] for _, change in changes)
     total = sum(change["n_changed"] for _, change in changes)
     outcome = f"changes {count(total, 'verdict')}" if total else "changes no verdict"
-    lines = [f"{other} {outcome}. It moves no estimate by more than {shift} points."]
+    moves = (
+        f"The estimate that moves most does so by {figure(shift, 1)} points."
+        if shift >= 0.05
+        else "The estimates stay the same."
+    )
+    lines = [f"{other} {outcome}. {moves}"]
     for label, change in changes:
         for pair in change["changed"]:
             now = "becomes significant" if pair["significant"] else "is no longer significant"

@@ -26,7 +26,7 @@ ESTIMATE = ["group", "n_texts", "n_places", "n_human", "estimate", "low", "high"
 
 
 def compute(study: Study, options: Options, split: str = "") -> tuple[Results, StudyData]:
-    """With several models and none chosen, the first is compared and all are checked."""
+    """With several models and none chosen, the first is compared. All are always checked, to stand side by side."""
     with one_moment():
         data = load_selection(study, options)
         splits = texts_frame(study, [split])[split].fillna("").loc[data.texts.index] if split else None
@@ -53,7 +53,7 @@ def parts(data: StudyData, asked: Options, splits: pd.Series | None, about: Row)
             pairs.changes(prevalence, verdicts, compare_groups(data, replace(options, consensus=other))),
         )
         yield "agreement", records(measure(data))
-    yield "model_check", records(check_models(data, asked))
+    yield "model_check", records(check_models(data, replace(options, model="")))
     labels = data.model_labels.get(options.model)
     yield "pilot", records(stats.pilot_inputs(data.texts, data.ratings, labels, **shared_arguments(data, options)))
 

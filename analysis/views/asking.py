@@ -1,7 +1,7 @@
 """What the pages share: options in the address, stored results, and figures as downloads."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -60,12 +60,20 @@ class Asked:
 
         return link
 
+    @property
+    def models(self) -> list[str]:
+        return [x.name for x in self.study.labellers.order_by("name") if ModelLabel.objects.filter(labeller=x).exists()]
+
+    @property
+    def with_model(self) -> Options:
+        """With several models, the form shows the first as chosen."""
+        return replace(self.options, model=self.options.model or "".join(self.models[:1]))
+
     def form(self, found: Results | None) -> dict[str, Any]:
         """For analysis/options.html. Only stored results know which values the columns hold."""
         names = [name for name in text_columns(self.study) if name not in ("id", "text", "place")]
         columns = found.about["columns"] if found else dict.fromkeys(names, [])
         chosen = [self.options.by, self.options.cluster, self.split]
-        labellers = self.study.labellers.order_by("name")
         return {
             "options": self.options,
             "split": self.split,
@@ -76,7 +84,7 @@ class Asked:
             "filters": [
                 (n, values) for n, values in columns.items() if len(values) > 1 and n not in self.options.where
             ],
-            "models": [x.name for x in labellers if ModelLabel.objects.filter(labeller=x).exists()],
+            "models": self.models,
         }
 
 

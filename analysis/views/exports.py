@@ -1,6 +1,6 @@
 """Downloads: tables, the dataset release and reports."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlencode
 
@@ -24,6 +24,7 @@ from labeling.formats.writers import FORMATS
 from labeling.models import Job, Study
 from labeling.services import audit
 
+EVERY_MODEL = ("model_labels", "model_check")  # unless the address names one
 # A report carries its own styles, and may do nothing else.
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
@@ -39,7 +40,8 @@ def exports(request: StudyRequest, study: Study) -> HttpResponse:
 def table(request: StudyRequest, study: Study, name: str, format: str) -> HttpResponseBase:
     if name not in TABLES or format not in FORMATS:
         raise Http404
-    made = TABLES[name](study, Asked.read(study, request.GET).options)
+    asked = Asked.read(study, request.GET)
+    made = TABLES[name](study, asked.options if name in EVERY_MODEL else asked.with_model)
     audit.record(study, request.user, f"Downloaded {name} as {format}")
     return download(made.write(format, excel=True), f"{study.slug}-{name}.{format}", FORMATS[format])
 
@@ -56,13 +58,14 @@ def release(request: StudyRequest, study: Study) -> HttpResponseBase:
 @study_role(RESEARCHER)
 def reports(request: StudyRequest, study: Study) -> HttpResponse:
     asked = Asked.read(study, request.GET)
-    context = _options(asked)
     if request.method == "POST":
-        job = service.start(study, context["options"], asked.split, request.user)
-        return redirect("job", study.slug, job.pk)
+        service.start(study, asked.with_model, asked.split, request.user)
+        return redirect(asked.linker()("reports"))
+    context = _options(asked)
     stored = Report.objects.filter(study=study, ready=True).select_related("created_by").order_by("-pk")
     context["reports"] = stored.annotate(size=Sum(Length("pieces__content"), filter=Q(pieces__ending="zip")))
-    context["running"] = study.jobs.filter(kind=service.KIND, state=Job.State.RUNNING).first()
+    made = study.jobs.filter(kind=service.KIND).order_by("-pk")
+    context |= {"running": made.filter(state=Job.State.RUNNING).first(), "last": made.first()}
     return render(request, "analysis/reports.html", context | {"fingerprint": study.fingerprint()})
 
 
@@ -90,10 +93,7 @@ def delete_report(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 
 def _options(asked: Asked) -> dict[str, Any]:
-    """With several models, the form shows the first as chosen, so that is the one to use."""
     stored = results.latest(asked.study)
     form = asked.form(Results(bytes(stored.content)) if stored else None)
-    if len(form["models"]) > 1 and not asked.options.model:
-        asked = replace(asked, options=replace(asked.options, model=form["models"][0]))
-    description = describe_options(asdict(asked.options), asked.split)
-    return {"form": form, "options": asked.options, "query": urlencode(asked.pairs), "description": description}
+    description = describe_options(asdict(asked.with_model), asked.split)
+    return {"form": form, "query": urlencode(asked.pairs), "description": description}

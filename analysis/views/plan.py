@@ -32,7 +32,7 @@ class PlanForm(forms.Form):
     prevalence = _number("Texts with the label, %", 30, 0.1, 99.9)
     gap = _number("Gap that matters, points", 20, 0.1, 99, "Between two regions.")
     correlation = _number(
-        "Likeness within a place", 0.1, 0, 1, "0 if texts about one place are no more alike than others."
+        "Likeness within a place", 0.1, 0, 1, "A correlation. Small pilots measure it badly, so also try 0.05 and 0.2."
     )
     human_share = _number("Texts that people rate, %", 100, 0.01, 100, "Under 100, a model labels them all.")
     miss_rate = _number("The model misses, %", 15, 0, 100, "Of the texts that raters tick.")

@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from django.http import Http404, HttpResponseBase
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect
+from django.urls import reverse
 
 from analysis.report import checks, findings
 from analysis.report.shown import SCOPES, SOURCES, Shown
@@ -22,10 +24,10 @@ def results(request: StudyRequest, study: Study) -> HttpResponseBase:
 
 @study_role(RESEARCHER)
 def label(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(shown: Shown) -> dict[str, Any]:
+    def block(shown: Shown) -> dict[str, Any] | HttpResponse:
         chosen = next((each for each in shown.labels if each["key"] == request.GET.get("label")), None)
-        if chosen is None:
-            raise Http404
+        if chosen is None:  # A filter may have left it with no answers.
+            return redirect(shown.link("results") or reverse("results", args=[study.slug]))
         return findings.detail(shown, chosen) | _switches(shown, chosen["key"])
 
     return results_page(request, "analysis/label_page.html", "Findings", block)

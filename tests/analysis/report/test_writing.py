@@ -1,0 +1,48 @@
+from analysis.report.methods import methods
+from analysis.report.sheets import Cell, Sheet, latex
+from analysis.report.shown import Shown, p_value
+from analysis.results.compute import compute
+from labeling.models import Adjudication
+from labeling.services import sampling
+from labeling.services.importing import ImportOptions, import_files
+from labeling.tables.options import Options
+
+
+def test_the_methods_count_what_was_left_out_or_decided(build):
+    study = build.study([*build.texts, {"id": "x", "text": "Nowhere.", "city": "", "model": "a"}])
+    sampling.draw_sample(study, 120, seed=77, minimum=25)
+    ratings = build.by_three(build.truth[:10])[:-1]
+    ratings += [build.truth[0] | {"rater": "rater4", "economy": 0}, build.truth[5] | {"rater": "rater5"}]
+    ratings[0]["economy"] = 0
+    import_files(study, [build.file("r.csv", ratings)], ImportOptions("ratings"))
+    study.members.filter(name="rater5").update(status="excluded")
+    Adjudication.objects.create(
+        text=study.texts.get(key="Lagos-1"), member=study.members.first(), values={"culture": 1}
+    )
+    words = " ".join(methods(Shown.of(compute(study, Options())[0])))
+    for fact in [
+        "301 texts written by a and b, about 15 places, in 3 groups by region.",
+        "Texts with no region, which comparisons leave out: 1.",
+        "sample of 120 texts, stratified by region with at least 25 from each group that had so many (seed 77)",
+        "4 raters gave 30 ratings",
+        "Finished texts: 9; begun but unfinished, and so not used: 1.",
+        "share of the votes: 1.",
+        "Adjudicated texts: 1. Excluded raters: 1.",
+        "Trigpoint 0.",
+    ]:
+        assert fact in words
+
+
+def test_latex_is_escaped():
+    sheet = Sheet("50% of R&D", ["a_b", "#"], [[Cell("[x] \\input{y}\n\n$~^"), Cell("−1", "< 0.001", strong=True)]])
+    lines = latex(sheet, simulated=True).decode().splitlines()
+    assert r"\caption{50\% of R\&D SIMULATED RATINGS: this is no finding.} \\" in lines
+    assert r"a\_b & \# \\" in lines
+    assert lines[-3] == (
+        r"{[}x{]} \textbackslash{}input\{y\} \$\textasciitilde{}\textasciicircum{} & "
+        r"\textbf{$-$1} (\textless{} 0.001) \\"
+    )
+
+
+def test_rounding_keeps_a_p_value_on_its_side_of_the_line():
+    assert [p_value(p) for p in (0.0004, 0.0497, 0.0503, 1, None)] == ["< 0.001", "< 0.050", "0.050", "> 0.999", "–"]
