@@ -54,7 +54,9 @@ def read_completion(raw: str, status: int = 200) -> Completion:
     elif stop == "content_filter":
         outcome, detail = "filtered", "The server's content filter stopped the reply."
     elif stop in ("length", "max_tokens", "model_length"):
-        outcome, detail = "cut_off", "The reply reached the limit on tokens."
+        # A model that reasons may spend all its tokens before it writes a word.
+        outcome = "cut_off" if content else "empty"
+        detail = f"The reply reached the limit on tokens{'' if content else ' before it had any text'}."
     elif stop in ("error", "abort"):
         outcome, detail = ERROR, "The server broke the reply off."
     elif not content:

@@ -37,7 +37,7 @@ class RunCommand(ProductCommand):
         add("--timeout", metavar="SECONDS", type=float, help=f"for each reply (default: {Controls.timeout})")
         add("--retry-failed", action="store_true", help="also send refused, invalid and other failed requests again")
         instead = parser.add_mutually_exclusive_group()
-        instead.add_argument("--dry-run", action="store_true", help="count requests and tokens; send nothing")
+        instead.add_argument("--dry-run", action="store_true", help="only set the run up, and estimate its size")
         instead.add_argument("--trial", action="store_true", help="show a few replies, and keep them out of the study")
         instead.add_argument(
             "--write-batch", metavar="FOLDER", type=Path, help="write OpenAI Batch files; send nothing"
@@ -49,7 +49,8 @@ class RunCommand(ProductCommand):
         chosen = {f.name: options[f.name] for f in fields(Controls) if options.get(f.name) is not None}
         if options["trial"]:
             chosen.setdefault("limit", runs.TRIAL_SIZE)
-        controls = Controls(**chosen | {"connection": connection.name if connection else ""})
+        chosen["connection"] = connection.name if connection else ""
+        controls = Controls(**chosen)
         for model in options["model"]:
             run = self.set_up(study, model, options)
             if options["write_batch"]:

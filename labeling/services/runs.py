@@ -129,11 +129,11 @@ def _identity(model: str, settings: dict[str, Any], wording: object) -> dict[str
     return {"model": model, "settings": settings, "digest": digest}
 
 
-def _get_or_create(study: Study, user: User | None, *, digest: str, **fields: Any) -> Run:
+def _get_or_create(study: Study, user: User | None, **fields: Any) -> Run:
     with writing():
         lock_round(study)
-        number = study.runs.aggregate(last=Max("number", default=0))["last"] + 1
-        run, created = Run.objects.get_or_create(study=study, digest=digest, defaults=fields | {"number": number})
+        fields["number"] = study.runs.aggregate(last=Max("number", default=0))["last"] + 1
+        run, created = Run.objects.get_or_create(study=study, digest=fields["digest"], defaults=fields)
         if created:
             audit.record(study, user, f"Set up run {run.number}: {run}")
     return run

@@ -15,7 +15,7 @@ from labeling.llm.settings import with_format
 from labeling.models import Study
 from labeling.models.runs import Run
 from labeling.services import audit, runs, runs_requests
-from labeling.services.writing import lock_round, writing
+from labeling.services.writing import writing
 
 Files = Sequence[tuple[str, IO[bytes]]]
 
@@ -50,7 +50,6 @@ def read_results(study: Study, files: Files, user: User | None = None) -> list[R
     for run, results in groupby(_results(study, files), key=lambda result: result[0]):
         while chunk := [(number, _without_keys(reply)) for _, number, reply in islice(results, runs_requests.AT_ONCE)]:
             with writing():
-                lock_round(study)
                 runs_requests.store(run, chunk)
     audit.record(study, user, f"Read Batch results from {listed((name for name, _ in files), 3)}")
     return found

@@ -46,7 +46,7 @@ def failures(run: Run) -> QuerySet[Reply]:
 
 
 def outcomes(run: Run) -> dict[str, int]:
-    counts = dict(run.replies.values_list("outcome").annotate(Count("*")))
+    counts = dict(run.replies.values_list("outcome").annotate(n=Count("*")))
     return {outcome: counts[outcome] for outcome in OUTCOMES if outcome in counts}
 
 
@@ -111,6 +111,7 @@ def estimate(run: Run, numbers: Sequence[int]) -> Estimate:
 
 def store(run: Run, finished: Finished) -> Finished:
     """Record replies, inside a transaction, and return those that were new. A usable reply is never replaced."""
+    Run.objects.select_for_update(no_key=True).only("pk").get(pk=run.pk)  # Batch results may come in meanwhile
     earlier = {reply.number: reply for reply in run.replies.filter(number__in=[number for number, _ in finished])}
     new: dict[int, Completion] = {}
     for number, completion in finished:

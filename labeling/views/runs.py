@@ -79,16 +79,16 @@ def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBa
         with errors_to(form):
             return _act(request, run, form)
     running = bool(run.job and (run.job.state == Job.State.RUNNING or leases.is_being_worked_on(run.job)))
-    context = {"run": run, "job": run.job, "running": running, "form": form, "servers": servers, "failed": failed}
+    context: dict[str, Any] = {"run": run, "job": run.job, "running": running, "form": form, "servers": servers}
     context |= {"total": study.texts.count() if run.labels else run.size, "answered": sum(counts.values())}
     context |= {"tokens": run.tokens_in + run.tokens_out, "settings": write_settings(run.settings)}
     context |= {"in_study": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=True).count()}
     context |= {"held": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=False).exists()}
     if not running:
         numbers = runs_requests.to_send(run)
-        example = next((body["messages"] for _, body in runs_requests.bodies(run, numbers[:1])), [])
+        example = [turn for _, body in runs_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
         context |= {"estimate": runs_requests.estimate(run, numbers), "example": example}
-    context |= {"trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
+    context |= {"failed": failed, "trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
     return render(request, "labeling/run.html", context)
 
 
