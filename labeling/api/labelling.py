@@ -8,8 +8,10 @@ from rest_framework.response import Response
 
 from labeling import access
 from labeling.api.base import StudyView
+from labeling.formats.scoring import usable
 from labeling.models import Member, Skip, Study, Text
-from labeling.services import accounts, queue, rating
+from labeling.models.crowd import Item, Participant, Trial
+from labeling.services import accounts, course, joining, queue, rating
 from labeling.templatetags.display import markdown
 
 
@@ -39,9 +41,14 @@ class RaterView(StudyView):
 
     def reply(self, turn: queue.Turn) -> Response:
         progress = {"mine": turn.n_ratings, "filled": turn.round.n_filled, "seats": turn.round.n_seats}
-        data = {"state": turn.state, "codebook": turn.round.codebook_id, "progress": progress}
-        if turn.text_id is not None:
-            data |= {"handle": turn.handle, **shown(self.study, turn.text_id)}
+        data: dict[str, Any] = {"state": turn.state, "codebook": turn.round.codebook_id, "progress": progress}
+        if text := turn.trial.item if turn.trial else turn.text_id:
+            data |= {"handle": turn.handle, **shown(self.study, text)}
+        if rater := turn.participant:
+            # The study's total must move with a gold check just as it does with a real text.
+            progress["filled"] = min(turn.round.n_filled + rater.n_checks, turn.round.n_seats)
+            progress |= {"quota": rater.quota} if rater.quota else {}
+            data |= _guidance(turn, rater)
         return Response(data)
 
 
@@ -69,15 +76,37 @@ class Recent(RaterView):
         recent = rating.recent(self.rater)
         if not 1 <= back <= len(recent):
             return Response({"detail": "There is no earlier rating to correct.", "problems": []}, 404)
-        handle, text_id, values = recent[back - 1]
+        handle, text, values = recent[back - 1]
         answers = self.study.codebook.to_answers(values)
-        return Response(
-            {"handle": handle, "answers": answers, "last": back == len(recent), **shown(self.study, text_id)}
-        )
+        return Response({"handle": handle, "answers": answers, "last": back == len(recent), **shown(self.study, text)})
 
 
-def shown(study: Study, text_id: int) -> dict[str, str]:
-    """All that a rater sees of a text."""
-    text = Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text_id])[0]
-    place = {"place": str(text.place)} if study.show_place and text.place_id else {}
-    return {"text": text.body, "html": markdown(text.body), **place}
+def shown(study: Study, text: int | Item) -> dict[str, str]:
+    """All that a rater sees of a text, given its key, or of an item."""
+    if isinstance(text, Item):
+        body, place = text.body, text.place if course.needs_place(study) else ""
+    else:
+        row = Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text])[0]
+        body, place = row.body, str(row.place) if study.show_place and row.place_id else ""
+    return {"text": body, "html": markdown(body), **({"place": place} if place else {})}
+
+
+def _guidance(turn: queue.Turn, rater: Participant) -> dict[str, Any]:
+    """`stage` in training, `feedback` after a practice text, and `exit` once a rater's work has ended."""
+    data: dict[str, Any] = {}
+    if turn.trial and turn.trial.item.kind != course.GOLD:
+        data["stage"] = course.stage(rater, turn.round, turn.trial)
+    if turn.practised and turn.practised.forms:
+        data["feedback"] = _feedback(turn.practised)
+    if turn.state != "text" and (rater.outcome or rater.quota):
+        data["exit"] = joining.way_out(rater)
+    return data
+
+
+def _feedback(trial: Trial) -> dict[str, Any]:
+    item, codebook = trial.item, trial.round.codebook.content
+    given = trial.forms[0]
+    # Where the item has no answer for a newer label, whatever the rater chose stands.
+    right = codebook.to_answers(given | usable(item.values, codebook))
+    answers = {"given": codebook.to_answers(given), "right": right}
+    return {**answers, "explanation": item.explanation, **shown(item.study, item)}

@@ -5,7 +5,7 @@ A seat that reopens behind the cursors gets the round's next ticket, and raters 
 Every function here but `next_text` expects the caller to hold the round's lock.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -14,7 +14,9 @@ from django.db.models import F
 from django.utils import timezone
 
 from labeling.models import Cursor, Hold, Member, Rating, Round, Slot
-from labeling.services.handles import write_handle
+from labeling.models.crowd import Participant, Trial
+from labeling.services import course
+from labeling.services.handles import TRIALS, write_handle
 from labeling.services.writing import lock_round, writing
 
 # Plain SQL, because building these through the ORM takes several times as long as running them.
@@ -23,6 +25,8 @@ _NEW_TO_RATER = """
                 WHERE r.text_id = s.text_id AND r.round_id = s.round_id AND r.member_id = %(member)s)
     AND NOT EXISTS (SELECT 1 FROM labeling_skip k
                     WHERE k.text_id = s.text_id AND k.round_id = s.round_id AND k.member_id = %(member)s)
+    AND NOT EXISTS (SELECT 1 FROM labeling_item i JOIN labeling_trial t ON t.item_id = i.id
+                    WHERE i.text_id = s.text_id AND t.member_id = %(member)s)
 """
 _SEEK = f"""
     SELECT s.id, s.text_id, s.position, s.ticket FROM labeling_slot s
@@ -45,6 +49,10 @@ class Turn:
     n_ratings: int  # the rater's own, in this round
     text_id: int | None = None
     handle: str = ""
+    # Only in a study with a crowd. See `services.course`.
+    participant: Participant | None = None
+    trial: Trial | None = None  # takes the place of `text_id`
+    practised: Trial | None = None  # the practice text that was just answered
 
 
 def next_text(member: Member) -> Turn:
@@ -53,6 +61,24 @@ def next_text(member: Member) -> Turn:
 
 
 def claim(round: Round, member: Member, cursor: Cursor | None = None) -> Turn:
+    if not course.applies_to(member):
+        return _from_queue(round, member, cursor)
+    rater = course.participant_of(member)
+    if trial := course.next_trial(rater, round):
+        turn = Turn("text", round, 0, handle=write_handle(round, member, TRIALS + trial.pk), trial=trial)
+    elif rater.outcome or member.status != Member.Status.ACTIVE:
+        give_up_hold(round, member)
+        turn = Turn("done" if rater.outcome else "paused", round, 0)
+    else:
+        turn = _from_queue(round, member, cursor)
+        if rater.quota and turn.state != "text":
+            # Someone who is paid for one sitting cannot be asked to wait for seats that others hold.
+            course.update(rater, outcome=Participant.Outcome.NO_TEXTS)
+            turn = Turn("done", round, 0)
+    return replace(turn, n_ratings=rater.n_rated, participant=rater)
+
+
+def _from_queue(round: Round, member: Member, cursor: Cursor | None) -> Turn:
     cursor = cursor or cursor_of(round, member)
     if member.status != Member.Status.ACTIVE:
         return Turn("paused", round, cursor.n_ratings)
@@ -82,6 +108,11 @@ def cursor_of(round: Round, member: Member) -> Cursor:
     sql = "SELECT * FROM labeling_cursor WHERE round_id = %s AND member_id = %s"
     found = list(Cursor.objects.raw(sql, [round.pk, member.pk]))
     return found[0] if found else Cursor.objects.create(round=round, member=member)
+
+
+def give_up_hold(round: Round, member: Member) -> None:
+    if hold := Hold.objects.filter(round=round, member=member).first():
+        release(round, hold)
 
 
 def release(round: Round, hold: Hold) -> None:

@@ -1,12 +1,15 @@
 """Storing what a rater sends: a rating, a correction or a skip. Each returns their next turn."""
 
+from dataclasses import replace
+
 from django.db import connection
 
 from labeling.errors import Conflict, UserError
 from labeling.formats.codebook import Values
 from labeling.models import Cursor, Hold, Member, Rating, Round, Skip, Slot
-from labeling.services import queue
-from labeling.services.handles import Handle, read_handle, write_handle
+from labeling.models.crowd import Item
+from labeling.services import course, queue
+from labeling.services.handles import TRIALS, Handle, read_handle, write_handle
 from labeling.services.writing import lock_round, writing
 
 RECENT = 20
@@ -21,19 +24,14 @@ def submit(member: Member, handle: object, answers: object, seconds: float | Non
         current = _lock(member)
         claimed = read_handle(handle, member, current)
         round, values = claimed.round, claimed.round.codebook.content.to_values(answers)
-        slot, cursor = _slot(claimed), queue.cursor_of(round, member)
-        earlier = _ratings_by(member, slot)
-        rating = Rating(round=round, text_id=slot.text_id, member=member, values=values, seconds=seconds)
-        rating.revision = 1 + max((old.revision for old in earlier), default=0)
-        is_stale = False
-        if not earlier:
-            _store_first(rating, slot, cursor)
-        elif claimed.revision == _standing(earlier).revision > 0:
-            _store_correction(rating, _standing(earlier))
-        else:
-            is_stale = _keep_aside(rating, earlier, claimed.revision)
-        if not is_stale:
-            return queue.claim(current, member, cursor if round is current else None)
+        if claimed.position < TRIALS:
+            cursor = queue.cursor_of(round, member)
+            if _store(Rating(round=round, member=member, values=values, seconds=seconds), claimed, cursor):
+                return queue.claim(current, member, cursor if round is current else None)
+        elif trial := course.answer(member, claimed, values, seconds):
+            return replace(
+                queue.claim(current, member), practised=trial if trial.item.kind == course.PRACTICE else None
+            )
     raise Conflict(
         "You have already rated this text, and that rating stands. To change it, open it from your recent ratings."
     )
@@ -45,8 +43,9 @@ def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.T
     with writing():
         current = _lock(member)
         claimed = read_handle(handle, member, current)
-        slot = _slot(claimed)
-        if not _ratings_by(member, slot):
+        if claimed.position >= TRIALS:
+            course.skip(member, claimed, reason)
+        elif not _ratings_by(member, slot := _slot(claimed)):
             why = {"reason": reason, "note": note}
             Skip.objects.get_or_create(round=claimed.round, text_id=slot.text_id, member=member, defaults=why)
             if hold := Hold.objects.filter(member=member, slot=slot).first():
@@ -54,13 +53,22 @@ def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.T
         return queue.claim(current, member)
 
 
-def recent(member: Member) -> list[tuple[str, int, Values]]:
+def recent(member: Member) -> list[tuple[str, int | Item, Values]]:
     """The rater's latest ratings, newest first: the handle that corrects each, its text and its values."""
     round = member.study.round
     mine = Rating.objects.filter(member=member, round=round, batch=None).exclude(state=Rating.State.SUPERSEDED)
-    rows = list(mine.order_by("-pk").values_list("text", "revision", "values")[:RECENT])
+    rows = list(mine.order_by("-pk").values_list("text", "revision", "values", "created_at")[:RECENT])
     positions = dict(round.slots.filter(text__in=[row[0] for row in rows]).values_list("text", "position"))
-    return [(write_handle(round, member, positions[text], revision), text, values) for text, revision, values in rows]
+    found = [(at, positions[text], revision, text, values) for text, revision, values, at in rows]
+    if course.applies_to(member):
+        checks = member.trials.filter(round=round, item__kind=course.GOLD).exclude(forms=[]).order_by("-answered_at")
+        for check in checks.select_related("item")[:RECENT]:
+            found.append((check.answered_at, TRIALS + check.pk, len(check.forms), check.item, check.forms[-1]))
+        found.sort(key=lambda row: row[0], reverse=True)
+    return [
+        (write_handle(round, member, position, revision), text, values)
+        for _, position, revision, text, values in found[:RECENT]
+    ]
 
 
 def _lock(member: Member) -> Round:
@@ -76,7 +84,7 @@ def _slot(claimed: Handle) -> Slot:
     sql = "SELECT * FROM labeling_slot WHERE round_id = %s AND position = %s"
     for slot in Slot.objects.raw(sql, [claimed.round.pk, claimed.position]):
         return slot
-    raise Conflict("This text has been taken out of the study, so there is nothing to rate.")
+    raise Conflict(course.TAKEN_OUT)
 
 
 def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
@@ -89,6 +97,20 @@ def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
 
 def _standing(ratings: list[Rating]) -> Rating:
     return max(ratings, key=lambda rating: (rating.state != Rating.State.SUPERSEDED, rating.revision))
+
+
+def _store(rating: Rating, claimed: Handle, cursor: Cursor) -> bool:
+    """False if the request was out of date, and its answers do not stand."""
+    slot = _slot(claimed)
+    earlier = _ratings_by(rating.member, slot)
+    rating.text_id, rating.revision = slot.text_id, 1 + max((old.revision for old in earlier), default=0)
+    if not earlier:
+        _store_first(rating, slot, cursor)
+    elif claimed.revision == _standing(earlier).revision > 0:
+        _store_correction(rating, _standing(earlier))
+    else:
+        return not _keep_aside(rating, earlier, claimed.revision)
+    return True
 
 
 def _store_first(rating: Rating, slot: Slot, cursor: Cursor) -> None:

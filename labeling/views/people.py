@@ -3,7 +3,7 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count, Max, Sum
+from django.db.models import Count, F, Max, Sum
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -50,7 +50,7 @@ def people(request: StudyRequest, study: Study) -> HttpResponse:
 @study_role(ADMIN)
 @require_POST
 def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    member = get_object_or_404(study.members, pk=pk, simulated=False)
+    member = get_object_or_404(study.members, pk=pk, simulated=False, erased=False)
     if "link" in request.POST:
         return _page(request, study, InviteForm(), [member])
     accounts.set_role(member, request.POST.get("role", ""), request.user)
@@ -72,7 +72,7 @@ def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list
             "skipped": skipped.get(member.pk, 0),
             "until": invited.get(member.pk),
         }
-        for member in study.members.order_by("simulated", "name")
+        for member in study.members.order_by("simulated", F("participant__quota").asc(nulls_first=True), "name")
     ]
     context = {
         "form": form,

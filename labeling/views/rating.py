@@ -1,24 +1,38 @@
 """The rating page. Its script does the rest, through `api.labelling`."""
 
+from functools import wraps
 from typing import Any
 
-from django.http import HttpResponse
-from django.shortcuts import render
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
-from labeling.access import RATER, StudyRequest, study_role
+from labeling.access import RATER, StudyRequest, View, study_role
 from labeling.formats.codebook import Codebook
 from labeling.models import Skip, Study
-from labeling.services import accounts
+from labeling.services import accounts, joining
 
 KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghjkl", "zxcvbnm")
 
 
+def _crowd_has_no_password(view: View) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if "crowd" in request.GET and not request.user.is_authenticated:
+            return redirect("signed_out")
+        return view(request, **kwargs)
+
+    return checked
+
+
+@_crowd_has_no_password
 @study_role(RATER)
 @ensure_csrf_cookie
 def rate(request: StudyRequest, study: Study) -> HttpResponse:
     version = study.round.codebook
+    by_link = joining.link_rater(request.user) if study.has_crowd else None
     context = {
+        "way_back": by_link and request.build_absolute_uri(joining.personal_link(by_link)),
         "member": request.member or accounts.join_as_site_admin(study, request.user),
         "version": version,
         "questions": with_keys(version.content),

@@ -17,6 +17,21 @@ export function writeAnswers(answers) {
   }
 }
 
+// Marks the ticks on the screen against the right answers, or with none clears the marks. Returns the labels' names.
+export function markAnswers(right) {
+  const found = { missed: [], extra: [] };
+  for (const set of fieldsets) {
+    for (const input of set.elements) {
+      const label = input.parentElement;
+      const isRight = label.classList.toggle("is-right", [right?.[set.dataset.question]].flat().includes(input.value));
+      label.classList.toggle("is-wrong", Boolean(right) && input.checked && !isRight);
+      input.disabled = Boolean(right);
+      if (isRight !== input.checked) found[isRight ? "missed" : "extra"].push(label.querySelector(".name").textContent);
+    }
+  }
+  return found;
+}
+
 export const isEmpty = () => fieldsets.every((set) => !ticked(set).length);
 export const mayBeEmpty = fieldsets.every((set) => set.dataset.kind === "many");
 

@@ -1,12 +1,13 @@
 // The rating page: show a text, take the answers, send them, show the next.
 
 import { inputFor, isEmpty, keyOf, markMissing, mayBeEmpty, readAnswers, writeAnswers } from "./form.js";
+import { countWords, showExit, showFeedback, showStage, wayBack } from "./guidance.js";
 import { ask, deliver, store, unsent } from "./outbox.js";
 
 const $ = (id) => document.getElementById(id);
 const BOUNCE = 400; // ms. A second Enter this soon is a slip of the finger, not a rating of "nothing applies".
 let turn = null; // the server's latest reply
-let shown = null; // the text on the screen: `turn`, or an earlier rating
+let shown = null; // the text on the screen: `turn`, an earlier rating, or feedback on practice
 let back = 0; // how many ratings back that is
 let busy = false;
 let sentAt = -BOUNCE;
@@ -23,7 +24,7 @@ function onTrouble(kind, detail, kept) {
   if (kept !== undefined) $("saved").textContent = "Not sent yet";
   if (kind !== "login") return warn(`${kind === "server" && detail ? detail : "No connection."} ${rating} Trying again…`);
   warn(`You are signed out. ${rating} `);
-  const link = Object.assign(document.createElement("a"), { href: location.pathname, textContent: "Sign in again" });
+  const link = Object.assign(document.createElement("a"), { href: wayBack ?? location.pathname, textContent: "Sign in again" });
   if (kept === false) link.target = "_blank";
   $("problem").append(link);
 }
@@ -36,46 +37,56 @@ async function whileBusy(action) {
 }
 
 function show(item, steps = 0) {
+  const wasResting = !$("rest").hidden;
   [shown, back, seconds] = [item, steps, 0];
-  $("work").hidden = !item.handle;
-  $("rest").hidden = Boolean(item.handle);
+  $("work").hidden = !item.html && !item.handle;
+  $("rest").hidden = !$("work").hidden;
+  const stage = showStage(item);
+  if (!item.right) $("count").textContent = countWords(turn);
   $("back").disabled = $("review").hidden = !turn.progress.mine || Boolean(item.last);
-  if (!item.handle) {
-    for (const part of $("rest").querySelectorAll("[data-state]")) part.hidden = part.dataset.state !== item.state;
+  if ($("work").hidden) {
+    for (const part of $("rest").querySelectorAll("[data-state]")) part.hidden = part.dataset.state !== (item.exit?.reason ?? item.state);
+    showExit(item.exit);
     if (item.state !== "done") waiting = setTimeout(() => whileBusy(fetchNext), 20_000);
-    return $("rest").focus();
+    return wasResting || $("rest").focus();
   }
   $("text").innerHTML = item.html; // The server has escaped it.
   $("place").textContent = `About ${item.place}`;
   $("place").hidden = !item.place;
   $("correcting").hidden = !steps;
-  $("open-skip").disabled = Boolean(steps);
+  $("open-skip").disabled = Boolean(steps || item.right);
   const draft = store.get("draft");
-  writeAnswers(item.answers ?? (draft?.handle === item.handle ? draft.answers : null));
+  writeAnswers(item.answers ?? item.given ?? (draft?.handle === item.handle ? draft.answers : null));
+  showFeedback(item.right && item);
   nameSubmit();
   $("reading").scrollTop = document.querySelector(".questions").scrollTop = 0;
   scrollTo(0, 0);
-  $("reading").focus({ preventScroll: true });
-  $("spoken").textContent = steps ? `Correcting your rating from ${steps} back.` : `Text ${turn.progress.mine + 1}.`;
+  $(item.right ? "feedback" : "reading").focus({ preventScroll: true });
+  const where = turn.stage ? countWords(turn) : `Text ${turn.progress.mine + 1}`;
+  $("spoken").textContent = item.right ? "Press Enter to go on." : steps ? `Correcting your rating from ${steps} back.` : `${where}. ${stage}`;
 }
 
 function nameSubmit() {
-  $("send-words").textContent = isEmpty() && mayBeEmpty ? "Nothing applies" : back ? "Save the correction" : "Submit";
+  $("send-words").textContent = shown.right ? "Continue" : isEmpty() && mayBeEmpty ? "Nothing applies" : back ? "Save the correction" : "Submit";
 }
 
 function take(reply) {
   if (String(reply.codebook) !== $("desk").dataset.codebook) return location.reload();
+  // No code is shown while a rating, perhaps from another tab, has still to be stored.
+  const [left] = reply.exit ? unsent() : [];
+  if (left) return send(left.route, left.body);
   turn = reply;
-  $("count").textContent = `You have rated ${turn.progress.mine.toLocaleString("en")}`;
-  $("progress").value = turn.progress.filled / (turn.progress.seats || 1);
-  $("progress").title = `The study has ${turn.progress.filled} of ${turn.progress.seats} ratings`;
-  show(turn);
+  const { mine, quota, filled, seats } = turn.progress;
+  $("progress").value = quota ? mine / quota : filled / (seats || 1);
+  $("progress").ariaLabel = quota ? "Your progress" : "Progress of the whole study";
+  $("progress").title = quota ? "" : `The study has ${filled} of ${seats} ratings`;
+  show(turn.feedback ?? turn);
 }
 
 async function fetchNext(problem) {
   const { ok, data } = await ask("next/", {}, onTrouble);
   warn(ok ? problem : data.detail);
-  if (ok) take(data);
+  if (ok) await take(data);
 }
 
 async function send(route, body) {
@@ -84,7 +95,7 @@ async function send(route, body) {
   $("saved").textContent = !ok ? "Not saved" : route === "skips/" ? "Skipped" : "Saved";
   if (!ok) return fetchNext(data.detail);
   warn(null);
-  take(data);
+  await take(data);
 }
 
 function goBack() {
@@ -97,7 +108,11 @@ function goBack() {
 
 $("answers").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (busy || (isEmpty() && performance.now() - sentAt < BOUNCE)) return;
+  if (busy || ((isEmpty() || shown.right) && performance.now() - sentAt < BOUNCE)) return;
+  if (shown.right) {
+    sentAt = performance.now();
+    return show(turn);
+  }
   const missing = markMissing();
   if (missing) {
     missing.scrollIntoView({ block: "nearest" });
@@ -149,7 +164,7 @@ document.addEventListener("keydown", (event) => {
   const buttons = $("work").hidden ? { backspace: $("review") } : { backspace: $("back"), "-": $("open-skip") };
   const input = $("skip").open ? inputFor(key, $("skip")) : $("work").hidden ? null : inputFor(key, $("answers"));
   const target = input ?? ($("skip").open ? null : { ...buttons, "?": $("open-help") }[key]);
-  if (!target) return;
+  if (!target || target.disabled || target.hidden) return;
   event.preventDefault();
   target.click();
   if (input) {

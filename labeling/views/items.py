@@ -1,0 +1,179 @@
+"""Practice, test and gold texts, and the rules for the test and the checks."""
+
+from collections import Counter
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+
+from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.formats import limits, scoring
+from labeling.formats.codebook import Codebook, Values
+from labeling.formats.table import counted
+from labeling.models import Study
+from labeling.models.crowd import Crowd, Item
+from labeling.services import course, importing_uploads, items, joining
+from labeling.views.forms import errors_to, posted
+
+
+class RulesForm(forms.Form):
+    pass_mark = forms.IntegerField(label="Pass mark of the test (%)", min_value=1, max_value=100)
+    test_tries = forms.IntegerField(label="Tries at the test", min_value=1, max_value=5)
+    gold_every = forms.IntegerField(label="One gold check in every … texts", min_value=2, max_value=1000)
+    gold_mark = forms.IntegerField(label="Pause a rater whose gold score is under (%)", min_value=0, max_value=100)
+    min_checks = forms.IntegerField(label="… but not before this many checks", min_value=3, max_value=1000)
+
+
+class KindForm(forms.Form):
+    kind = forms.ChoiceField(label="Use for", choices=Item.Kind.choices)
+
+
+class UploadForm(KindForm):
+    file = forms.FileField(
+        help_text="Columns: text, and the right answers as in a file of ratings. Optional: kind, place, explanation."
+    )
+
+
+class ItemForm(KindForm):
+    body = forms.CharField(label="Text", max_length=limits.TEXT_CHARACTERS, widget=forms.Textarea({"dir": "auto"}))
+    place = forms.CharField(required=False, max_length=200, help_text="As raters see it, such as Lagos, Nigeria.")
+    explanation = forms.CharField(
+        required=False,
+        max_length=5000,
+        help_text="Optional. After a practice text, raters see this beside the right answers.",
+        widget=forms.Textarea({"rows": 2}),
+    )
+
+    def __init__(self, study: Study, item: Item, **sent: Any) -> None:
+        super().__init__(**sent, initial=vars(item))
+        self.codebook = study.codebook
+        # Answers given as practice must not turn into a score.
+        self.fields["kind"].disabled = bool(item.pk and item.trials.exists())
+        if not course.needs_place(study):
+            del self.fields["place"]
+        answers = self.codebook.to_answers(item.values or {})
+        for question in self.codebook.questions:
+            many = question.kind == "many"
+            self.fields[f"answer-{question.key}"] = (forms.MultipleChoiceField if many else forms.ChoiceField)(
+                label=f"Right answer: {question.text}",
+                choices=[(label.key, label.name) for label in question.labels],
+                initial=answers[question.key],
+                required=not many,
+                widget=forms.CheckboxSelectMultiple if many else forms.RadioSelect,
+            )
+        self.fields["explanation"] = self.fields.pop("explanation")
+
+    def fill(self, item: Item) -> Item:
+        data = self.cleaned_data
+        answers = {question.key: data[f"answer-{question.key}"] for question in self.codebook.questions}
+        if item.body.split() != data["body"].split():
+            item.text = None
+        # A browser sends CRLF, which would set a gold check apart from the study's own texts.
+        item.body = item.body if item.text else data["body"].replace("\r\n", "\n")
+        item.kind, item.place, item.explanation = data["kind"], data.get("place", item.place), data["explanation"]
+        item.values = self.codebook.to_values(answers)
+        return item
+
+
+@study_role(ADMIN)
+def item_list(request: StudyRequest, study: Study) -> HttpResponse:
+    crowd, action = joining.crowd_of(study), request.POST.get("action")
+    rules = RulesForm(**(posted(request) if action == "rules" else {}), initial=vars(crowd))
+    upload = UploadForm(**(posted(request) if action == "upload" else {}))
+    if rules.is_valid():
+        joining.change_settings(study, request.user, **rules.cleaned_data)
+        messages.success(request, "Saved.")
+        return redirect("items", study.slug)
+    if upload.is_valid():
+        with errors_to(upload):
+            paths = importing_uploads.kept(study, importing_uploads.keep(study, [upload.cleaned_data["file"]]))
+            try:
+                count, warnings = items.upload(study, upload.cleaned_data["kind"], paths[0], request.user)
+            finally:
+                importing_uploads.forget(paths)
+            messages.success(request, "\n".join([f"Added {counted(count, 'text')}.", *warnings]))
+            return redirect("items", study.slug)
+    codebook, needs_place = study.codebook, course.needs_place(study)
+    stored = list(items.of(study).annotate(n_answers=Count("trials", filter=Q(trials__answered_at__isnull=False))))
+    rows = [
+        {"item": item, "answers": in_words(item.values, codebook), "fault": _fault(item, codebook, needs_place)}
+        for item in sorted(stored, key=lambda item: Item.Kind.values.index(item.kind))
+    ]
+    context = {"rows": rows, "rules": rules, "upload": upload, "warnings": _warnings(crowd, stored, codebook)}
+    return render(request, "labeling/items.html", context | {"counts": dict(Counter(item.kind for item in stored))})
+
+
+@study_role(ADMIN)
+def item(request: StudyRequest, study: Study, pk: int | None = None) -> HttpResponse:
+    item = get_object_or_404(items.of(study), pk=pk) if pk is not None else Item()
+    if item.pk and "remove" in request.POST:
+        items.remove(item, request.user)
+        messages.success(request, "The text is removed, and no longer counts towards anyone's score.")
+        return redirect("items", study.slug)
+    form = ItemForm(study, item, **posted(request))
+    if form.is_valid():
+        with errors_to(form):
+            items.save(study, [form.fill(item)], request.user)
+            messages.success(request, "Saved.")
+            return redirect("items", study.slug)
+    return render(request, "labeling/item.html", {"form": form, "item": item})
+
+
+@study_role(ADMIN)
+def pick(request: StudyRequest, study: Study) -> HttpResponse:
+    form = KindForm(**posted(request), initial={"kind": Item.Kind.GOLD})
+    if form.is_valid():
+        with errors_to(form):
+            count = items.pick(study, form.cleaned_data["kind"], request.POST.getlist("id"), request.user)
+            messages.success(request, f"Added {counted(count, 'text')}.")
+            return redirect("items", study.slug)
+    codebook = study.codebook
+    rows = [(text, in_words(values, codebook)) for text, values in items.agreed_texts(study)]
+    return render(request, "labeling/items_pick.html", {"form": form, "rows": rows})
+
+
+def in_words(values: Values, codebook: Codebook) -> str:
+    answers = codebook.to_answers(values)
+    names = [
+        label.name if q.kind == "many" else f"{codebook.columns[q.key].name}: {label.name}"
+        for q in codebook.questions
+        for label in q.labels
+        if (label.key in answers[q.key] if q.kind == "many" else label.key == answers[q.key])
+    ]
+    return ", ".join(names) or "Nothing applies"
+
+
+def _fault(item: Item, codebook: Codebook, needs_place: bool) -> str:
+    usable = scoring.usable(item.values, codebook)
+    if not usable:
+        return "Not in use: it has no answer to the present codebook."
+    if item.kind == Item.Kind.GOLD and needs_place and not item.place:
+        return "Not in use: with no place name, it would stand out."
+    missing = [column.name for key, column in codebook.columns.items() if key not in usable]
+    return f"Not marked on {', '.join(missing)}. Open it and save the right answer." if missing else ""
+
+
+def _warnings(crowd: Crowd, stored: list[Item], codebook: Codebook) -> list[str]:
+    """Settings under which the test or the checks would let anyone through."""
+    warnings = []
+    for kind, mark in ((Item.Kind.TEST, crowd.pass_mark), (Item.Kind.GOLD, crowd.gold_mark)):
+        keys = [item.values for item in stored if item.kind == kind]
+        # The most that a rater can score without reading: the same answer every time.
+        tried = [{}, dict.fromkeys(codebook.columns, 1), *keys[:20]]
+        best = max(scoring.score((same, key, codebook) for key in keys) or 0 for same in tried)
+        if keys and mark and scoring.reaches(best, mark):
+            warnings.append(f"{kind.label}: the same answer every time would score {best:.0%}. Add more varied texts.")
+    n_gold = sum(item.kind == Item.Kind.GOLD for item in stored)
+    if 0 < n_gold < crowd.min_checks:
+        warnings.append(f"Nobody can be paused until there are {crowd.min_checks} gold texts.")
+    if n_gold and crowd.is_open and crowd.quota // crowd.gold_every < crowd.min_checks:
+        warnings.append(
+            f"A quota of {crowd.quota} holds about {counted(crowd.quota // crowd.gold_every, 'check')}, and "
+            f"{crowd.min_checks} are needed to pause a rater. Make the checks more frequent."
+        )
+    if crowd.is_open and crowd.id_parameter and not crowd.screen_out_code and any(i.kind == "test" for i in stored):
+        warnings.append("Raters who fail the test get no code. Give a screen-out code under Open link.")
+    return warnings
