@@ -5,6 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
 from labeling.errors import UserError
@@ -33,12 +34,14 @@ class Subject(NamedTuple):
         return self.question.kind == "many" and not self.label
 
 
+@lru_cache(4096)
 def spelling(name: str) -> str:
     """`Social issues` and `social_issues` are one label, but `-1` and `1` are two."""
     plain = unicodedata.normalize("NFKC", name).casefold().replace("−", "-")
     return re.sub(r"[\s_]+|(?<=[^\W\d])-(?=[^\W\d])", " ", plain).strip()
 
 
+@lru_cache(4096)
 def yes_or_no(cell: str) -> int | None:
     word, number = spelling(cell), to_number(cell)
     if word in _YES or word in _NO or number in (0, 1):
@@ -63,6 +66,9 @@ class Vocabulary:
         self._labels = {
             q.key: _index([(key, key) for key in q.keys], [(label.name, label.key) for label in q.labels])
             for q in codebook.questions
+        }
+        self._numbered: dict[str, dict[float | None, str]] = {
+            q.key: {to_number(key): key for key in q.keys if to_number(key) is not None} for q in codebook.questions
         }
 
     def subject(self, name: str) -> Subject | None:
@@ -100,8 +106,8 @@ class Vocabulary:
     def _label(self, question: Question, name: str) -> str | None:
         if key := self._labels[question.key].get(spelling(name)):
             return key
-        number = to_number(name)
-        return None if number is None else next((key for key in question.keys if to_number(key) == number), None)
+        numbered = self._numbered[question.key]
+        return numbered.get(to_number(name)) if numbered else None
 
     def _chosen(self, questions: Iterable[Question], cell: str) -> list[tuple[Question, str]]:
         # A label's name may itself hold a comma, so a cell is split no further than it must be.

@@ -37,7 +37,9 @@ def read_csv(file: TextFile, known: Collection[str], notes: Notes) -> Table:
         rows = _check_short_rows(_parse(file, dialect), header[:named], file.name, notes)
         if not guarded:
             return rows
-        return ((n, cells if isinstance(cells, str) else [unguard(cell) for cell in cells]) for n, cells in rows)
+        return (
+            (n, list(map(unguard, row)) if isinstance(row, list) and "'" in "".join(row) else row) for n, row in rows
+        )
 
     separator = _SEPARATORS.get(dialect.separator, repr(dialect.separator))
     table = grid_table(file.name, raw, f"CSV, {separator}, {file.encoding}", known, notes)

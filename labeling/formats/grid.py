@@ -51,7 +51,7 @@ def grid_table(
                     f"has {len(cells)} cells, but the header names {width}. "
                     "Name every column, and in a CSV file put quotes around a cell that holds the separator.",
                 )
-            elif _is_filled(cells) and not (width > 1 and _repeats(cells, names)):
+            elif _is_filled(cells) and not (width > 1 and cells[-1].strip() == names[-1] and _repeats(cells, names)):
                 yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
 
     table = Table(name, columns, rows, description)
@@ -64,4 +64,4 @@ def _is_filled(cells: list[str]) -> bool:
 
 def _repeats(cells: list[str], header: list[str]) -> bool:
     """Files that were joined end to end have their header again in the middle."""
-    return cells[-1].strip() == header[-1] and [tidy(cell).strip('"') for cell in cells] == header
+    return [tidy(cell).strip('"') for cell in cells] == header

@@ -116,16 +116,10 @@ class Forms:
             elif name != self.raters[number]:
                 self.notes.warn(f"{quoted(name)} and {quoted(self.raters[number])} were read as one rater.")
             self._rater_numbers[cell] = number
-        flag = _flag(simulated)
-        if flag is not None and self.simulated.setdefault(number, flag) != flag:
+        flag = yes_or_no(simulated)
+        if flag is not None and self.simulated.setdefault(number, bool(flag)) != flag:
             raise UserError(f"marks {quoted(cell)} as simulated in some rows and not in others.")
         return number
-
-
-@lru_cache(100)
-def _flag(cell: str) -> bool | None:
-    answer = yes_or_no(cell)
-    return None if answer is None else bool(answer)
 
 
 class _RowReader:

@@ -19,7 +19,7 @@ FORMATS = {
     "parquet": "application/vnd.apache.parquet",
 }
 _PIECE = 1 << 18
-_ROW_GROUP = 1 << 24
+_ROW_GROUP = 1 << 23
 _EXACT = frozenset({str, int, bool, type(None)})
 
 

@@ -10,8 +10,9 @@ from itertools import islice
 from pathlib import Path
 
 from django.contrib.auth.models import User
+from django.db import IntegrityError
 
-from labeling.errors import UserError
+from labeling.errors import Conflict, UserError
 from labeling.formats.answers import Vocabulary
 from labeling.formats.label_layout import ABOUT_TEXTS, LABEL_FIELDS
 from labeling.formats.labels import Blanks
@@ -96,7 +97,12 @@ def run_unit(work: Work) -> None:
         return
     paths, options = job.params["paths"], ImportOptions(**job.params["options"])
     batch = importing_batches.begin(work, options.kind, [Path(path).name for path in paths])
-    report, texts, labels = _read(study, paths, options, (work, batch), None)
+    try:
+        report, texts, labels = _read(study, paths, options, (work, batch), None)
+    except IntegrityError as error:
+        raise Conflict(
+            "A text or rater of the same name was added meanwhile, so nothing was stored. Try again."
+        ) from error
     report.notes.check()
     with work.commit():
         if labels:

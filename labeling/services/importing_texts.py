@@ -67,7 +67,7 @@ class TextImport:
 
     def add(self, row: TextRow, where: str, exported: bool = False) -> bool:
         """Says whether the files had not given this id before."""
-        content = hash((wording(row.text), fold("".join(row.place)), row.model))
+        content = hash((wording(row.text), "".join(row.place).casefold(), row.model))
         if row.id in self._seen:
             if self._seen[row.id] != content:
                 raise UserError(f"the id {quoted(row.id)} has already come with another text, place or model.")

@@ -234,6 +234,13 @@ def test_an_undone_file_can_come_again_at_once(study, file):
     assert len(export(study, "texts", "id", "country")) == 3
 
 
+def test_a_rater_added_during_the_import_stops_it_plainly(study, file, monkeypatch):
+    monkeypatch.setattr(importing.LabelImport, "_find_members", lambda self: add_member(study, "rater1"))
+    with pytest.raises(UserError, match="added meanwhile"):
+        import_files(study, file("text,rater,joy\na,rater1,1\n"), RATINGS)
+    assert not Text.with_staged.exists()
+
+
 def test_a_rating_made_during_the_import_is_not_doubled(study, file, monkeypatch):
     import_files(study, file("id,text\n1,a\n"))
     member = add_member(study, "rater1")

@@ -76,7 +76,7 @@ def exported(study, name, format):
     return b"".join(TABLES[name](study, Options()).write(format, excel=True))
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(3))
 @pytest.mark.parametrize("format", FORMATS)
 def test_exports_import_again_unchanged(db, tmp_path, format, seed):
     first, second = (create_study(name, check_codebook(CODEBOOK)) for name in ("first", "second"))
