@@ -8,7 +8,7 @@ from itertools import islice
 from django.contrib.auth.models import User
 
 from labeling.errors import Conflict, UserError
-from labeling.models import Draw, Round, Slot, Study
+from labeling.models import Draw, ModelLabel, Round, Slot, Study
 from labeling.services import audit, rounds
 from labeling.services.writing import lock_round, touch, writing
 from labeling.tables.texts import column_by_text
@@ -16,6 +16,7 @@ from labeling.tables.texts import column_by_text
 MERGE_MINIMUM = 20
 GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
 STRATUM_MINIMUM = 2
+UNLABELLED = "no model label"
 
 
 @dataclass
@@ -54,6 +55,7 @@ def draw_sample(
             _update(stratum.kept + new, drawn=True)
         record = [
             {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
+            | {"unlabelled": UNLABELLED in s.name.splitlines()}
             for s in strata
         ]
         draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
@@ -80,13 +82,16 @@ def warning(draw: Draw) -> str:
 
 def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[Stratum]:
     is_top_up = round.draws.exists()
+    labelled = set(ModelLabel.objects.filter(labeller__study=round.study_id).values_list("text", flat=True))
     strata: dict[tuple[str, int], Stratum] = {}
     rows = round.slots.values_list("pk", "text", "text__key", "stratum", "wave", "drawn", "n_ratings")
     for slot, text, key, before, wave, drawn, n_ratings in rows:
         if text not in groups:
             raise Conflict("Texts were added while the sample was being drawn. Draw it again.")
         # Texts that had different chances in an earlier draw stay in different strata.
-        name = "\n".join(dict.fromkeys([*before.splitlines(), f"{by}={groups[text]!r}"]))
+        parts = [*before.splitlines(), f"{by}={groups[text]!r}"]
+        # The merged estimate corrects texts that the model failed on apart, so they need ratings of their own.
+        name = "\n".join(dict.fromkeys(parts + [UNLABELLED] * bool(labelled and text not in labelled)))
         stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
         stratum.slots.append(slot)
         if n_ratings or (drawn and is_top_up):

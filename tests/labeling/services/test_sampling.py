@@ -4,6 +4,7 @@ import pytest
 from scipy.stats import chisquare
 
 from labeling.errors import UserError
+from labeling.models import Labeller, ModelLabel
 from labeling.services import queue, sampling
 from labeling.tables.frames import load_study
 from tests.helpers import add_member, add_texts, assert_books_balance, rate
@@ -78,6 +79,16 @@ def test_later_texts_and_other_groupings_form_strata_of_their_own(study):
         ("", 10, 10),
         ("newer", 0, 30),
     ]
+
+
+def test_texts_that_the_model_failed_on_are_sampled_apart(study):
+    failed, *others = study.texts.order_by("pk")
+    labeller = Labeller.objects.create(study=study, name="some-model")
+    ModelLabel.objects.bulk_create(
+        ModelLabel(labeller=labeller, text=t, batch_id=t.batch_id, values={}) for t in others
+    )
+    sampling.draw_sample(study, 80)
+    assert failed.pk in drawn(study)
 
 
 def test_a_small_sample_warns_that_it_cannot_correct_a_model(study):
