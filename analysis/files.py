@@ -5,7 +5,8 @@ from pathlib import Path
 
 def write_file(path: Path, pieces: Iterable[bytes]) -> None:
     """Write the whole file or, if anything fails, leave what was there."""
-    if path.exists() and not path.is_file():  # A pipe or a device must not be replaced, and a folder fails here.
+    # A pipe or a device must not be replaced, and a folder fails here. /dev/stdout can look like a plain file.
+    if path.exists() and (not path.is_file() or path.parts[1:2] == ("dev",)):
         with path.open("wb") as stream:
             stream.writelines(pieces)
         return

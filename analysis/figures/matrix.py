@@ -47,6 +47,6 @@ def matrix(
         weight = "bold" if tile.marked else "normal"
         label = text(x + wide / 2, y + high / 2, tile.value, size, "middle", ink, font_weight=weight)
         body.append(linked(cell + label, tile.tip, tile.href))
-    bottom += 40 if level else 22 + 0.68 * min(max(width_of(name, 11.5) for name in columns), room)
+    bottom += 40 if level else round(22 + 0.68 * min(max(width_of(name, 11.5) for name in columns), room))
     body.append(colour_bar(left, bottom, 200, COLOURS, legend, 10.5))
     return frame("".join(body), max(left + wide * len(columns), left + 240, 400), bottom + 26, heading)

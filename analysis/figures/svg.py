@@ -43,7 +43,7 @@ class Heading:
     notes: Sequence[str] = ()
 
 
-def tag(name: str, content: str = "", **attributes: object) -> str:
+def tag(name: str, content: str = "", /, **attributes: object) -> str:
     values = (f"{round(value, 1):g}" if isinstance(value, float) else safe(str(value)) for value in attributes.values())
     written = "".join(f' {key.replace("_", "-")}="{value}"' for key, value in zip(attributes, values, strict=True))
     return f"<{name}{written}>{content}</{name}>" if content else f"<{name}{written}/>"

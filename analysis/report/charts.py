@@ -60,7 +60,8 @@ def sources(shown: Shown, label: Row) -> Figure | None:
 
 
 def split(shown: Shown, label: Row) -> Figure | None:
-    source, column, names = shown.source_of(label), shown.results.about["split"], shown.results.groups
+    source, names = shown.source_of(label), shown.results.groups
+    column = shown.results.about["split"].replace("_", " ")
     groups, panels = _groups(shown, label, 6), []
     for value, rows in shown.results.part(f"split/{source}/{shown.scope}").get(label["key"], {}).items():
         found = {row["group"]: row for row in rows if row["estimate"] is not None}

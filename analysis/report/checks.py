@@ -123,7 +123,7 @@ def _errors(shown: Shown, number: int, model: str, rows: list[Row], names: dict[
 
 
 def _group(shown: Shown, row: Row) -> str:
-    return shown.results.groups.get(row["group"], row["group"])
+    return shown.results.groups.get(row["group"], str(row["group"]))
 
 
 def _differences(shown: Shown, row: Row) -> str:

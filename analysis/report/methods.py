@@ -1,5 +1,7 @@
 """The methods paragraph, written from what was done."""
 
+from typing import Any
+
 from analysis.report.shown import Shown, count, listing
 from analysis.report.wording import ADJUSTMENTS
 
@@ -14,7 +16,8 @@ def methods(shown: Shown) -> list[str]:
     return [" ".join(filter(None, part)) for part in (_data(shown), _statistics(shown), [record]) if part]
 
 
-def _data(shown: Shown) -> list[str]:
+def _data(shown: Shown) -> list[Any]:
+    """A sentence that does not apply is falsy, here and below."""
     results = shown.results
     about, options = results.about, results.options
     writers = f" written by {listing(about['writers'])}" if about["writers"] else ""
@@ -53,7 +56,7 @@ def _data(shown: Shown) -> list[str]:
     return lines
 
 
-def _statistics(shown: Shown) -> list[str]:
+def _statistics(shown: Shown) -> list[Any]:
     about, options = shown.results.about, shown.results.options
     if not shown.labels:
         return []

@@ -20,6 +20,7 @@ _NOUNS = {
     "place": ("place", "places"),
     "model": ("model", "models"),
     "prompt": ("prompt", "prompts"),
+    "prompt_template": ("prompt", "prompts"),
     "task": ("task", "tasks"),
 }
 

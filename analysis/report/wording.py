@@ -33,6 +33,7 @@ _SCOPE_ADVICE = {
     "claim about {groups} as a whole.",
     "these_places": "Most {groups} here have under 3 places, too few to speak for others. Claim only that the places "
     "in the study differ.",
+    "one_place": "Each {group} here is a single place, so a test says whether those two differ, and nothing of others.",
     "texts": "These texts have no places, so the test over texts is the only one. It assumes that they are unrelated.",
 }
 
@@ -48,11 +49,12 @@ class Finding(NamedTuple):
 def advice(shown: Shown) -> dict[str, str]:
     about = shown.results.about
     words = about | {"group": shown.group_noun, "groups": shown.groups_noun}
+    single = about["scope"] == "these_places" and all(row["places"] <= 1 for row in about["coverage"])
     quote = {"human": "Quote the raters' figures.", "merged": "Quote the corrected figures."}
     return {
         "source": quote.get(about["source"], "Nothing here can be quoted as a finding yet."),
         "source_reason": _SOURCE_ADVICE[about["reason"]].format(**words),
-        "scope_reason": _SCOPE_ADVICE[about["scope"]].format(**words),
+        "scope_reason": _SCOPE_ADVICE["one_place" if single else about["scope"]].format(**words),
     }
 
 
@@ -83,9 +85,9 @@ def _sentence(shown: Shown, label: Row) -> str:
         value = level(label, highest["estimate"])
         amount = f"averages {value}" if is_scale else f"appears in {value} of texts"
         if len(ranked) > 1:
-            return f"{amount} in every {shown.group_noun}{by_model}."
+            return f"{amount} in every {shown.group_noun}{' with an estimate' * (len(ranked) < len(names))}{by_model}."
         interval = f" (95% interval {span(label, highest)})" if highest["low"] is not None else ""
-        alone = f"There is no other {shown.group_noun} to compare."
+        alone = f"There is no {'other' if len(names) == 1 else 'estimate for another'} {shown.group_noun} to compare."
         return f"{amount} for {names[highest['group']]}{interval}{by_model}. {alone}"
 
     tests = [test for test in compared["tests"] if test["p"] is not None]
@@ -189,5 +191,5 @@ def describe_options(options: Row, split: str) -> str:
     parts += [split and f"split by {split}", options["cluster"] and f"places from {options['cluster']}"]
     parts += [options["model"] and f"model labels from {options['model']}"]
     unusual = {"dawid-skene": "Dawid-Skene", "bh": "Benjamini-Hochberg", "student": "Student's t-test"}
-    parts += [unusual.get(options[name]) for name in ("consensus", "adjust", "t_test")]
+    parts += [unusual.get(options[name], "") for name in ("consensus", "adjust", "t_test")]
     return ", ".join(filter(None, parts))

@@ -20,6 +20,7 @@ from labeling.services.agreement import measure
 from labeling.tables.frames import StudyData, load_selection, texts_frame
 from labeling.tables.options import Options
 from labeling.tables.reading import one_moment
+from labeling.tables.texts import TEMPLATE
 
 MAX_SPLITS = 12
 ESTIMATE = ["group", "n_texts", "n_places", "n_human", "estimate", "low", "high", "note"]
@@ -120,7 +121,11 @@ def _splits(data: StudyData, options: Options, splits: pd.Series) -> Iterator[tu
     if not 1 <= len(values) <= MAX_SPLITS:
         raise UserError(
             f"These texts have {len(values):,} values of {splits.name}, and a split takes from 1 to {MAX_SPLITS}. "
-            "Group or filter by it instead."
+            + (
+                f"Try {TEMPLATE}, which leaves out the place's name."
+                if splits.name == "prompt"
+                else "Group or filter by it instead."
+            )
         )
     found: dict[str, Row] = {}
     for value in values:

@@ -18,7 +18,7 @@ from labeling.reliability import compared_labels
 from labeling.reliability.alpha import DRAWS
 from labeling.tables.frames import StudyData, cluster_names
 from labeling.tables.options import Options
-from labeling.tables.texts import text_columns, text_rows
+from labeling.tables.texts import TEMPLATE, group_columns, text_rows
 
 MAX_VALUES = 1500  # past this, a column is not offered for grouping
 MAX_LISTED = 40  # past this, its values are not offered as filters
@@ -96,15 +96,18 @@ def counts(data: StudyData, scores: dict[str, pd.DataFrame], prevalence: pd.Data
 
 def _columns(study: Study) -> dict[str, list[str]]:
     """The columns worth grouping by, each with its values if they are few."""
-    names = [name for name in text_columns(study) if name not in ("id", "text", "place")]
+    names = [name for name in group_columns(study) if name not in ("id", "place")]
     seen: list[set[str]] = [set() for _ in names]
     for _, row in text_rows(study, names):
         for values, cell in zip(seen, row, strict=True):
             if cell and len(values) <= MAX_VALUES:
                 values.add(cell)
+    found = dict(zip(names, seen, strict=True))
+    if found[TEMPLATE] == found["prompt"]:
+        del found[TEMPLATE]
     return {
         name: sorted(values) if len(values) <= MAX_LISTED and max(map(len, values)) <= 1000 else []
-        for name, values in zip(names, seen, strict=True)
+        for name, values in found.items()
         if 0 < len(values) <= MAX_VALUES
     }
 

@@ -19,7 +19,7 @@ from labeling.access import StudyRequest
 from labeling.errors import UserError
 from labeling.models import ModelLabel, Study
 from labeling.tables.options import Options, read_filters
-from labeling.tables.texts import check_column, text_columns
+from labeling.tables.texts import check_column, group_columns
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class Asked:
 
     def form(self, found: Results | None) -> dict[str, Any]:
         """For analysis/options.html. Only stored results know which values the columns hold."""
-        names = [name for name in text_columns(self.study) if name not in ("id", "text", "place")]
+        names = [name for name in group_columns(self.study) if name not in ("id", "place")]
         columns = found.about["columns"] if found else dict.fromkeys(names, [])
         chosen = [self.options.by, self.options.cluster, self.split]
         return {
@@ -101,7 +101,7 @@ def results_page(
         del rest["refresh"]
         return redirect(f"{request.path}?{rest.urlencode()}")
     found, link = Results(bytes(stored.content)) if stored else None, asked.linker()
-    context = {"title": title, "stored": stored, "job": job, "form": asked.form(found)}
+    context: dict[str, Any] = {"title": title, "stored": stored, "job": job, "form": asked.form(found)}
     context |= {"links": {route: link(route) for route in ("results", "model_check", "exports", "reports")}}
     if stored is None or found is None:
         return render(request, "analysis/page.html", context)

@@ -67,8 +67,9 @@ def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
 def _measured(found: Results, pilot: Row) -> dict[str, float]:
     """The inputs that the study so far can supply, within the form's limits."""
     values, measured = pilot | {"seconds_per_rating": found.about["seconds_per_rating"]}, {}
-    for name, field in PlanForm.base_fields.items():
-        if values.get(name) is not None and isinstance(field, forms.IntegerField):
+    fields: dict[str, Any] = PlanForm.base_fields
+    for name, field in fields.items():
+        if values.get(name) is not None:
             value = round(100 * values[name], 1) if name in SHARES else round(values[name], 2)
             value = min(max(value, field.min_value), field.max_value)
             measured[name] = int(value) if value == int(value) else value

@@ -21,8 +21,10 @@ def texts(study: Study, options: Options) -> Table:
     columns = text_columns(study)
     for name in options.where:
         check_column(study, name)
-    wanted = [(columns.index(name), value) for name, value in options.where.items()]
-    return Table(columns, (row for _, row in text_rows(study, columns) if all(row[n] == value for n, value in wanted)))
+    read = list(dict.fromkeys([*columns, *options.where]))
+    wanted = [(read.index(name), value) for name, value in options.where.items()]
+    rows = (row for _, row in text_rows(study, read) if all(row[n] == value for n, value in wanted))
+    return Table(columns, (row[: len(columns)] for row in rows))
 
 
 def ratings(study: Study, options: Options) -> Table:

@@ -1,6 +1,7 @@
 """A study's texts with their places, groupings and other columns."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
@@ -11,6 +12,8 @@ from labeling.tables.reading import raw_rows
 
 PLACE_COLUMNS = ("city", "country", "region", "subregion", "wb_region", "income_group")
 FIXED_COLUMNS = ("id", "text", *PLACE_COLUMNS, "model", "prompt", "task", "place")
+# The prompt without its place's name. Prompts that name their place are nearly all different, and so make no groups.
+TEMPLATE = "prompt_template"
 
 
 def extra_columns(study: Study) -> list[str]:
@@ -50,6 +53,9 @@ def text_rows(
     """Stream the primary key of each text with its cells, in the order of import. A missing cell is ""."""
     places, extras = place_cells(study), set(extra_columns(study)) & set(columns)
     stored = {"id": "key", "text": "body", "region": "region", "model": "model", "prompt": "prompt", "task": "task"}
+    patterns = _name_patterns(study) if TEMPLATE in columns and TEMPLATE not in text_columns(study) else None
+    if patterns is not None:
+        stored[TEMPLATE], template = "prompt", columns.index(TEMPLATE)
     own = [(position, stored[name]) for position, name in enumerate(columns) if name in stored]
     other = [(position, name) for position, name in enumerate(columns) if name in extras]
     blanks = {pk: [cells.get(name, "") for name in columns] for pk, cells in places.items()}
@@ -64,11 +70,29 @@ def text_rows(
             extra = json.loads(values[-1])
             for position, name in other:
                 row[position] = extra.get(name) or row[position]
+        if patterns and place in patterns:
+            row[template] = patterns[place].sub("[place]", row[template])
         yield pk, row
 
 
+def _name_patterns(study: Study) -> dict[int, re.Pattern[str]]:
+    """For each place, what matches its names in a prompt, with "Lagos, Nigeria" as one name."""
+    patterns = {}
+    for place in study.places.all():
+        names = {place.given_place, place.given_city, place.given_country, place.city, place.country_name} - {""}
+        name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        if name:
+            patterns[place.pk] = re.compile(rf"(?<!\w)(?:{name})(?:, (?:{name}))*(?!\w)")
+    return patterns
+
+
+def group_columns(study: Study) -> list[str]:
+    """The columns to group, filter or split by."""
+    return list(dict.fromkeys([*(name for name in text_columns(study) if name != "text"), TEMPLATE]))
+
+
 def check_column(study: Study, name: str) -> None:
-    known = [column for column in text_columns(study) if column != "text"]
+    known = group_columns(study)
     if name not in known:
         raise UserError(f"The texts have no column {name!r} to group by. They have: {', '.join(known)}.")
 

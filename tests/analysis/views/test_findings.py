@@ -81,6 +81,16 @@ def test_a_split_shows_what_each_filter_would(build):
     assert "Africa 60.0%" in reader.words("results/label/", label="economy", where="model=b")
 
 
+def test_prompts_that_name_their_place_group_by_their_wording(build):
+    wordings = {"a": "Describe {}.", "b": "Is {}, Nigeria like Lagosia?"}
+    texts = [row | {"prompt": wordings[row["model"]].format(row["city"])} for row in build.texts[:20]]
+    texts += [row | {"prompt": wordings["a"].format(row["city"])} for row in build.texts[20:30]]
+    reader = Reader(build.study(texts, build.by_three(build.truth[:30])))
+    words = reader.words("results/", by="prompt_template")
+    assert "Describe [place]. 2 20 20 0 Is [place] like Lagosia? 1 10 10 0" in words
+    assert len(reader.file("exports/texts.jsonl", where="prompt_template=Describe [place].").splitlines()) == 20
+
+
 def test_figures_download_in_each_format(build):
     reader = Reader(build.sampled(simulated="true"))
     page = reader.page("results/label/", label="economy")
