@@ -2,6 +2,7 @@
 
 import os
 import random
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,7 +15,7 @@ from labeling.llm.pacing import Pace, retry_after
 from labeling.llm.replies import ERROR, Completion, error_of, estimate_tokens, read_completion
 from labeling.llm.settings import REPLY_FORMATS, with_format
 
-ATTEMPTS = 6
+ATTEMPTS, THROTTLED_ATTEMPTS = 6, 30
 FIRST_WAIT, LONGEST_WAIT = 0.5, 900.0  # seconds
 _NO_CREDIT = ("insufficient_quota", "spend_limit", "usage_limit", "credit_balance", "billing")
 _ABOUT_FORMAT = ("response_format", "json_schema", "json_object", "grammar")
@@ -36,6 +37,7 @@ class Client:
         self._connection, self._pace, self._timeout, self._schema = connection, pace, timeout, schema
         self._formats = REPLY_FORMATS[REPLY_FORMATS.index(reply_format) :] if schema else ("",)
         self._renames_max_tokens = False
+        self._answered_at = 0.0
         self._headers = _headers(connection)
         self._sdk = openai.OpenAI(
             base_url=connection.url,
@@ -70,27 +72,28 @@ class Client:
 
     def _post_patiently(self, body: dict[str, Any]) -> tuple[int, str]:
         """The status and body of the last attempt, or 0 and the reason why there was none."""
-        for attempt in range(1, ATTEMPTS + 1):
+        failures, failed_at = 0, time.monotonic()
+        for _ in range(THROTTLED_ATTEMPTS):
             self._pace.take_turn()
             renamed = self._renames_max_tokens
-            status, raw, headers = self._post(body, renamed, last=attempt == ATTEMPTS)
+            status, raw, headers = self._post(body, renamed, last=failures == ATTEMPTS - 1)
             if status == 400 and "max_tokens" in body and "max_completion_tokens" in raw and not renamed:
                 self._renames_max_tokens = True
                 continue
-            passing = status in (0, 408, 409, 429) or (status >= 500 and status != 501)
-            if (
-                not passing
-                or _out_of_credit(status, raw)
-                or ("response_format" in body and _crashed_on_format(status, raw))
-            ):
+            if not _may_pass(status, raw, body):
                 break
             if (asked := retry_after(headers)) > LONGEST_WAIT:
                 raise self._stop(f"asks for a wait of {asked / 60:,.0f} minutes. Go on with the run after that.", raw)
             # The limit is the account's, so every request waits, not just this one.
             self._pace.hold(asked)
-            if attempt < ATTEMPTS and not asked:
+            # While other requests get through, a 429 only means that this one lost the race for a place.
+            failures += not (status == 429 and self._answered_at > failed_at)
+            failed_at = time.monotonic()
+            if failures == ATTEMPTS:
+                break
+            if not asked:
                 base = 3 if status == 429 else 2  # a limit by the minute needs a minute to clear
-                self._pace.halted.wait(FIRST_WAIT * base ** (attempt - 1) * random.uniform(1, 1.5))
+                self._pace.halted.wait(FIRST_WAIT * base ** max(0, failures - 1) * random.uniform(1, 1.5))
         return status, raw
 
     def _post(self, body: dict[str, Any], rename: bool, last: bool) -> tuple[int, str, Mapping[str, str]]:
@@ -107,6 +110,7 @@ class Client:
                 raise self._stop("cannot be reached. Check its address, and that it is running.", str(cause)) from None
             timed_out = isinstance(error, openai.APITimeoutError)
             return 0, f"No reply within {self._timeout:g} seconds." if timed_out else "The connection broke.", {}
+        self._answered_at = time.monotonic()
         return 200, self._connection.hide_key(raw, in_error=False), {}
 
     def _stop_if_hopeless(self, status: int, raw: str, body: dict[str, Any]) -> None:
@@ -129,6 +133,12 @@ class Client:
     def _stop(self, problem: str, raw: str) -> UserError:
         said = [f"It said: {self._connection.hide_key(error_of(raw)['message'])}"] if raw else []
         return UserError(f"The server at {self._connection.host} {problem}", said)
+
+
+def _may_pass(status: int, raw: str, body: dict[str, Any]) -> bool:
+    if _out_of_credit(status, raw) or ("response_format" in body and _crashed_on_format(status, raw)):
+        return False
+    return status in (0, 408, 409, 429) or (status >= 500 and status != 501)
 
 
 def _out_of_credit(status: int, raw: str) -> bool:

@@ -8,7 +8,7 @@ from labeling.formats.codebook import Codebook, Values
 from labeling.llm.replies import Messages
 
 _HOW_MANY = {
-    "many": "List every label that applies. If none does, give an empty list.",
+    "many": "List every label that applies. An empty list says that none does, so never use it to skip a text.",
     "one": "Choose exactly one label.",
     "scale": "Choose exactly one step of this ordered scale.",
 }
@@ -28,10 +28,11 @@ def labelling_prompt(codebook: Codebook) -> str:
             name = "" if label.name.lower() == label.key.lower().replace("_", " ") else f" ({label.name})"
             lines.append(f'- "{label.key}"{name}{": " if label.help else ""}{label.help}')
         parts.append("\n".join(lines))
-    # The shape is no valid answer, so a model that merely copies it gives no label.
-    shape = ", ".join(f'"{q.key}": {"[<label>, ...]" if q.kind == "many" else "<label>"}' for q in codebook.questions)
+    # Told in words, with no example: a weak model copies an example, and the copy would pass for its rating.
+    keys = [f'"{q.key}" holds {"a list of labels" if q.kind == "many" else "one label"}' for q in codebook.questions]
     parts.append(
-        f"Reply with one JSON object and nothing else, spelling each label as it is quoted above:\n{{{shape}}}"
+        f"Reply with one JSON object and nothing else. In it, {', and '.join(keys)}. "
+        "Write each label as a string, spelled as it is quoted above."
     )
     return "\n\n".join(parts)
 

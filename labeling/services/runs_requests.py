@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Avg, Count, F, Q, QuerySet
+from django.db.models import Avg, Count, Q, QuerySet
 
 from labeling.errors import UserError
 from labeling.formats.table import counted
@@ -111,23 +111,26 @@ def estimate(run: Run, numbers: Sequence[int]) -> Estimate:
 
 def store(run: Run, finished: Finished) -> Finished:
     """Record replies, inside a transaction, and return those that were new. A usable reply is never replaced."""
-    Run.objects.select_for_update(no_key=True).only("pk").get(pk=run.pk)  # Batch results may come in meanwhile
+    stored = Run.objects.filter(pk=run.pk)
+    # Locked, since Batch results may come in while a job sends.
+    run.tokens_in, run.tokens_out = stored.select_for_update(no_key=True).values_list("tokens_in", "tokens_out").get()
     earlier = {reply.number: reply for reply in run.replies.filter(number__in=[number for number, _ in finished])}
     new: dict[int, Completion] = {}
     for number, completion in finished:
         known: Reply | Completion | None = new.get(number) or earlier.get(number)
         if known is None or known.outcome not in usable(run):
             new[number] = _checked(run, completion)
-    run.replies.filter(number__in=earlier.keys() & new.keys()).delete()
+    if replaced := earlier.keys() & new.keys():
+        run.replies.filter(number__in=replaced).delete()
     Reply.objects.bulk_create(
         Reply(run=run, number=n, text_id=n if run.labels else None, **{name: getattr(c, name) for name in _COPIED})
         for n, c in new.items()
     )
     # A Batch file that is read twice was paid for once.
     paid = [c for n, c in new.items() if n not in earlier or earlier[n].again or earlier[n].raw != c.raw]
-    used = {side: F(side) + sum(getattr(c, side) for c in paid) for side in ("tokens_in", "tokens_out")}
-    Run.objects.filter(pk=run.pk).update(**used)
-    run.refresh_from_db(fields=list(used))
+    run.tokens_in += sum(completion.tokens_in for completion in paid)
+    run.tokens_out += sum(completion.tokens_out for completion in paid)
+    stored.update(tokens_in=run.tokens_in, tokens_out=run.tokens_out)
     return list(new.items())
 
 

@@ -70,25 +70,28 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
 @study_role(ADMIN)
 def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBase:
     run, servers = get_object_or_404(study.runs, number=number), connections.connections()
-    counts = runs_requests.outcomes(run)
-    failed = sum(count for outcome, count in counts.items() if outcome not in runs_requests.usable(run))
+    counts, usable = runs_requests.outcomes(run), runs_requests.usable(run)
+    total, answered = study.texts.count() if run.labels else run.size, sum(counts.values())
+    failed = sum(count for outcome, count in counts.items() if outcome not in usable)
+    in_study = run.replies.filter(outcome__in=usable, delivered=True).count()
+    held = answered - failed - in_study
+    only_failures = failed > 0 and answered >= total and not held
     last = (run.job and run.job.params["controls"]) or {}
-    initial = last | {"limit": None} if last.get("trial") else last
+    # A limit that has been reached would make the next start send nothing.
+    initial = last | {"retry_failed": only_failures} | ({} if (last.get("limit") or 0) > answered else {"limit": None})
     form = ControlsForm(servers, labels=run.labels, has_failures=failed > 0, initial=initial, **posted(request))
     if form.is_valid():
         with errors_to(form):
             return _act(request, run, form)
     running = bool(run.job and (run.job.state == Job.State.RUNNING or leases.is_being_worked_on(run.job)))
     context: dict[str, Any] = {"run": run, "job": run.job, "running": running, "form": form, "servers": servers}
-    context |= {"total": study.texts.count() if run.labels else run.size, "answered": sum(counts.values())}
+    context |= {"total": total, "answered": answered, "failed": failed, "in_study": in_study, "held": held}
     context |= {"tokens": run.tokens_in + run.tokens_out, "settings": write_settings(run.settings)}
-    context |= {"in_study": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=True).count()}
-    context |= {"held": run.replies.filter(outcome__in=runs_requests.usable(run), delivered=False).exists()}
     if not running:
         numbers = runs_requests.to_send(run)
         example = [turn for _, body in runs_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
         context |= {"estimate": runs_requests.estimate(run, numbers), "example": example}
-    context |= {"failed": failed, "trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
+    context |= {"only_failures": only_failures, "trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
     return render(request, "labeling/run.html", context)
 
 

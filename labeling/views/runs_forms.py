@@ -46,7 +46,7 @@ class ControlsForm(forms.Form):
     token_cap = forms.IntegerField(label="Cap on tokens", required=False, help_text="The run pauses there.")
     concurrency = forms.IntegerField(label="Requests at once", initial=Controls.concurrency)
     rate = forms.FloatField(label="Requests a minute", required=False, help_text="Empty for no limit.")
-    timeout = forms.FloatField(label="Seconds for a reply", initial=Controls.timeout)
+    timeout = forms.IntegerField(label="Seconds for a reply", initial=Controls.timeout)
     reply_format = forms.ChoiceField(
         label="Structured output",
         required=False,

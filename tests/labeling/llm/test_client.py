@@ -6,7 +6,7 @@ import pytest
 
 from labeling.errors import UserError
 from labeling.llm import connections
-from labeling.llm.client import ATTEMPTS, Client
+from labeling.llm.client import ATTEMPTS, THROTTLED_ATTEMPTS, Client
 from labeling.llm.pacing import Pace, retry_after, send_all
 from tests.model_server import ModelServer, completion, error
 
@@ -50,6 +50,20 @@ def test_retry_after_holds_back_every_request(model_server):
     send_all(client(pace=pace).send, [(1, BODY), (2, BODY)], lambda finished: None, pace, 2)
     first, *others = model_server.seen
     assert len(others) == 2 and all(seen.at - first.at >= 1 for seen in others)
+
+
+@pytest.mark.parametrize(("throttled", "outcome"), [(2 * ATTEMPTS, "ok"), (THROTTLED_ATTEMPTS, "error")])
+def test_a_throttled_request_waits_longer_while_others_get_through(model_server, throttled, outcome):
+    sender, answers = client(), [error(429)] * throttled + [completion()]
+
+    def answer(seen):
+        if seen.body["model"] == "other":
+            return completion()
+        sender.send(BODY | {"model": "other"})
+        return answers.pop(0)
+
+    model_server.answer = answer
+    assert sender.send(BODY).outcome == outcome
 
 
 def test_retry_after_in_each_form():
