@@ -14,18 +14,21 @@ def usable(right: Values, codebook: Codebook) -> Values:
     }
 
 
-def score(marked: Iterable[tuple[Values, Values, Codebook]]) -> float | None:
-    """Score (given, right, the codebook that was shown) from 0 to 1. None if there is nothing to mark.
+def score(marked: Iterable[tuple[Values, Values]], codebook: Codebook) -> float | None:
+    """Score pairs of given and right answers from 0 to 1. None if there is nothing to mark.
 
     Most labels of a text are rightly left unticked, so the share of right boxes would reward ticking nothing.
     Ticks are scored instead by their overlap over all the texts (F1). Picks are scored by the share that are right,
     with half for the next step of a scale. The lower of the two counts, so one cannot make up for the other.
+    A column that either side lacks came with a later codebook, and is not marked. An empty form is a skip: all wrong.
     """
     shared = ticks = boxes = picks = 0
     credit = 0.0
-    for given, right, codebook in marked:
+    for given, right in marked:
         for key, wanted in usable(right, codebook).items():
             column, answer = codebook.columns[key], given.get(key)
+            if given and answer is None:
+                continue
             if column.kind == "many":
                 boxes += 1
                 ticks += (answer == 1) + (wanted == 1)

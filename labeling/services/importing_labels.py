@@ -38,6 +38,7 @@ class LabelImport:
         self._members: dict[int, Member] = {}
         self._repeated: Counter[int | None] = Counter()
         self._replaced = 0
+        self._written: dict[int, tuple[str, Values]] = {}
 
     def read(self, table: Table, mapping: Mapping[str, str]) -> dict[int, str]:
         layout = find_layout(table, self.vocabulary, mapping, bool(self.model))
@@ -142,14 +143,15 @@ class LabelImport:
     def _stage(self, new: list[NewForm]) -> None:
         assert self.texts.staging
         work, batch = self.texts.staging
-        distinct = {id(values): values for _, _, values in new}
-        written = {identity: to_json(values) for identity, values in distinct.items()}
+        # Equal answers are one object. Holding it beside its JSON keeps its id from being used again.
+        written = self._written = self._written if len(self._written) < 50_000 else {}
+        written |= {id(values): (to_json(values), values) for _, _, values in new if id(values) not in written}
         ids = self._text_ids
         with work.commit():
             if self.model:
                 labeller, _ = Labeller.objects.get_or_create(study=self.study, name=self.model)
                 remember(work, batch, labeller=labeller.pk)
-                rows = [(labeller.pk, ids[key], batch.pk, written[id(values)]) for key, _, values in new]
+                rows = [(labeller.pk, ids[key], batch.pk, written[id(values)][0]) for key, _, values in new]
                 insert_rows(ModelLabel, ["labeller", "text", "batch", "values"], rows)
                 return
             if newcomers := sorted({rater for _, rater, _ in new} - self._members.keys()):
@@ -162,7 +164,7 @@ class LabelImport:
             insert_rows(
                 Rating,
                 ["round", "batch", "revision", "state", "created_at", "text", "member", "values"],
-                [(*same, ids[key], self._members[rater].pk, written[id(values)]) for key, rater, values in new],
+                [(*same, ids[key], self._members[rater].pk, written[id(values)][0]) for key, rater, values in new],
             )
 
 
