@@ -58,10 +58,11 @@ class Trial(models.Model):
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="trials")
     member = models.ForeignKey(Member, models.CASCADE, related_name="trials", db_index=False)
-    round = models.ForeignKey(Round, models.CASCADE, related_name="trials")  # names the codebook that was shown
+    round = models.ForeignKey(Round, models.CASCADE, related_name="trials")
     attempt = models.PositiveSmallIntegerField(default=1)
     forms = models.JSONField(default=list)  # the values sent, then each correction
     skip_reason = models.CharField(max_length=12, blank=True)
+    skip_note = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     answered_at = models.DateTimeField(null=True)
 
