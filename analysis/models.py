@@ -1,6 +1,7 @@
 from django.conf import settings
 from django.db import models
 
+from analysis import measure_models  # noqa: F401  Django finds models through this module.
 from labeling.models import Study
 
 

@@ -1,0 +1,51 @@
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandParser
+
+from analysis.services import measuring
+from analysis.tables.measures import measures
+from analysis.text.tokens import KINDS, read_stop_words
+from labeling.errors import UserError
+from labeling.management.base import ProductCommand, progress_bar
+from labeling.services import jobs
+from labeling.services.studies import find_study
+from labeling.tables.options import Options
+
+
+class Command(ProductCommand):
+    help = "Take the automatic measures of a study's texts. Run again after a stop, it goes on where it was."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        add, every = parser.add_argument, ",".join(measuring.MEASURES)
+        add("study", metavar="STUDY")
+        add("--only", metavar="MEASURE,...", default=every, help=f"(default: {', '.join(measuring.MEASURES)})")
+        add("--tokens", choices=KINDS, default="words", help="runs of letters (default), or what lies between spaces")
+        add("--stop-words", metavar="FILE", type=Path, help="words that uniqueness passes over (default: spaCy's)")
+        add("--language", metavar="CODE", default="", help="count only the texts in this language, such as en")
+        add("--pipeline", metavar="NAME", default="", help="spaCy's, or `gazetteer` (default: en_core_web_sm)")
+
+    def handle(self, *args: Any, stop_words: Path | None, **given: Any) -> None:
+        study, only = find_study(given["study"]), given["only"].lower().replace(",", " ").split()
+        settings = measuring.Settings(
+            only, given["tokens"], language=given["language"].lower(), pipeline=given["pipeline"]
+        )
+        if stop_words:
+            data = stop_words.read_bytes()
+            try:
+                words = read_stop_words(
+                    data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+                )
+            except UnicodeDecodeError:
+                raise UserError(f"{stop_words.name} is not UTF-8. Save it again as UTF-8.") from None
+            settings = replace(
+                settings, stop_words=list(words), stop_words_name=f"{stop_words.name} ({len(words):,} words)"
+            )
+        with progress_bar() as on_progress:
+            job = jobs.run_now(measuring.start(study, settings, foreground=True), on_progress)
+        for warning in measures(study, Options()).warnings:
+            self.tell(
+                f"Warning: {warning}" + " Add --language en, or another code." * warning.endswith("language only.")
+            )
+        self.stdout.write(job.message)

@@ -1,0 +1,136 @@
+"""Starting the measures, and choosing what they are correlated with."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+
+from analysis.services import frequencies, measuring
+from analysis.services import indicators as service
+from analysis.services.indicator_files import read_indicator
+from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER, install_command, installed_pipelines
+from analysis.text.language import NAMES
+from analysis.text.tokens import read_stop_words
+from labeling.access import RESEARCHER, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.models import Study
+from labeling.views.forms import errors_to, posted
+
+MAX_BYTES = 20_000_000
+
+
+class MeasureForm(forms.Form):
+    only = forms.MultipleChoiceField(
+        label="What to measure",
+        widget=forms.CheckboxSelectMultiple,
+        initial=measuring.MEASURES,
+        error_messages={"required": "Tick at least one."},
+        choices=[
+            ("uniqueness", "Uniqueness: how rare the words are"),
+            ("ttr", "Type-token ratio: how varied the words are"),
+            ("geo_entities", "Geo-entities: how many places are named (the slow one)"),
+            ("no_information", "Absence of information: replies that don't know the place"),
+            ("language", "Language"),
+            ("mentions", "Cities named"),
+        ],
+    )
+    language = forms.ChoiceField(
+        label="Texts to count",
+        required=False,
+        help_text="Texts in another language look unique merely for that. Leaving them out is usually right.",
+    )
+    pipeline = forms.ChoiceField(label="Find geo-entities with", required=False)
+    tokens = forms.ChoiceField(
+        label="A word is",
+        required=False,
+        choices=[("words", "a run of letters"), ("whitespace", "whatever lies between spaces, punctuation included")],
+    )
+    stop_words = forms.CharField(
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text=(
+            "Words that uniqueness passes over, with spaces between them. Left empty, they are spaCy's English list."
+        ),
+    )
+
+
+class FileForm(forms.Form):
+    file = forms.FileField(help_text="The World Bank's zip as it comes, or any table of countries and numbers.")
+    name = forms.CharField(max_length=60, help_text=f"It heads a column. {service.GDP} replaces the built-in figures.")
+    year = forms.IntegerField(required=False, help_text="Left empty, it is the latest that covers most countries.")
+    column = forms.CharField(required=False, help_text="Needed only if the table has several columns of numbers.")
+
+
+class CorpusForm(forms.Form):
+    name = forms.CharField(max_length=60, initial="frequency")
+    index = forms.CharField(
+        initial=frequencies.PILE, help_text="infini-gram's name for the corpus. This one is the Pile."
+    )
+
+
+@study_role(RESEARCHER)
+def measure(request: StudyRequest, study: Study) -> HttpResponse:
+    pipelines, last = installed_pipelines(), measuring.last_settings(study, "uniqueness")
+    initial = {name: last[name] for name in ("tokens", "language") if last}
+    initial |= {"stop_words": " ".join(last.get("stop_words") or [])}
+    initial["pipeline"] = DEFAULT_PIPELINE if DEFAULT_PIPELINE in pipelines else GAZETTEER
+    form: Any = MeasureForm(**posted(request), initial=initial)
+    seen = study.measures.exclude(language="").values_list("language").annotate(n=Count("pk")).order_by("-n")
+    codes = dict.fromkeys([*(code for code, _ in seen), "en"])
+    form.fields["language"].choices = [
+        ("", "All"),
+        *((code, f"Only those in {NAMES.get(code, code)}") for code in codes),
+    ]
+    form.fields["pipeline"].choices = [
+        *((name, f"spaCy's {name} {version}") for name, version in pipelines.items()),
+        (GAZETTEER, "The gazetteer: quick, but only cities, states and countries"),
+    ]
+    if form.is_valid():
+        with errors_to(form):
+            given = form.cleaned_data
+            settings = {"only": given["only"], "tokens": given["tokens"] or "words", "pipeline": given["pipeline"]}
+            if "uniqueness" in given["only"]:
+                settings["language"] = given["language"]
+                if words := read_stop_words(given["stop_words"]):
+                    settings |= {"stop_words": words, "stop_words_name": f"a list of {len(words):,} words"}
+            job = measuring.start(study, measuring.Settings(**settings), request.user)
+            return redirect("job", study.slug, job.pk)
+    return render(request, "analysis/measure.html", {"form": form, "install": "" if pipelines else install_command()})
+
+
+@study_role(RESEARCHER)
+def indicators(request: StudyRequest, study: Study) -> HttpResponse:
+    action = request.POST.get("action")
+    upload = FileForm(**(posted(request) if action == "upload" else {}))
+    corpus = CorpusForm(**(posted(request) if action == "count" else {}), prefix="corpus")
+    if "remove" in request.POST:
+        service.remove(request.POST["remove"].replace("\0", ""), study, request.user)
+        return redirect("indicators", study.slug)
+    if upload.is_valid():
+        with errors_to(upload):
+            _import(request, **upload.cleaned_data)
+            return redirect("indicators", study.slug)
+    if corpus.is_valid():
+        with errors_to(corpus):
+            return redirect("job", study.slug, frequencies.start(study, user=request.user, **corpus.cleaned_data).pk)
+    context = {"indicators": service.indicators_of(study).values(), "upload": upload, "corpus": corpus}
+    return render(request, "analysis/indicators.html", context | {"address": frequencies.address()})
+
+
+def _import(request: StudyRequest, file: Any, name: str, year: int | None, column: str) -> None:
+    service.check_name(name)
+    if file.size > MAX_BYTES:
+        raise UserError(f"{file.name} is over {MAX_BYTES // 10**6} MB. Keep only the rows of one indicator.")
+    with tempfile.TemporaryDirectory(prefix="trigpoint-") as folder:
+        path = Path(folder, Path(file.name).name[-60:])
+        path.write_bytes(file.read())
+        reading = read_indicator(path, year, column)
+    service.store(name, reading.values, reading.source, request.study, request.user)
+    messages.success(request, f"Imported {name} for {len(reading.values)} countries.")
+    for warning in reading.warnings:
+        messages.warning(request, warning[:1500])

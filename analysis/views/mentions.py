@@ -1,0 +1,167 @@
+"""The cities that texts name, and the page on which a person checks them."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import Http404, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_POST
+
+from analysis.measure_models import Mention
+from analysis.report.marked import marked
+from analysis.report.mentions import representation
+from analysis.report.shown import count
+from analysis.services import mentions as service
+from analysis.views.measures import summary_page
+from labeling import geo
+from labeling.access import RESEARCHER, StudyRequest, study_role
+from labeling.errors import UserError
+from labeling.models import Study, Text
+
+QUEUES = {"": "Not yet reviewed", "unsure": "With an unsure city", "all": "All texts"}
+
+
+@study_role(RESEARCHER)
+def mentions(request: StudyRequest, study: Study) -> HttpResponseBase:
+    return summary_page(
+        request,
+        "mentions",
+        "Which regions are left out?",
+        lambda found, link: representation(found, link) if found["n_searched"] else {},
+    )
+
+
+@study_role(RESEARCHER)
+def review(request: StudyRequest, study: Study) -> HttpResponse:
+    """With `after` or `before`, go to that neighbour in the chosen queue."""
+    queue = _queue(request)
+    for name, lookup, order in (("before", "text__lt", "-text"), ("after", "text__gt", "text")):
+        if name in request.GET or name == "after":
+            edge = request.GET.get(name, "")
+            near = queue.filter(**{lookup: int(edge) if edge.isdecimal() and len(edge) < 18 else 0}).order_by(order)
+            if pk := near.values_list("text", flat=True).first():
+                return redirect(_address(request, pk))
+            break
+    return render(request, "analysis/review.html", _frame(request) | {"more": queue.exists()})
+
+
+@study_role(RESEARCHER)
+def review_text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    text = get_object_or_404(study.texts, pk=pk, measures__searched=True)
+    found = list(text.mentions.order_by("start"))
+    if request.method == "POST":
+        try:
+            return redirect(_act(request, text, found))
+        except UserError as error:
+            messages.error(request, error.message)
+            return redirect(_address(request, pk))
+    # A removed name may lie under one that was added over it.
+    live = [each for each in found if each.status != Mention.Status.REMOVED]
+    shown = [m for m in found if m in live or not any(m.start < x.end and x.start < m.end for x in live)]
+    rows = [{"mention": each, "label": _label(each)} for each in found]
+    context: dict[str, Any] = {
+        "text": text,
+        "rows": rows,
+        "reviewed": text.measures.reviewed,
+        "at": request.GET.get("at"),
+    }
+    context["html"] = marked(text.body, [(each.start, each.end, each.status, _label(each)) for each in shown])
+    edited = next((each for each in found if f"{each.start}-{each.end}" == request.GET.get("edit")), None)
+    if words := edited.surface if edited else request.GET.get("add", "").strip():
+        try:
+            if not edited:
+                service.find_words(text, words)
+            query = request.GET.get("q", "").strip()[:100] or words
+            context["choosing"] = {"mention": edited, "words": words, "query": query, "choices": _choices(query, words)}
+        except UserError as error:
+            context["problem"] = error.message
+    return render(request, "analysis/review.html", _frame(request) | context)
+
+
+@study_role(RESEARCHER)
+@require_POST
+def drop_rule(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    rule = get_object_or_404(study.mention_rules, pk=pk)
+    service.drop_rule(rule, request.user)
+    messages.success(request, f"The rule for “{rule.surface}” is gone, and its mentions are as the search found them.")
+    return redirect("mention_review", study.slug)
+
+
+def _act(request: StudyRequest, text: Text, found: list[Mention]) -> str:
+    """Do what the form asks, and say where to go next."""
+    action, _, span = request.POST.get("action", "").partition(" ")
+    like, choice = "like" in request.POST, request.POST.get("city", "")
+    if action == "done":
+        service.mark_reviewed(text)
+        return (
+            f"{reverse('mention_review', args=[text.study.slug])}?{urlencode(_filters(request) | {'after': text.pk})}"
+        )
+    if action == "add":
+        service.add(text, request.POST.get("words", ""), choice, like=like, user=request.user)
+        if like:
+            messages.success(request, "The name is being marked in the other texts too.")
+        return _address(request, text.pk)
+    start, _, end = span.partition("-")
+    if not (start.isdecimal() and end.isdecimal() and len(span) < 18):
+        raise Http404
+    others = service.decide(text, (int(start), int(end)), action, choice, like=like, user=request.user)
+    if like and action != "undo":
+        messages.success(request, f"That also applies to {count(others, 'like mention')}, and to any found later.")
+    following = next((each.start for each in found if each.start > int(start) and action != "undo"), int(start))
+    return _address(request, text.pk, at=following)
+
+
+def _filters(request: StudyRequest) -> dict[str, Any]:
+    if (subregion := request.GET.get("subregion")) in geo.subregions():
+        return {"subregion": subregion}
+    return {"queue": request.GET["queue"]} if request.GET.get("queue") in ("unsure", "all") else {}
+
+
+def _queue(request: StudyRequest) -> QuerySet[Any]:
+    study, filters = request.study, _filters(request)
+    rows: QuerySet[Any] = study.measures.filter(searched=True)
+    if "subregion" in filters:
+        rows = study.mentions.filter(subregion=filters["subregion"]).exclude(status=Mention.Status.REMOVED)
+    elif filters.get("queue") == "unsure":
+        rows = study.mentions.filter(status=Mention.Status.UNSURE)
+    elif not filters:
+        rows = rows.filter(reviewed=False)
+    # The tables count only these texts where there are any.
+    if filters.get("queue") != "all" and study.texts.filter(task="omission").exists():
+        rows = rows.filter(text__task="omission")
+    return rows.filter(text__batch__published=True)
+
+
+def _address(request: StudyRequest, pk: int, **more: object) -> str:
+    path = reverse("mention_text", args=[request.study.slug, pk])
+    return f"{path}?{urlencode(_filters(request) | more)}".removesuffix("?")
+
+
+def _frame(request: StudyRequest) -> dict[str, Any]:
+    filters, path = _filters(request), reverse("mention_review", args=[request.study.slug])
+    current = None if "subregion" in filters else filters.get("queue", "")
+    queues = [(title, f"{path}?queue={key}", key == current, False) for key, title in QUEUES.items()]
+    queues += (
+        [(f"Naming {filters['subregion']}", f"{path}?{urlencode(filters)}", True, False)] if current is None else []
+    )
+    rules = request.study.mention_rules.order_by("key")
+    return {"queues": queues, "filters": filters, "query": urlencode(filters), "rules": rules}
+
+
+def _label(mention: Mention) -> str:
+    city = geo.city_by_id(mention.geonames_id)
+    return geo.Candidate.of_city(city).label if city else f"{mention.city}, {geo.countries()[mention.country].name}"
+
+
+def _choices(query: str, words: str) -> list[tuple[object, str, str]]:
+    """Each choice's value, name and hint."""
+    choices: dict[object, tuple[str, str]] = {}
+    for each in geo.suggest(query, 12):
+        if each.geonames_id:
+            choices[each.geonames_id] = (each.label, f"{each.population:,} people" if each.population else "")
+    for country in geo.countries_named(query.rpartition(",")[2].strip(), codes=False):
+        choices[country.code] = (f"{words}, {country.name}", "as written: it is not in the gazetteer")
+    return [(value, *shown) for value, shown in choices.items()]
