@@ -1,5 +1,6 @@
 """The routes that the rating page uses. They tell a rater nothing of a text's id, model, region or other labels."""
 
+import math
 from typing import Any
 
 from rest_framework import serializers
@@ -19,6 +20,11 @@ class RatingSerializer(serializers.Serializer[Any]):
     handle = serializers.CharField()
     answers = serializers.DictField(help_text="By question: a list of labels for a tick-all question, else one label.")
     seconds = serializers.FloatField(required=False, min_value=0, help_text="The time spent on the text.")
+
+    def validate_seconds(self, seconds: float) -> float:
+        if not math.isfinite(seconds):
+            raise serializers.ValidationError("It must be a finite number.")
+        return min(seconds, 1e9)
 
 
 class SkipSerializer(serializers.Serializer[Any]):

@@ -70,14 +70,14 @@ def answer(member: Member, claimed: Handle, values: Values, seconds: float | Non
     rater = _close(trial, claimed.round)
     if is_gold:
         update(rater, n_checks=rater.n_checks + is_first)
-        _pause_if_below_mark(rater)
+        _pause_if_below_mark(rater, claimed.round.codebook.content)
     return trial
 
 
-def skip(member: Member, claimed: Handle, reason: str) -> None:
+def skip(member: Member, claimed: Handle, reason: str, note: str) -> None:
     trial = _trial(member, claimed)
     if not trial.answered_at:
-        trial.skip_reason = reason
+        trial.skip_reason, trial.skip_note = reason, note
         _close(trial, claimed.round)
 
 
@@ -88,13 +88,8 @@ def stage(rater: Participant, round: Round, trial: Trial) -> dict[str, object]:
     return {"kind": trial.item.kind, "number": number, "of": len(items), "attempt": trial.attempt}
 
 
-def score(trials: Iterable[Trial], codebooks: dict[int, Codebook]) -> float | None:
-    """`codebooks` are by round. A skipped question of the test scores as one left blank."""
-    return scoring.score((t.forms[-1] if t.forms else {}, t.item.values, codebooks[t.round_id]) for t in trials)
-
-
-def codebooks_of(study: Study) -> dict[int, Codebook]:
-    return {round.pk: round.codebook.content for round in study.rounds.select_related("codebook")}
+def score(trials: Iterable[Trial], codebook: Codebook) -> float | None:
+    return scoring.score(((trial.forms[-1] if trial.forms else {}, trial.item.values) for trial in trials), codebook)
 
 
 def answered(kind: str) -> QuerySet[Trial]:
@@ -125,7 +120,7 @@ def _training(rater: Participant, round: Round) -> Item | None:
     if not items:
         return None
     crowd = member.study.crowd
-    result = score(answered(TEST).filter(member=member, attempt=rater.attempt), codebooks_of(member.study))
+    result = score(answered(TEST).filter(member=member, attempt=rater.attempt), round.codebook.content)
     update(rater, test_score=result, qualified=scoring.reaches(result, crowd.pass_mark))
     if not rater.qualified and rater.attempt < crowd.test_tries:
         update(rater, attempt=rater.attempt + 1)
@@ -179,13 +174,13 @@ def _close(trial: Trial, round: Round) -> Participant:
     return participant_of(trial.member)
 
 
-def _pause_if_below_mark(rater: Participant) -> None:
+def _pause_if_below_mark(rater: Participant, codebook: Codebook) -> None:
     member = rater.member
     crowd, trials = member.study.crowd, answered(GOLD).filter(member=member)
     checks = list(trials.filter(answered_at__gt=rater.reviewed_at) if rater.reviewed_at else trials)
     if member.status != Member.Status.ACTIVE or len(checks) < crowd.min_checks:
         return
-    result = score(checks, codebooks_of(member.study))
+    result = score(checks, codebook)
     if not scoring.reaches(result, crowd.gold_mark):
         member.status = Member.Status.PAUSED
         member.status_reason = f"Scored {result:.0%} on {len(checks)} gold checks, under the mark of {crowd.gold_mark}%"

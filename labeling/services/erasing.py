@@ -16,7 +16,7 @@ from django.db import models
 
 from labeling.errors import UserError
 from labeling.models import Job, Member, Skip, Study, Text
-from labeling.models.crowd import Participant, QualitySnapshot
+from labeling.models.crowd import Participant, QualitySnapshot, Trial
 from labeling.services import audit, queue
 from labeling.services.importing_batches import KIND as IMPORT
 from labeling.services.writing import lock_round, touch, writing
@@ -43,6 +43,7 @@ def erase(member: Member, by: User | None = None) -> None:
         member.invitations.all().delete()
         participant.update(platform_id="", session_digest="", browser_digest="")
         Skip.objects.filter(member=member).update(note="")
+        member.trials.update(skip_note="")
         if user and (user.is_superuser or user.memberships.exists()):
             _detach(user, study)
         elif user:
@@ -95,6 +96,7 @@ def _rename_in_messages(study: Study, rename: Callable[[Any], Any]) -> None:
         (study.audit_entries.all(), ["action"]),
         (study.members.exclude(status_reason=""), ["status_reason"]),
         (Skip.objects.filter(round__study=study).exclude(note=""), ["note"]),
+        (Trial.objects.filter(item__study=study).exclude(skip_note=""), ["skip_note"]),
     ]
     for rows, fields in places:
         for old in list(rows.values("pk", *fields)):

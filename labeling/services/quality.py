@@ -52,7 +52,6 @@ def run_unit(work: Work) -> None:
 
 def _fingerprint(study: Study) -> str:
     """Cheap signs of everything that the figures rest on."""
-    crowd = joining.crowd_of(study)
     signs = [
         study.members.aggregate(
             all=Count("pk"),
@@ -60,11 +59,12 @@ def _fingerprint(study: Study) -> str:
             active=Count("pk", Q(status=Member.Status.ACTIVE)),
             ended=Count("pk", Q(participant__outcome__gt="")),
         ),
+        study.audit_entries.exclude(action__startswith="Downloaded").aggregate(Max("pk")),
         Skip.objects.filter(round__study=study).aggregate(Max("pk")),
         Trial.objects.filter(round__study=study).aggregate(Max("answered_at")),
     ]
     values = [value for sign in signs for value in sign.values()]
-    return " ".join(map(str, [study.fingerprint(), crowd.gold_mark, crowd.min_checks, *values]))
+    return " ".join(map(str, [study.fingerprint(), *values]))
 
 
 def _take_snapshot(study: Study) -> QualitySnapshot:
@@ -107,12 +107,12 @@ def _measure(study: Study, round: Round) -> dict[int, dict[str, Any]]:
 
 
 def _gold(study: Study) -> dict[int, dict[str, Any]]:
-    crowd, codebooks, checks = joining.crowd_of(study), course.codebooks_of(study), defaultdict(list)
+    crowd, codebook, checks = joining.crowd_of(study), study.codebook, defaultdict(list)
     for trial in course.answered(course.GOLD).filter(item__study=study).iterator():
         checks[trial.member_id].append(trial)
     found = {}
     for pk, trials in checks.items():
-        result = course.score(trials, codebooks)
+        result = course.score(trials, codebook)
         is_under = len(trials) >= crowd.min_checks and not scoring.reaches(result, crowd.gold_mark)
         found[pk] = {"gold": result, "n_gold": len(trials), "is_under": is_under}
     return found

@@ -1,6 +1,7 @@
 """Storing what a rater sends: a rating, a correction or a skip. Each returns their next turn."""
 
 from dataclasses import replace
+from typing import Any
 
 from django.db import connection
 
@@ -44,7 +45,7 @@ def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.T
         current = _lock(member)
         claimed = read_handle(handle, member, current)
         if claimed.position >= TRIALS:
-            course.skip(member, claimed, reason)
+            course.skip(member, claimed, reason, note)
         elif not _ratings_by(member, slot := _slot(claimed)):
             why = {"reason": reason, "note": note}
             Skip.objects.get_or_create(round=claimed.round, text_id=slot.text_id, member=member, defaults=why)
@@ -59,7 +60,9 @@ def recent(member: Member) -> list[tuple[str, int | Item, Values]]:
     mine = Rating.objects.filter(member=member, round=round, batch=None).exclude(state=Rating.State.SUPERSEDED)
     rows = list(mine.order_by("-pk").values_list("text", "revision", "values", "created_at")[:RECENT])
     positions = dict(round.slots.filter(text__in=[row[0] for row in rows]).values_list("text", "position"))
-    found = [(at, positions[text], revision, text, values) for text, revision, values, at in rows]
+    found: list[tuple[Any, ...]] = [
+        (at, positions[text], revision, text, values) for text, revision, values, at in rows
+    ]
     if course.applies_to(member):
         checks = member.trials.filter(round=round, item__kind=course.GOLD).exclude(forms=[]).order_by("-answered_at")
         for check in checks.select_related("item")[:RECENT]:

@@ -90,7 +90,7 @@ def seconds_worked(actions: list[tuple[datetime, float | None]], start: datetime
 
 
 def _actions(study: Study) -> dict[int, list[tuple[datetime, float | None]]]:
-    actions: dict[int, list[tuple[datetime, float | None]]] = defaultdict(list)
+    actions: dict[int, list[tuple[Any, float | None]]] = defaultdict(list)
     ratings = Rating.objects.filter(round__study=study, batch=None, member__simulated=False)
     trials = Trial.objects.filter(item__study=study).exclude(answered_at=None)
     for rows in (

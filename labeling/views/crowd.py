@@ -98,8 +98,8 @@ def crowd(request: StudyRequest, study: Study) -> HttpResponse:
         messages.success(request, "The old link no longer works. Raters who are signed in can go on.")
         return redirect("crowd", study.slug)
     current = joining.crowd_of(study)
-    platform, is_set_up = platform_of(current), bool(current.is_open or joining.joined(study).exists())
-    first_time = {"is_open": True} if not current.pk else {}
+    platform, is_set_up = platform_of(current), current.pk is not None
+    first_time = {"is_open": True} if not is_set_up else {}
     form = LinkForm(**posted(request), initial=vars(current) | {"platform": platform} | first_time)
     if form.is_valid():
         joining.change_settings(study, request.user, **form.cleaned_data)

@@ -1,6 +1,7 @@
 """Practice, test and gold texts, and the rules for the test and the checks."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
@@ -156,14 +157,14 @@ def _fault(item: Item, codebook: Codebook, needs_place: bool) -> str:
     return f"Not marked on {', '.join(missing)}. Open it and save the right answer." if missing else ""
 
 
-def _warnings(crowd: Crowd, stored: list[Item], codebook: Codebook) -> list[str]:
+def _warnings(crowd: Crowd, stored: Sequence[Item], codebook: Codebook) -> list[str]:
     """Settings under which the test or the checks would let anyone through."""
     warnings = []
     for kind, mark in ((Item.Kind.TEST, crowd.pass_mark), (Item.Kind.GOLD, crowd.gold_mark)):
         keys = [item.values for item in stored if item.kind == kind]
         # The most that a rater can score without reading: the same answer every time.
-        tried = [{}, dict.fromkeys(codebook.columns, 1), *keys[:20]]
-        best = max(scoring.score((same, key, codebook) for key in keys) or 0 for same in tried)
+        tried: list[Values] = [{}, dict.fromkeys(codebook.columns, 1), *keys[:20]]
+        best = max(scoring.score(((same, key) for key in keys), codebook) or 0 for same in tried)
         if keys and mark and scoring.reaches(best, mark):
             warnings.append(f"{kind.label}: the same answer every time would score {best:.0%}. Add more varied texts.")
     n_gold = sum(item.kind == Item.Kind.GOLD for item in stored)

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db.models import QuerySet
 from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -15,7 +16,7 @@ from labeling.formats.table import counted
 from labeling.formats.writers import FORMATS
 from labeling.models import Member, Skip, Study, Text
 from labeling.models.crowd import Trial
-from labeling.services import audit, course, erasing, quality, standing
+from labeling.services import audit, erasing, quality, standing
 from labeling.tables.options import Options
 from labeling.tables.raters import ADMIN_TABLES, roster
 from labeling.views.items import in_words
@@ -48,12 +49,13 @@ def dashboard(request: StudyRequest, study: Study) -> HttpResponse:
         return redirect("quality", study.slug)
     context = _figures(study)
     rows = [_named(row) for row in roster(study, context["snapshot"])]
+    skips, trials = _flagged(study)
     rows.sort(key=lambda row: (row["member"].status != "paused", row["member"].status == "excluded", not row["flags"]))
     context |= {
         "page": Paginator(rows, 200).get_page(request.GET.get("page")),
         "flags": FLAGS.values(),
         "n_paused": sum(row["member"].status == "paused" for row in rows),
-        "n_flagged": Skip.objects.filter(round__study=study, reason__in=FLAGGED).values("text").distinct().count(),
+        "n_flagged": skips.values("text").distinct().count() + trials.values("item").distinct().count(),
         "has_gold": any("gold" in row for row in rows),
     }
     return render(request, "labeling/quality.html", context)
@@ -74,15 +76,15 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         return redirect("rater", study.slug, pk)
     context = _figures(study)
     rows = roster(study, context["snapshot"])
-    row = next((_named(row) for row in rows if row["member"] == member), {"member": member})
-    codebooks = course.codebooks_of(study)
+    row: dict[str, Any] = next((_named(row) for row in rows if row["member"] == member), {"member": member})
+    codebook = study.codebook
     trials = member.trials.filter(item__removed=False).exclude(forms=[]).select_related("item").order_by("-answered_at")
     context |= {
         "row": row,
         "member": member,
-        "labels": [(column.name, row.get("labels", {}).get(key)) for key, column in study.codebook.columns.items()],
+        "labels": [(column.name, row.get("labels", {}).get(key)) for key, column in codebook.columns.items()],
         "trials": [
-            (trial, *(in_words(form, codebooks[trial.round_id]) for form in (trial.forms[-1], trial.item.values)))
+            (trial, *(in_words(form, codebook) for form in (trial.forms[-1], trial.item.values)))
             for trial in trials[:100]
         ],
     }
@@ -94,12 +96,11 @@ def texts(request: StudyRequest, study: Study) -> HttpResponse:
     context = _figures(study)
     stranded = context["snapshot"].stranded if context["snapshot"] else {}
     found = Text.objects.in_bulk([pk for pk, _, _ in stranded.get("texts", [])])
-    skips = Skip.objects.filter(round__study=study, reason__in=FLAGGED).select_related("text", "member")
-    trials = Trial.objects.filter(item__study=study, item__removed=False, skip_reason__in=FLAGGED)
+    skips, trials = _flagged(study)
     context |= {
         "stranded": stranded,
         "stranded_rows": [(found[pk], needs, able) for pk, needs, able in stranded.get("texts", []) if pk in found],
-        "page": Paginator(skips.order_by("-pk"), 50).get_page(request.GET.get("page")),
+        "page": Paginator(skips.select_related("text", "member").order_by("-pk"), 50).get_page(request.GET.get("page")),
         "trials": trials.select_related("item", "member").order_by("-pk")[:50],
     }
     return render(request, "labeling/quality_texts.html", context)
@@ -117,6 +118,11 @@ def download(request: StudyRequest, study: Study, name: str, format: str) -> Htt
 
 def _figures(study: Study) -> dict[str, Any]:
     return {"job": quality.refresh(study), "snapshot": quality.latest(study)}
+
+
+def _flagged(study: Study) -> tuple[QuerySet[Skip], QuerySet[Trial]]:
+    trials = Trial.objects.filter(item__study=study, item__removed=False, skip_reason__in=FLAGGED)
+    return Skip.objects.filter(round__study=study, reason__in=FLAGGED), trials
 
 
 def _named(row: dict[str, Any]) -> dict[str, Any]:

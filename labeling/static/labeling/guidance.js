@@ -9,7 +9,10 @@ let wasTraining = false;
 if (wayBack) {
   const remember = (action) => { try { sessionStorage[action]("trigpoint:way-back", wayBack); } catch { /* switched off */ } };
   remember("setItem");
-  document.querySelector(".account").addEventListener("submit", () => remember("removeItem"));
+  document.querySelector(".account").addEventListener("submit", (event) => {
+    if (confirm("You have no password. To come back, you may need the personal link under Guidelines. Sign out?")) remember("removeItem");
+    else event.preventDefault();
+  });
 }
 
 export function countWords({ stage, progress }) {

@@ -29,15 +29,16 @@ def ticks(keys):
         ({"s": "4"}, {"s": "2"}, 0),
         ({}, {"o": "x"}, 0),
         (ticks("ab"), {"a": 1}, 1),
+        ({"a": 1}, ticks("ab"), 1),
         (ticks("a"), {"gone": 1, "o": "no longer offered"}, None),
     ],
 )
 def test_score(given, right, expected):
-    assert score([(given, right, BOOK)]) == pytest.approx(expected)
+    assert score([(given, right)], BOOK) == pytest.approx(expected)
 
 
 def test_texts_where_nothing_applies_earn_no_marks_for_ticking_nothing():
-    assert score([(ticks(""), ticks(key), BOOK) for key in ["", "", "", "", "a"]]) == 0
+    assert score([(ticks(""), ticks(key)) for key in ["", "", "", "", "a"]], BOOK) == 0
 
 
 def test_only_answers_that_the_codebook_offers_are_usable():

@@ -84,7 +84,7 @@ def test_three_careless_raters_among_eleven_are_flagged_and_excluding_them_resto
     assert all(row["rater"].startswith("careful") for row in after)
     assert {row["rater"] for row in table(as_admin, "rater_quality") if row["flags"]} == {m.name for m in flagged}
     assert_books_balance(study)
-    assert "Speeding." in as_admin.get(f"{PAGE}{study.members.get(name='speeder0').pk}/").text
+    assert "One answer." in as_admin.get(f"{PAGE}{study.members.get(name='repeater1').pk}/").text
 
     set_status(as_admin, "active", *flagged)
     assert exported(study, "ratings") == before
@@ -127,6 +127,21 @@ def test_texts_that_nobody_left_can_take_and_flagged_texts_are_shown(study, as_a
     assert "2 texts cannot be finished" in fresh(as_admin).text
     add_member(study, "rater4"), add_member(study, "rater5")
     assert "cannot be finished" not in fresh(as_admin).text
+
+
+def test_a_flagged_practice_text_is_shown_too(study, as_admin):
+    add_items(study, "practice", ("joy",))
+    Desk(client_for(add_member(study, "rater1")), study).skip("broken", note="It stops short")
+    assert "1 text as harmful or broken" in as_admin.get(PAGE).text
+    assert "It stops short" in as_admin.get(PAGE + "texts/").text
+
+
+def test_a_time_that_is_no_number_is_refused(study):
+    add_texts(study, 1)
+    desk = Desk(client_for(add_member(study, "rater1")), study)
+    for seconds in ("NaN", "Infinity"):
+        body = {"handle": desk.turn["handle"], "answers": answers(), "seconds": seconds}
+        assert desk.client.post(desk.api + "ratings/", body, content_type="application/json").status_code == 400
 
 
 def test_the_dashboard_reads_no_rating_and_starts_no_job_when_current(study, as_admin):
