@@ -65,7 +65,7 @@ def summary(run: Run) -> str:
 
 def _send(work: Work, run: Run, controls: Controls) -> None:
     # Only the failures that were marked at the start, so that a crash does not send this job's own again.
-    again = run.replies.filter(again=True).order_by("pk").values_list("number", flat=True)
+    again = runs_requests.failures(run).filter(again=True).order_by("pk").values_list("number", flat=True)
     numbers = [*runs_requests.unsent(run, controls.limit), *again]
     if not numbers:
         return
@@ -95,7 +95,7 @@ class _Watch:
 
     def __init__(self, work: Work, run: Run, controls: Controls, left: int) -> None:
         self.work, self.run, self.cap, self.pace = work, run, controls.token_cap, Pace(controls.rate)
-        self.done = run.replies.filter(again=False).count()
+        self.done = run.replies.count() - runs_requests.failures(run).filter(again=True).count()
         self.failed = runs_requests.failures(run).filter(again=False).count()
         self.total = self.done + left
         self.errors: list[str] = []  # since the last answer
