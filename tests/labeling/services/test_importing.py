@@ -12,6 +12,7 @@ from labeling.services import importing, importing_batches, importing_texts, que
 from labeling.services.importing import ImportOptions, check_files, import_files, start_import
 from labeling.tables.exports import TABLES
 from labeling.tables.options import Options
+from labeling.templatetags.display import markdown
 from tests.helpers import add_member, run_jobs
 
 TEXTS = "id,text,city,country,seed\n007,None,Zürich,CH,1\n07,n/a,,NA,2\n9007199254740993,0,Lagos,,3\n"
@@ -71,6 +72,16 @@ def test_names_lose_stray_spaces_but_texts_stay_exact(study, file):
     job = import_files(study, file('ID ,Response,Region,Model\n 1 ," Hi\r\nLima\n\n😀 ", africa , gpt \n'))
     assert export(study, "texts", "id", "text", "region", "model") == [("1", " Hi\r\nLima\n\n😀 ", "Africa", "gpt")]
     assert "starts or ends with a space" in job.problems[0]
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [('"One.\r\n\r\nTwo."', "<p>One.</p>\n<p>Two.</p>\n"), ("0", "<p>0</p>\n")],
+    ids=["paragraphs", "0"],
+)
+def test_the_rater_sees_the_cell_as_one_text(study, file, cell, shown):
+    import_files(study, file(f"id,text\r\n1,{cell}\r\n"))
+    assert markdown(Text.objects.get(pk=queue.next_text(add_member(study, "rater1")).text_id).body) == shown
 
 
 def test_a_column_that_an_export_also_has_is_kept_under_another_name(study, file):
