@@ -7,7 +7,7 @@ run: setup
 	$(BIN)/trigpoint serve --demo $(OPTIONS)
 
 test: setup
-	$(BIN)/pytest $(OPTIONS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(OPTIONS)
 
 lint: setup
 	$(BIN)/ruff check .

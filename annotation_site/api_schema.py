@@ -5,6 +5,7 @@ from typing import Any
 from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.openapi import AutoSchema
 
+from annotation_site import api_labelling_schema  # noqa: F401 - importing it registers its descriptions
 from labeling.api.tokens import TokenAuthentication
 
 _REFUSAL = {

@@ -1,4 +1,7 @@
+import os
+import secrets
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
@@ -30,3 +33,16 @@ def as_admin(study):
     from tests.helpers import add_member, client_for
 
     return client_for(add_member(study, "admin", "admin"))
+
+
+@pytest.fixture
+def empty_postgres():
+    """The URL of a new database on the server that TEST_DATABASE_URL names."""
+    import psycopg
+
+    server, name = os.environ["TEST_DATABASE_URL"], f"trigpoint_{secrets.token_hex(4)}"
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+    yield urlsplit(server)._replace(path=f"/{name}").geturl()
+    with psycopg.connect(server, autocommit=True) as admin:
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

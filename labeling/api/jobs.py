@@ -53,7 +53,7 @@ class OneJob(StudyView):
     access_rule, write_rule, serializer_class = access.RESEARCHER, access.ADMIN, JobSerializer
 
     def get(self, request: Request, slug: str, id: int) -> Response:
-        """A job. Ask again until its state is no longer `running`."""
+        """A job. Ask again until its state is no longer running."""
         return Response(JobSerializer(get_object_or_404(self.study.jobs, pk=id)).data)
 
     @extend_schema(request=ControlSerializer)

@@ -16,7 +16,7 @@ def newest(study: Study) -> CodebookVersion:
 
 
 def revise(study: Study, codebook: Codebook, user: User | None = None) -> CodebookVersion:
-    """Correct the wording in place. A change of labels is a new version, which waits for a round if rating has begun."""
+    """Correct the wording in place. A change of labels is a new version, which needs a round if rating has begun."""
     with writing():
         round = lock_round(study)
         if changed := changed_meanings(study, codebook):

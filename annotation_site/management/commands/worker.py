@@ -1,6 +1,7 @@
 import os
 import signal
 import threading
+import warnings
 from typing import Any
 
 from django.core.management.base import CommandParser
@@ -35,6 +36,7 @@ class Command(ProductCommand):
 
         worker_ready.connect(on_ready)
         os.environ.setdefault("CELERY_SKIP_CHECKS", "1")
-        os.environ.setdefault("C_FORCE_ROOT", "1")  # its warning is about pickle, which is not accepted here
+        # That warning is about pickled messages, and only JSON is accepted here.
+        warnings.filterwarnings("ignore", "You're running the worker with superuser")
         flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
         app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *flags])

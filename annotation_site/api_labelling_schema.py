@@ -1,0 +1,44 @@
+"""The replies of the labelling routes. They are described here, since the rating path builds them as plain data."""
+
+from typing import Any
+
+from drf_spectacular.extensions import OpenApiViewExtension
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+
+from labeling.api import labelling
+
+
+class ShownSerializer(serializers.Serializer[Any]):
+    handle = serializers.CharField(required=False, help_text="Send it back with the answers.")
+    text = serializers.CharField(required=False)
+    html = serializers.CharField(required=False, help_text="The text, rendered from Markdown.")
+    place = serializers.CharField(required=False, help_text="Only if the study shows places.")
+
+
+class TurnSerializer(ShownSerializer):
+    state = serializers.CharField(help_text="text, wait (others hold the open seats), done or paused.")
+    codebook = serializers.IntegerField(help_text="Changes when the labels do.")
+    progress = serializers.DictField(help_text="mine: your ratings. filled and seats: the study's. quota: your limit.")
+    stage = serializers.DictField(required=False, help_text="In a crowd study: how far training has come.")
+    feedback = serializers.DictField(required=False, help_text="In a crowd study: the answers to a practice text.")
+    exit = serializers.DictField(required=False, help_text="In a crowd study: the completion code.")
+
+
+class EarlierSerializer(ShownSerializer):
+    answers = serializers.DictField()
+    last = serializers.BooleanField(help_text="Whether this is as far back as you can go.")
+
+
+def _describe(view: type, **methods: Any) -> None:
+    class Described(OpenApiViewExtension):
+        target_class = view
+
+        def view_replacement(self) -> type:
+            return extend_schema_view(**methods)(type(view.__name__, (view,), {}))
+
+
+_describe(labelling.Next, post=extend_schema(request=None, responses=TurnSerializer))
+_describe(labelling.Ratings, post=extend_schema(request=labelling.RatingSerializer, responses=TurnSerializer))
+_describe(labelling.Skips, post=extend_schema(request=labelling.SkipSerializer, responses=TurnSerializer))
+_describe(labelling.Recent, get=extend_schema(responses=EarlierSerializer))

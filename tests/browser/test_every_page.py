@@ -1,0 +1,99 @@
+"""Follow every link of the demo. Each page must load, fit a phone, and pass axe in light and dark mode.
+
+With SCREENSHOTS set to a folder, this also saves a picture of each page there.
+"""
+
+import os
+import sys
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from django.urls import resolve
+from playwright.sync_api import expect
+
+AXE = Path(sys.prefix, "axe/node_modules/axe-core/axe.min.js")
+RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations
+    .filter((fault) => ["serious", "critical"].includes(fault.impact))
+    .map((fault) => `${fault.id} at ${fault.nodes[0].target}`)"""
+LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
+NOT_PAGES = {"api_schema", "download_codebook", "export_release", "export_table", "report_file"}
+
+
+class Tour:
+    def __init__(self, page, site):
+        self.page, self.site, self.seen, self.faults, self.waiting = page, site, set(), [], []
+
+    def check(self, name=None, page=None):
+        page = page or self.page
+        name = name or resolve(urlsplit(page.url).path).url_name
+        self.seen.add(name)
+        page.evaluate("document.querySelectorAll('details').forEach((part) => part.open = true)")
+        page.evaluate(AXE.read_text())
+        for scheme, size in [("dark", PHONE), ("light", LAPTOP)]:
+            page.emulate_media(color_scheme=scheme)
+            page.set_viewport_size(size)
+            self.faults += [f"{name}, {scheme}: {fault}" for fault in page.evaluate(RUN_AXE)]
+            if page.evaluate("document.documentElement.scrollWidth") > size["width"]:
+                self.faults.append(f"{name} is wider than {size['width']} pixels")
+            if folder := os.environ.get("SCREENSHOTS"):
+                page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
+        self.waiting += page.evaluate("[...document.querySelectorAll('a[href]:not([download])')].map((a) => a.href)")
+
+    def follow_links(self):
+        while self.waiting:
+            address = self.waiting.pop(0)
+            parts = urlsplit(address)
+            if not address.startswith(self.site.url) or "figure=" in parts.query:
+                continue
+            name = resolve(parts.path).url_name
+            if name in self.seen | NOT_PAGES:
+                continue
+            self.seen.add(name)
+            reply = self.page.request.get(address)
+            assert reply.status == 200, address
+            if reply.headers["content-type"].startswith("text/html"):
+                self.page.goto(address)
+                expect(self.page.locator("[data-job]")).to_have_count(0, timeout=180_000)
+                self.check()
+
+
+@pytest.mark.skipif(
+    not AXE.exists() and not os.environ.get("CI"), reason="run: npm install --prefix .venv/axe axe-core"
+)
+def test_every_page(site, new_page, join):
+    site.run("shell", "-c", "from labeling.services.demo import create_demo; create_demo()")
+    site.run("measure", "demo")
+    tour = Tour(new_page(), site)
+    for address in (f"{site.url}/login/", site.admin_link, f"{site.url}/invite/used/"):
+        tour.page.goto(address)
+        tour.check("error" if "used" in address else None)
+    page = tour.page = join(site.admin_link, "admin")
+    tour.check()
+    demo = f"{site.url}/studies/demo/"
+
+    page.goto(demo + "rate/")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    tour.check("guidelines")
+    page.keyboard.press("Escape")
+    tour.check()
+    page.get_by_role("button", name="Skip").click()
+    tour.check("skip")
+    for key in ("4", "Enter"):
+        page.keyboard.press(key)
+    expect(page.locator("#saved")).to_have_text("Skipped")
+
+    page.goto(demo + "uploads/")
+    file = {"name": "more.csv", "mimeType": "text/csv", "buffer": b"city,text\nSpringfield,A town.\nLima,A city."}
+    page.locator("[type=file]").set_input_files(file)
+    page.get_by_role("button", name="Upload and preview").click()
+    page.wait_for_url("**/files/**")
+    tour.check()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_role("link", name="Continue")).to_be_visible()
+    tour.check()
+
+    tour.waiting += [f"{demo}adjudicate/next/", f"{site.url}/api/v1/docs/"]
+    tour.follow_links()
+    assert tour.faults == []
+    assert len(tour.seen) >= 45, sorted(tour.seen)
