@@ -85,6 +85,9 @@ def mentions_section(subject: "Subject") -> "Section":
     return _section("Cities named", "analysis/representation.html", block, tables, sheets)
 
 
+SECTIONS = [keywords_section, measures_section, mentions_section]
+
+
 def _options(subject: "Subject") -> Options:
     return subject.options.with_model_from(list(subject.data.model_labels))
 

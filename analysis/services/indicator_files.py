@@ -30,7 +30,7 @@ class Reading:
 
 
 def read_indicator(path: Path, year: int | None = None, column: str = "", encoding: str = "") -> Reading:
-    """With several years and none chosen, take the latest that covers nine tenths as many countries as the fullest."""
+    """With several years and none chosen, take the latest that covers 95% as many countries as the fullest."""
     notes, by_year, titles, files = Notes(), dict[int, list[Cell]](), set[str](), list[str]()
     for table in read_tables([path], notes, known=[*CODES, *NAMES, *YEARS, *ABOUT, "value", column], encoding=encoding):
         if not PurePosixPath(table.name).name.startswith("Metadata_"):
@@ -43,7 +43,7 @@ def read_indicator(path: Path, year: int | None = None, column: str = "", encodi
         raise UserError(f"{path.name} has no row with both a country and a value.")
     if year is None:
         most = max(map(len, by_year.values()))
-        year = max(each for each, cells in by_year.items() if len(cells) >= 0.9 * most)
+        year = max(each for each, cells in by_year.items() if len(cells) >= 0.95 * most)
     elif year not in by_year:
         known = f"Its years run from {min(by_year)} to {max(by_year)}." if max(by_year) else "It has no years."
         raise UserError(f"{path.name} has no values for {year}. {known}")
@@ -91,8 +91,12 @@ def _read_table(table: Table, column: str, by_year: dict[int, list[Cell]], title
         else:
             for n, cell in filled.items():
                 by_year.setdefault(int(year[1]) if year else years[n], []).append((where, found[0].code, cell))
+    # In the World Bank's files they are all groups of countries. In others, each may be a slip.
     if unknown := list(dict.fromkeys(unknown)):
-        notes.warn(f"Passed over {counted(len(unknown), 'name')} of no single country: {listed(unknown, 60)}.")
+        notes.warn(
+            f"Passed over {counted(len(unknown), 'name')} of no single country: "
+            f"{listed(unknown, 3 if find(ABOUT) else 60)}."
+        )
 
 
 def _countries(cell: str) -> tuple[geo.Country, ...]:
