@@ -18,6 +18,7 @@ from labeling.tables.options import Options
 from labeling.tables.reading import one_moment
 
 PAGE = "report.html"
+STYLES = ("site.css", "results.css", "measures.css")
 # As large as the study itself, so they go in a folder but not in every stored report.
 DATA_TABLES = ("texts", "ratings", "majority", "merged")
 
@@ -44,7 +45,7 @@ def report_files(subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
         "options": describe_options(subject.results.options, subject.results.about["split"]),
         "simulated": simulated,
         "sections": [section for section in sections if section.block],
-        "css": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in ("site.css", "results.css")),
+        "css": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLES),
     }
     yield PAGE, [render_to_string("analysis/report.html", context).encode()]
 

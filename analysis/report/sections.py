@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from analysis.report import checks, findings
+from analysis.report import checks, findings, text_sections
 from analysis.report.findings import Block
 from analysis.report.sheets import Cell, Sheet
 from analysis.report.shown import Shown
@@ -93,4 +93,11 @@ def _methods(subject: Subject) -> Section:
 
 
 # A section with an empty block is left off the page, though its tables are still written.
-SECTIONS: list[Callable[[Subject], Section]] = [_findings, _labels, _agreement, _model_check, _methods]
+SECTIONS: list[Callable[[Subject], Section]] = [
+    _findings,
+    _labels,
+    _agreement,
+    _model_check,
+    *text_sections.SECTIONS,
+    _methods,
+]

@@ -5,6 +5,7 @@ The first line of its docstring describes it to users.
 
 from collections.abc import Callable
 
+from analysis.tables import measures
 from analysis.tables.comparisons import model_check, prevalence, tests
 from labeling.models import Study
 from labeling.tables import exports
@@ -14,3 +15,4 @@ from labeling.tables.table import Table
 TABLES: dict[str, Callable[[Study, Options], Table]] = exports.TABLES | {
     table.__name__: table for table in (prevalence, tests, model_check)
 }
+TABLES |= measures.TABLES
