@@ -93,41 +93,47 @@ def _wave_for_new_texts(round: Round, sampled: bool) -> int:
     return wave + 1 if (sampled or round.n_filled) and round.slots.filter(begun, wave=wave).exists() else wave
 
 
-def reseat(round: Round) -> None:
+def reseat(round: Round, rated_by: list[Member] | None = None) -> None:
     """Work out every seat and total again from the ratings. The caller holds the round's lock.
 
     Call it after any bulk change: an import, an undo, a draw, an exclusion.
+    If only some raters' status has changed, name them: raters wait for this, and other texts are then left alone.
     """
-    _count_ratings(round)
-    if _settle_surplus(round):
-        _count_ratings(round)
+    slots = round.slots.all()
+    if rated_by is not None:
+        slots = slots.filter(text__in=Rating.objects.filter(member__in=rated_by).values("text"))
+    _count_ratings(round, slots)
+    if _settle_surplus(round, slots):
+        _count_ratings(round, slots)
     held: defaultdict[int, int] = defaultdict(int)
-    for hold in round.holds.select_related("slot", "member").order_by("pk"):
+    for hold in (
+        round.holds.filter(Exists(slots.filter(pk=OuterRef("slot")))).select_related("slot", "member").order_by("pk")
+    ):
         free = round.raters - hold.slot.n_ratings - held[hold.slot_id] if hold.slot.drawn else 0
         if free > 0 and hold.member.status != Member.Status.EXCLUDED:
             held[hold.slot_id] += 1
         else:
             hold.delete()
     seats = Greatest(Value(round.raters) - F("n_ratings"), 0)
-    round.slots.filter(drawn=True).exclude(open_seats=seats).update(open_seats=seats)
-    round.slots.filter(drawn=False, open_seats__gt=0).update(open_seats=0)
+    slots.filter(drawn=True).exclude(open_seats=seats).update(open_seats=seats)
+    slots.filter(drawn=False, open_seats__gt=0).update(open_seats=0)
     for slot_id, count in held.items():
         round.slots.filter(pk=slot_id).update(open_seats=F("open_seats") - count)
     _count_totals(round)
+    if rated_by is None:
+        _count_by_rater(round)
 
 
-def _count_ratings(round: Round) -> None:
+def _count_ratings(round: Round, slots: QuerySet[Slot]) -> None:
     ratings = Rating.objects.counted().filter(round=round, text=OuterRef("text"))
     count = Coalesce(Subquery(ratings.values("text").annotate(n=Count("*")).values("n")), 0)
-    round.slots.update(n_ratings=count)
+    slots.update(n_ratings=count)
 
 
-def _settle_surplus(round: Round) -> bool:
+def _settle_surplus(round: Round, slots: QuerySet[Slot]) -> bool:
     """Give each drawn text's seats to imported ratings, then to the queue's in order of arrival."""
     surplus = Rating.objects.filter(round=round, text=OuterRef("text"), state=Rating.State.SURPLUS)
-    uneven = round.slots.filter(
-        Q(n_ratings__gt=round.raters) | Q(Exists(surplus), n_ratings__lt=round.raters, drawn=True)
-    )
+    uneven = slots.filter(Q(n_ratings__gt=round.raters) | Q(Exists(surplus), n_ratings__lt=round.raters, drawn=True))
     ratings = Rating.objects.filter(round=round, text__in=uneven.values("text")).exclude(
         member__status=Member.Status.EXCLUDED
     )
@@ -159,7 +165,11 @@ def _count_totals(round: Round) -> None:
     Round.objects.filter(pk=round.pk).update(**totals, revision=F("revision") + 1)
     round.refresh_from_db(fields=[*totals, "revision"])
     # Seats may have opened anywhere in the order, so every rater starts from the top.
-    round.cursors.update(position=-1, n_ratings=0)
+    round.cursors.update(position=-1)
+
+
+def _count_by_rater(round: Round) -> None:
+    round.cursors.update(n_ratings=0)
     current = Rating.objects.filter(round=round).exclude(state=Rating.State.SUPERSEDED)
     cursors = [
         Cursor(round=round, member_id=member, n_ratings=count)

@@ -36,7 +36,7 @@ def set_status(study: Study, members: Iterable[Member], status: str, by: User | 
         if moves_results:
             # Earlier rounds still supply the ratings of texts that the newest has not finished.
             for each in study.rounds.all():
-                rounds.reseat(each)
+                rounds.reseat(each, changed)
             touch(study)
         QualitySnapshot.objects.filter(study=study).update(fingerprint="")
     return len(changed)
