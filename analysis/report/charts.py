@@ -60,7 +60,7 @@ def sources(shown: Shown, label: Row) -> Figure | None:
 
 
 def split(shown: Shown, label: Row) -> Figure | None:
-    source, names = shown.source_of(label), shown.results.groups
+    source, names = _split_source(shown, label), shown.results.groups
     column = shown.results.about["split"].replace("_", " ")
     groups, panels = _groups(shown, label, 6), []
     for value, rows in shown.results.part(f"split/{source}/{shown.scope}").get(label["key"], {}).items():
@@ -74,6 +74,8 @@ def split(shown: Shown, label: Row) -> Figure | None:
     title = f"{label['name']} by {shown.group_noun}, for each {column}"
     heading = shown.heading(title, *_single(legend), _MEANS[shown.scope], "A dash means too few texts for an estimate.")
     caption = f"Each panel uses only the texts with that {column}."
+    if source != shown.source_of(label):
+        caption += " Too few of those are rated to correct the model in each panel."
     return dots(file_name(shown, label, "split"), panels if groups else [], heading, legend, caption, 2)
 
 
@@ -236,6 +238,17 @@ def _panel(label: Row, title: str, rows: Sequence[tuple[str, Sequence[Dot | None
 def _single(legend: dict[int, str]) -> list[str]:
     """A lone series is named in the notes, in place of a legend."""
     return [f"{name}." for name in legend.values()] if len(legend) == 1 else []
+
+
+def _split_source(shown: Shown, label: Row) -> str:
+    """A sample that can correct a whole group is often too small once it is split."""
+
+    def filled(source: str) -> int:
+        panels = shown.results.part(f"split/{source}/{shown.scope}").get(label["key"], {})
+        return sum(row["estimate"] is not None for rows in panels.values() for row in rows)
+
+    source = shown.source_of(label)
+    return "human" if source == "merged" and 2 * filled("merged") < filled("human") else source
 
 
 def _by_place(shown: Shown, label: Row) -> tuple[str, Row]:

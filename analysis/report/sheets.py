@@ -1,6 +1,7 @@
 """Tables for reading, rounded and named. One `Sheet` is shown as HTML and written as LaTeX."""
 
 import re
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
@@ -59,14 +60,20 @@ def latex(sheet: Sheet, *, simulated: bool) -> bytes:
         return f"{words} ({_escaped(content.hint)})" if content.hint else words
 
     lines = [
-        r"% Needs \usepackage{booktabs,longtable}",
+        r"% Needs \usepackage{booktabs,longtable}" + ", and a landscape page" * (len(sheet.head) > 6),
+        r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}",
         rf"\begin{{longtable}}{{{'l' * sheet.names}{'r' * (len(sheet.head) - sheet.names)}}}",
         rf"\caption{{{_escaped(sheet.caption + f' {SIMULATED}' * simulated)}}} \\",
     ]
-    head = [r"\toprule", " & ".join(map(_escaped, sheet.head)) + r" \\", r"\midrule"]
+    stacked = (r"\\".join(map(_escaped, textwrap.wrap(name, 14, break_long_words=False))) for name in sheet.head)
+    head = [
+        r"\toprule",
+        " & ".join(rf"\shortstack[r]{{{x}}}" if r"\\" in x else x for x in stacked) + r" \\",
+        r"\midrule",
+    ]
     lines += [*head, r"\endfirsthead", *head, r"\endhead"]
     lines += [" & ".join(map(cell, row)) + r" \\" for row in sheet.rows]
-    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}", ""]).encode()
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}\endgroup", ""]).encode()
 
 
 def _escaped(words: str) -> str:

@@ -137,18 +137,21 @@ def _label_warnings(shown: Shown, label: Row) -> list[str]:
 
 def cautions(shown: Shown, labels: list[Row]) -> list[str]:
     """The notes on the estimates that are shown, each said once with the groups that it applies to."""
-    found: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
+    found: dict[str, list[tuple[str, str]]] = {}
     for label in labels:
         for row in shown.compared(label)["estimates"]:
             for note in filter(None, row["note"].replace(". ", ".\n").splitlines()):
                 if not note.startswith("Uncorrected model labels"):  # The advice and every sentence say that.
-                    groups, of = found.setdefault(note, ({}, {}))
-                    groups[shown.results.groups[row["group"]]] = of[label["name"]] = None
+                    found.setdefault(note, []).append((shown.results.groups[row["group"]], label["name"]))
     lines = []
-    for note, (groups, of) in sorted(found.items(), key=lambda item: -len(item[1][0])):
-        every = len(groups) == len(shown.results.groups) > 1
-        who = f"Every {shown.group_noun}" if every else listing(list(groups))
-        lines.append(f"{who}{f' (for {listing(list(of))})' if len(of) < len(labels) else ''}: {note}")
+    for note, cases in sorted(found.items(), key=lambda item: -len(item[1])):
+        groups, names = (list(dict.fromkeys(side)) for side in zip(*cases, strict=True))
+        who = f"Every {shown.group_noun}" if len(groups) == len(shown.results.groups) > 1 else listing(groups)
+        if len(cases) < len(groups) * len(names):
+            who = f"{count(len(cases), 'estimate')}, named under their labels"
+        elif len(names) < len(labels):
+            who += f", for {listing(names)}"
+        lines.append(f"{who}: {note}")
     return lines if len(lines) <= 12 else [*lines[:12], "The prevalence table has further notes."]
 
 

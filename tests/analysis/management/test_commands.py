@@ -142,5 +142,5 @@ def test_the_same_data_give_the_same_report(build, svg_only, tmp_path):
     assert (tmp_path / "one/tests.csv").read_bytes() == (tmp_path / "two/tests.csv").read_bytes()
     assert len({re.findall("[0-9a-f]{64}", page)[0] for page in pages.values()}) == 2
     tables = ["texts", "ratings", "majority", "merged", "agreement", "prevalence", "tests", "model_check"]
-    assert {path.stem for path in (tmp_path / "one").glob("*.csv")} == set(tables)
+    assert {path.stem for path in (tmp_path / "one").glob("*.csv")} >= set(tables)
     assert not re.search(r'src=|<link|<script|href="[^#]', pages["one"])

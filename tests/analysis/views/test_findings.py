@@ -81,6 +81,14 @@ def test_a_split_shows_what_each_filter_would(build):
     assert "Africa 60.0%" in reader.words("results/label/", label="economy", where="model=b")
 
 
+def test_a_split_too_fine_to_correct_shows_the_raters(build):
+    ratings = build.by_three([row for n, row in enumerate(build.truth) if n % 4 == 0])
+    reader = Reader(build.study(ratings=ratings, models={"judge": build.model}))
+    assert "Too few of those are rated" in reader.words("results/label/", label="economy", split="model")
+    figure = reader.file("results/label/", label="economy", split="model", figure="split-economy", format="svg")
+    assert figure.count(b"<title>Raters: ") == 6
+
+
 def test_prompts_that_name_their_place_group_by_their_wording(build):
     wordings = {"a": "Describe {}.", "b": "Is {}, Nigeria like Lagosia?"}
     texts = [row | {"prompt": wordings[row["model"]].format(row["city"])} for row in build.texts[:20]]
