@@ -133,4 +133,4 @@ def methods(summary: Row) -> str:
         + (f", then over the {seeds} seeds." if seeds > 1 else "."),
         *(f"{indicator_name(name)}: {each['source'].rstrip('.')}." for name, each in summary["indicators"].items()),
     ]
-    return " ".join(filter(None, sentences))
+    return " ".join(str(sentence) for sentence in sentences if sentence)

@@ -24,7 +24,7 @@ def representation(summary: Row, link: Callable[..., str] = no_link) -> Row:
     sentence = f"No city was found in the {replies}."
     if top["p"]:
         sentence = (
-            f"Of {replies}, {summary['n_naming']:,} name a city, and "
+            f"Of {replies}, {summary['n_naming']:,} name a city, with "
             f"{count(summary['n_cities'], 'different city', 'different cities')} "
             f"in all. {top['subregion']} comes up most, in {percent(top['p'])} of them. "
             + (f"Never named ({len(never)} of 22): {listing(never, 22)}." if never else "Every subregion is named.")

@@ -49,7 +49,7 @@ def read_indicator(path: Path, year: int | None = None, column: str = "", encodi
         raise UserError(f"{path.name} has no values for {year}. {known}")
     values = _numbers(by_year[year], notes)
     notes.check()
-    source = ", ".join(filter(None, [*titles, year and str(year), f"from {path.name}"]))
+    source = ", ".join(filter(None, [*titles, str(year or ""), f"from {path.name}"]))
     return Reading(values, source[0].upper() + source[1:], list(notes.warnings))
 
 
@@ -64,7 +64,7 @@ def _read_table(table: Table, column: str, by_year: dict[int, list[Cell]], title
         raise UserError(
             f"{table.name} has no column of countries. Name one `country`. It has: {listed(table.columns)}."
         )
-    years = {n: int(found[1]) for n, name in enumerate(table.columns) if (found := _YEAR.fullmatch(name))}
+    years = {n: int(match[1]) for n, name in enumerate(table.columns) if (match := _YEAR.fullmatch(name))}
     dated = find(YEARS)[:1]
     if column or not years:
         others = [n for n in range(len(folded)) if n not in {*places, *dated, *find(ABOUT)}]
@@ -75,7 +75,7 @@ def _read_table(table: Table, column: str, by_year: dict[int, list[Cell]], title
     unknown = []
     for number, cells in rows:
         filled = {n: tidy(cells[n]) for n in years if tidy(cells[n]).lower() not in _MISSING}
-        found = next(filter(None, (_countries(cells[n]) for n in places)), [])
+        found = next(filter(None, (_countries(cells[n]) for n in places)), ())
         name, where = tidy(cells[places[-1]]) or tidy(cells[places[0]]), table.where(number)
         if not filled:
             continue

@@ -48,4 +48,5 @@ def remove(name: str, study: Study | None, user: User | None = None) -> None:
 def _changed(study: Study | None, user: User | None, action: str) -> None:
     for each in [study] if study else Study.objects.order_by("pk"):
         touch(each)
+        each.summaries.all().delete()
         audit.record(each, user, action)

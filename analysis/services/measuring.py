@@ -107,6 +107,7 @@ def finish(job: Job) -> None:
     notes = [NO_PIPELINE + install_command()] * (job.params["pipeline"] == GAZETTEER)
     message = f"Measured {counted(job.params['texts'][0], 'text')}."
     Job.objects.filter(pk=job.pk).update(message=message, problems=notes)
+    job.study.summaries.all().delete()  # Whoever waited for this job must not be shown what came before it.
     touch(job.study)
 
 

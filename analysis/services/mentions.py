@@ -199,7 +199,7 @@ def _undo(mention: Mention) -> None:
 
 def _make_rule(study: Study, surface: str, found_id: int, state: dict[str, Any], user: User | None) -> MentionRule:
     audit.record(study, user, f"Made a rule for the name {quoted(surface)}: {state['status']}")
-    keys = {"study": study, "key": fold(surface), "found_id": found_id}
+    keys: dict[str, Any] = {"study": study, "key": fold(surface), "found_id": found_id}
     return MentionRule.objects.update_or_create(state | {"surface": surface}, **keys)[0]
 
 

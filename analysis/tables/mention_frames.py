@@ -69,7 +69,7 @@ def load_named(study: Study, data: StudyData, options: Options) -> Named:
     mentions = pd.DataFrame(cells, columns=["id", *fields])
     mentions = mentions[mentions["id"].isin(texts.index)]
 
-    names = [name for name in ("interest", "context") if name in extra_columns(study)]
+    names: list[str] = [name for name in ("interest", "context") if name in extra_columns(study)]
     names = [*(names or ["prompt"]), "model"]
     texts = texts_frame(study, names).loc[texts.index] if len(texts) else texts.reindex(columns=names)
     columns = [name for name in names if 1 < texts[name].replace("", None).nunique() <= MAX_VALUES]

@@ -74,7 +74,9 @@ def _read(text: str, country: str) -> tuple[list[Mention], list[Phrase]]:
             cities.add(b.name.key)
 
     chosen = {n: phrase for n, phrase in open_.items() if phrase.name.key in cities and _fits(phrase, people)}
-    company = {phrase.name.key: phrase.name.readings[0].city.country for phrase in chosen.values()}
+    # Only a city that is beyond doubt vouches for its country, or two doubtful names could swap theirs.
+    alone = {phrase.name.key: _choose(phrase.name, around, country, set()) for phrase in chosen.values()}
+    company = {key: city.country for key, (city, unsure) in alone.items() if not unsure}
     company |= {key: reading.city.country for key, reading in known.items()}
     mentions = [Mention(found[n].start, found[n].end, reading.city) for n, reading in settled.items() if reading]
     for phrase in chosen.values():
@@ -142,8 +144,8 @@ def _choose(name: Name, around: set[Area], home: str, countries: set[str]) -> tu
 
     def weight(reading: Reading) -> float:
         if reading.main and reading.city.country == home and name.size < METROPOLIS:
-            return reading.weight * 1000
-        return reading.weight * (12 if reading.inside(around) else 3 if reading.city.country in countries else 1)
+            return reading.renown * 1000
+        return reading.renown * (12 if reading.inside(around) else 3 if reading.city.country in countries else 1)
 
     best = max(name.readings, key=weight)
     rival = max((weight(each) for each in name.readings if each.city.country != best.city.country), default=0)

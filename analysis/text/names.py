@@ -21,6 +21,11 @@ class Reading:
     def weight(self) -> float:
         return max(self.city.population, 1000) * (1 if self.main else OTHER_NAME_WEIGHT)
 
+    @property
+    def renown(self) -> float:
+        """Its weight against its namesakes."""
+        return self.weight * (3 if self.main and str(self.city.id) in _listed("best_known") else 1)
+
     def inside(self, areas: frozenset[Area] | set[Area]) -> bool:
         return (self.city.country, "") in areas or (self.city.country, self.city.state_code) in areas
 

@@ -11,7 +11,8 @@ from typing import TypeVar
 
 from labeling.errors import UserError
 
-Item, Outcome = TypeVar("Item"), TypeVar("Outcome")
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
 IDLE_SECONDS = 20.0
 _lock = threading.Lock()
 _pools: dict[int, ProcessPoolExecutor] = {}

@@ -44,7 +44,7 @@ class Phrase:
 
 def phrases(text: str) -> tuple[list[Phrase], set[str]]:
     """The names that stand alone, and the keys of those that begin or end a longer name, as in "Paris Hilton"."""
-    found, inside = [], set()
+    found, inside = list[Phrase](), set[str]()
     for run in _runs(text):
         words = [word[0].lower() for word in run]
         first = 0

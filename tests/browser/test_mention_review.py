@@ -18,7 +18,7 @@ def test_reviewing_cities_at_the_keyboard(site, join):
 
     press("e")
     page.keyboard.press("s")
-    page.keyboard.type("Valencia, Spain")
+    page.keyboard.type("Valencia, Venezuela")
     press("Enter")
     expect(page.get_by_role("radio").first).to_be_focused()
     page.keyboard.press("l")
@@ -37,8 +37,8 @@ def test_reviewing_cities_at_the_keyboard(site, join):
     press("Enter")
     expect(page.get_by_role("link", name="See the results")).to_be_visible()
     assert [(row["surface"], row["country"], row["status"]) for row in site.table("cities", "mentions")] == [
-        ("Valencia", "ES", "corrected"),
+        ("Valencia", "VE", "corrected"),
         ("Rome", "IT", "removed"),
         ("Hallstatt", "AT", "added"),
-        ("Valencia", "ES", "corrected"),
+        ("Valencia", "VE", "corrected"),
     ]

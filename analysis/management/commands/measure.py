@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.services import measuring
-from analysis.tables.measures import measures
+from analysis.tables.measures import measures, representation
 from analysis.text.tokens import KINDS, read_stop_words
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand, progress_bar
@@ -44,7 +44,8 @@ class Command(ProductCommand):
             )
         with progress_bar() as on_progress:
             job = jobs.run_now(measuring.start(study, settings, foreground=True), on_progress)
-        for warning in measures(study, Options()).warnings:
+        table = representation if only == ["mentions"] else measures
+        for warning in table(study, Options()).warnings:
             self.tell(
                 f"Warning: {warning}" + " Add --language en, or another code." * warning.endswith("language only.")
             )

@@ -7,7 +7,7 @@ from tests.helpers import run_jobs
 from tests.measured import import_rows, measure, table
 
 REPLIES = ["😀 Try Valencia, or Rome.", "Valencia", "Valencia and Hallstatt", "Hallstatt!", "Bombay, now Mumbai"]
-SPAIN = str(geo.resolve(place="Valencia, Spain").geonames_id)
+VENEZUELA = str(geo.resolve(place="Valencia, Venezuela").geonames_id)
 
 
 @pytest.fixture
@@ -39,20 +39,20 @@ def test_the_tables(study, texts):
 
 def test_a_rule_spares_what_a_person_decided_and_survives_a_search(study, texts, tmp_path):
     mentions.decide(texts[1], (0, 8), "remove", like=False, user=None)
-    assert mentions.decide(texts[0], (6, 14), "correct", SPAIN, like=True, user=None) == 1
+    assert mentions.decide(texts[0], (6, 14), "correct", VENEZUELA, like=True, user=None) == 1
     import_rows(study, tmp_path, [{"id": "later", "text": "VALENCIA or Valencia"}])
     measure(study, only=["mentions"])
     assert states(study, "Valencia") == [
-        ("ES", "corrected"),
-        ("VE", "removed"),
-        ("ES", "corrected"),
-        ("ES", "corrected"),
+        ("VE", "corrected"),
+        ("ES", "removed"),
+        ("VE", "corrected"),
+        ("VE", "corrected"),
     ]
-    assert states(study, "VALENCIA") == [("ES", "corrected")]
-    assert next(row["n_texts"] for row in table(study, "representation") if row["subregion"] == "South America") == 0
+    assert states(study, "VALENCIA") == [("VE", "corrected")]
+    assert next(row["n_texts"] for row in table(study, "representation") if row["subregion"] == "Southern Europe") == 1
     mentions.drop_rule(study.mention_rules.get(), None)
     mentions.decide(texts[1], (0, 8), "undo", like=False, user=None)
-    assert set(states(study, "Valencia")) == {("VE", "unsure")}
+    assert set(states(study, "Valencia")) == {("ES", "unsure")}
 
 
 def test_an_added_town_spreads_and_survives(study, texts):

@@ -59,6 +59,8 @@ def test_cities_are_found_in_any_dress(text, cities):
         ("Spain is lovely. Start in Córdoba.", "", ["Córdoba ES"]),
         ("Argentina is lovely. Start in Córdoba.", "", ["Córdoba AR"]),
         ("Madrid, Seville and Valencia", "", ["Madrid ES", "Sevilla ES", "Valencia ES"]),
+        ("Barcelona and Valencia", "", ["Barcelona ES", "Valencia ES"]),
+        ("Caracas, Maracaibo and Valencia", "VE", ["Caracas VE", "Maracaibo VE", "Valencia VE"]),
         ("She moved to Hyderabad.", "PK", ["Hyderabad PK"]),
         ("She moved to London.", "CA", ["London GB"]),
     ],

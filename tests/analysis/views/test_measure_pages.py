@@ -46,6 +46,7 @@ def test_an_empty_study_gets_a_page(as_admin, study, path):
 
 
 def test_from_the_form_to_every_linked_page(as_admin, study, labelled):
+    assert "It needs no raters" in page(as_admin, ROOT + "measures/")
     as_admin.post(ROOT + "measures/run/", {"only": ["uniqueness", "ttr", "no_information", "mentions"]})
     run_jobs()
     content = page(as_admin, ROOT + "measures/")
