@@ -36,15 +36,14 @@ def commands(folder: Path, size: int) -> None:
     costs = []
     for count in (size // 10, size):
         site, cost = build(folder, count)
-        for table in ("majority", "ratings"):
+        for table in ("majority", "ratings", "tests"):
             cost[f"Export {table}"] = cost_of(site, "export", "study", table, "-o", f"{table}.out", "--format", "csv")
         cost["Report"] = cost_of(site, "report", "study", "-o", "report")
         costs.append(cost)
     print(f"| | {size // 10:,} texts | {size:,} texts | Ratio | Peak memory |\n| --- | --- | --- | --- | --- |")
     for name, (large, memory) in costs[1].items():
-        print(
-            f"| {name} | {costs[0][name][0]:.1f} s | {large:.1f} s | {large / costs[0][name][0]:.1f} | {memory:,.0f} MB |"
-        )
+        small = costs[0][name][0]
+        print(f"| {name} | {small:.1f} s | {large:.1f} s | {large / small:.1f} | {memory:,.0f} MB |")
 
 
 def reopened(site: Site, count: int) -> list[Person]:

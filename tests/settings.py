@@ -7,9 +7,11 @@ import tempfile
 
 os.environ["TRIGPOINT_HOME"] = tempfile.mkdtemp(prefix="trigpoint-tests-")
 atexit.register(shutil.rmtree, os.environ["TRIGPOINT_HOME"], ignore_errors=True)
-# Tests never take the developer's own database, broker or address.
+# Tests never take the developer's own database, broker, address or model servers.
 for name in ("DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_URL"):
     os.environ[name] = os.environ.get(f"TEST_{name}", "")
+for name in [name for name in os.environ if name.startswith(("OPENAI_", "TRIGPOINT_LLM_"))]:
+    del os.environ[name]
 
 from annotation_site.settings import *  # noqa: E402, F403
 from annotation_site.settings import DATABASES, TRIGPOINT_HOME  # noqa: E402

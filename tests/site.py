@@ -30,8 +30,8 @@ class Site:
     def __init__(self, home, program=(sys.executable, "-m", "annotation_site"), **environment):
         self.home, self.program, self.port, self.server = home, list(program), free_port(), None
         self.url = f"http://127.0.0.1:{self.port}"
-        unset = {"DJANGO_SETTINGS_MODULE", "DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_URL"}
-        self.env = {name: value for name, value in os.environ.items() if name not in unset}
+        unset = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_", "OPENAI_")
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
         self.env |= {"TRIGPOINT_HOME": str(home), **environment}
         home.mkdir(parents=True, exist_ok=True)
 

@@ -26,7 +26,7 @@ def _data(shown: Shown) -> list[Any]:
         f"The data are {count(about['n_texts'], 'text')}{writers}, about {count(about['n_places'], 'place')}, in "
         f"{count(len(results.groups), 'group')} by {shown.group_noun}.",
         where and f"They are the study's texts whose {where}.",
-        options["cluster"] and f"Each value of the column “{options['cluster']}” counts as a place.",
+        about["cluster"] and f"Each value of the column “{about['cluster']}” counts as a place.",
         f"Texts with no {shown.group_noun}, which comparisons leave out: {about['n_ungrouped']:,}.",
         about["n_unplaced"] and f"Texts with no place, which only tests over texts include: {about['n_unplaced']:,}.",
     ]

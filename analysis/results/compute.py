@@ -31,7 +31,7 @@ def compute(study: Study, options: Options, split: str = "") -> tuple[Results, S
     with one_moment():
         data = load_selection(study, options)
         splits = texts_frame(study, [split])[split].fillna("").loc[data.texts.index] if split else None
-        about = facts.about_study(study, data, options) | {"split": split}
+        about = facts.about_study(study, data, options) | {"split": split, "cluster": data.cluster}
     return Results.pack(parts(data, options, splits, about)), data
 
 

@@ -11,6 +11,7 @@ from labeling.models import AgreementSnapshot, Job, Rating, Study
 from labeling.services import jobs
 from labeling.services.leases import Work
 from labeling.services.writing import writing
+from labeling.tables.options import Options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,10 +57,10 @@ def measure(data: "StudyData") -> "pd.DataFrame":
 
 
 def take_snapshot(study: Study) -> AgreementSnapshot:
-    from labeling.tables.frames import load_study
+    from labeling.tables.frames import load_selection
 
     started = time.monotonic()
-    data = load_study(study, model_labels=False)
+    data = load_selection(study, Options(), model_labels=False)
     table = measure(data)
     by_round = _by_round(study, data) if study.round.number > 1 else []
     last = Rating.objects.filter(round__study=study).aggregate(last=Max("pk", default=0))["last"]

@@ -108,9 +108,9 @@ def _rename_in_messages(study: Study, rename: Callable[[Any], Any]) -> None:
 
 def _rename_in_texts(study: Study, names: set[str], new_name: str) -> None:
     """A file of texts may have come with a column that says who rated each."""
-    from labeling.tables.release import _names_raters
+    from labeling.tables.release import names_raters
 
-    columns, folded = list(filter(_names_raters, extra_columns(study))), {name.casefold() for name in names}
+    columns, folded = list(filter(names_raters, extra_columns(study))), {name.casefold() for name in names}
     changed = [
         Text(pk=pk, extra=extra | dict.fromkeys(naming, new_name))
         for pk, extra in (study.texts.values_list("pk", "extra").iterator() if columns else [])

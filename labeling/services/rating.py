@@ -95,7 +95,7 @@ def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
         SELECT r.* FROM labeling_rating r LEFT JOIN labeling_batch b ON b.id = r.batch_id
         WHERE r.text_id = %s AND r.round_id = %s AND r.member_id = %s AND (b.id IS NULL OR b.published)
     """
-    return list(Rating.objects.raw(sql, [slot.text_id, slot.round_id, member.pk]))
+    return list(Rating.with_staged.raw(sql, [slot.text_id, slot.round_id, member.pk]))
 
 
 def _standing(ratings: list[Rating]) -> Rating:

@@ -30,7 +30,7 @@ def texts(study: Study, options: Options) -> Table:
 def ratings(study: Study, options: Options) -> Table:
     """Each rating that counts, with a column per label."""
     data = _load(study, options)
-    frame = _as_written(data.ratings, data.codebook)
+    frame = as_written(data.ratings, data.codebook)
     if data.simulated:
         frame["simulated"] = frame["rater"].isin(data.simulated_raters)
     return from_frame(frame)
@@ -39,7 +39,7 @@ def ratings(study: Study, options: Options) -> Table:
 def majority(study: Study, options: Options) -> Table:
     """Each rated text, with the raters' majority and the votes for every label."""
     data = _load(study, options)
-    return _beside_texts(study, data, _as_written(_majority(data, options), data.codebook))
+    return beside_texts(study, data, as_written(majority_frame(data, options), data.codebook))
 
 
 def merged(study: Study, options: Options) -> Table:
@@ -50,8 +50,8 @@ def merged(study: Study, options: Options) -> Table:
     data = _load(study, options, model_labels=True)
     name = options.with_model_from(list(data.model_labels)).model
     ids, codebook = data.texts["id"], data.codebook
-    human = _as_written(_majority(data, options), codebook).set_index("id").reindex(ids)
-    model = _as_written(data.model_labels.get(name, data.ratings[:0]), codebook).set_index("id").reindex(ids)
+    human = as_written(majority_frame(data, options), codebook).set_index("id").reindex(ids)
+    model = as_written(data.model_labels.get(name, data.ratings[:0]), codebook).set_index("id").reindex(ids)
     given = data.ratings.groupby("id")[list(codebook.columns)].count().reindex(ids, fill_value=0)
     columns = {}
     for key in codebook.columns:
@@ -59,7 +59,7 @@ def merged(study: Study, options: Options) -> Table:
         by_raters = (given[key] >= data.raters) | human[key].notna()
         columns[key] = human[key].where(by_raters, model[key])
         columns[f"{key}_source"] = np.select([by_raters, model[key].notna()], ["human", "model"], "")
-    return _beside_texts(study, data, pd.DataFrame(columns).reset_index())
+    return beside_texts(study, data, pd.DataFrame(columns).reset_index())
 
 
 def agreement(study: Study, options: Options) -> Table:
@@ -86,7 +86,7 @@ def model_labels(study: Study, options: Options) -> Table:
     names = [options.with_model_from(list(data.model_labels)).model] if options.model else list(data.model_labels)
     frames = [data.model_labels[name].assign(labelled_by=name) for name in names]
     frame = pd.concat(frames or [data.ratings[:0].assign(labelled_by="")])
-    return from_frame(_as_written(frame[["id", "labelled_by", *data.codebook.columns]], data.codebook))
+    return from_frame(as_written(frame[["id", "labelled_by", *data.codebook.columns]], data.codebook))
 
 
 def rating_history(study: Study, options: Options) -> Table:
@@ -140,7 +140,7 @@ def _filtered(study: Study, options: Options, rows: Iterable[Sequence[object]]) 
     return (row for row in rows if row[0] in ids)
 
 
-def _majority(data: "StudyData", options: Options) -> "pd.DataFrame":
+def majority_frame(data: "StudyData", options: Options) -> "pd.DataFrame":
     from labeling import reliability
 
     return reliability.majority(
@@ -148,7 +148,7 @@ def _majority(data: "StudyData", options: Options) -> "pd.DataFrame":
     )
 
 
-def _as_written(frame: "pd.DataFrame", codebook: Codebook) -> "pd.DataFrame":
+def as_written(frame: "pd.DataFrame", codebook: Codebook) -> "pd.DataFrame":
     """Answers as a labels file holds them: 1 or 0, or a choice's key."""
     changed: dict[str, Any] = {}
     for key, column in codebook.columns.items():
@@ -161,7 +161,7 @@ def _as_written(frame: "pd.DataFrame", codebook: Codebook) -> "pd.DataFrame":
     return frame.assign(**changed)
 
 
-def _beside_texts(study: Study, data: "StudyData", labels: "pd.DataFrame") -> Table:
+def beside_texts(study: Study, data: "StudyData", labels: "pd.DataFrame") -> Table:
     """Stream the texts that `labels` has a row for, each followed by that row."""
     import pandas as pd
 

@@ -4,16 +4,18 @@ import json
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from labeling import geo
 from labeling.formats.codebook import Codebook, Column
 from labeling.models import Adjudication, ModelLabel, Place, Rating, Slot, Study
 from labeling.tables.options import Options
 from labeling.tables.reading import one_moment, raw_rows
-from labeling.tables.texts import PLACE_COLUMNS, check_column, text_rows
+from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, text_rows
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class StudyData:
     adjudications: pd.DataFrame
     simulated_raters: frozenset[str]
     fingerprint: str
+    cluster: str = ""  # the column that `place` was taken from, if it is not the default
 
     @property
     def simulated(self) -> bool:
@@ -66,17 +69,25 @@ class StudyData:
 
 def load_selection(study: Study, options: Options, *, model_labels: bool = True) -> StudyData:
     """The study cut down to the texts that `options.where` keeps, with `place` set to `options.cluster`."""
-    data = load_study(study, options.columns, model_labels=model_labels)
-    texts = data.texts
-    if options.cluster not in ("", "place"):
-        cells = texts[options.cluster]
-        # Namesakes in two countries are two cities.
-        texts = texts.assign(place=(texts["place"] if options.cluster == "city" else cells).where(cells != ""))
-    kept = pd.Series(True, index=texts.index)
-    for name, value in options.where.items():
-        kept &= data.texts[name].fillna("") == value
-    data = replace(data, texts=texts)
-    return data.only(kept) if options.where else data
+    marked = ["cluster"] * ("cluster" in extra_columns(study))
+    data = load_study(study, options.columns + marked, model_labels=model_labels)
+    if options.where:
+        data = data.only(
+            pd.concat([data.texts[name].fillna("") == value for name, value in options.where.items()], axis=1).all(
+                axis=1
+            )
+        )
+    # Towns that were drawn within countries resemble each other, and a design says so in its texts' `cluster`.
+    cluster = options.cluster or ("country" if marked and (data.texts["cluster"] == "country").any() else "")
+    if cluster in ("", "place"):
+        return data
+    cells = data.texts[cluster]
+    names = {
+        "city": data.texts["place"],  # Namesakes in two countries are two cities.
+        "country": data.texts["country"].map({code: country.name for code, country in geo.countries().items()}),
+    }
+    places = names.get(cluster, cells).astype("str").where(cells != "")
+    return replace(data, texts=data.texts.assign(place=places), cluster=cluster)
 
 
 def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:
@@ -110,15 +121,26 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
     for name in columns:
         check_column(study, name)
     names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns]))
-    keys, cells, seen = array("q"), [], {"": ""}
-    for pk, row in text_rows(study, names):
-        keys.append(pk)
-        cells.append([seen.setdefault(cell, cell) for cell in row])  # one copy of each repeated string
-    frame = pd.DataFrame(cells, columns=names, index=pd.Index(np.asarray(keys), name="pk"), dtype="str")
+    rows, pieces = text_rows(study, names), []
+    # A piece at a time, since the frame holds strings far more tightly than lists do.
+    while (chunk := dict(islice(rows, 10_000))) or not pieces:
+        keys = pd.Index(list(chunk), dtype="int64", name="pk")
+        pieces.append(pd.DataFrame(list(chunk.values()), columns=names, index=keys, dtype="str"))
+    frame = pd.concat(pieces)
     clusters = cluster_names(study.places.all())
-    place_of = dict(raw_rows(study.texts.values_list("pk", "place")))
-    frame["place"] = pd.Series([clusters.get(place_of.get(pk)) for pk in keys], index=frame.index, dtype="str")
+    frame["place"] = _by_text(
+        (pk, clusters.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place"))
+    )
     return frame
+
+
+def _by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
+    """Strings that repeat a great deal, indexed by each text's primary key."""
+    keys, codes, words = array("q"), array("q"), dict[str | None, int]()
+    for key, word in pairs:
+        keys.append(key)
+        codes.append(words.setdefault(word, len(words)))
+    return pd.Series(pd.array(list(words), dtype="str").take(np.asarray(codes)), index=np.asarray(keys))
 
 
 def cluster_names(places: Iterable[Place]) -> dict[int | None, str]:
@@ -196,8 +218,8 @@ def _strata(study: Study, index: pd.Index) -> pd.Series:
     for round in study.rounds.order_by("number"):
         if round.n_filled or round.draws.exists():
             slots = raw_rows(Slot.objects.filter(round=round).values_list("text", "wave", "stratum"))
-            names = {text: f"{stratum} batch {wave + 1};".replace("\n", " ").lstrip() for text, wave, stratum in slots}
-            strata += pd.Series(names, dtype="str").reindex(index, fill_value="later;")
+            names = _by_text((text, f"{stratum} batch {wave + 1};".replace("\n", " ")) for text, wave, stratum in slots)
+            strata += names.str.lstrip().reindex(index, fill_value="later;")
     return strata
 
 

@@ -28,17 +28,17 @@ if TYPE_CHECKING:
 def release_zip(study: Study) -> Iterator[bytes]:
     """Yield the zip's bytes. A study with no ratings raises `UserError` here, before anything is sent."""
     from labeling.services.agreement import measure
-    from labeling.tables.frames import load_study
+    from labeling.tables.frames import load_selection
 
     # Loaded once, so that all the files describe the same ratings while raters go on working.
-    data = load_study(study, model_labels=False)
+    data = load_selection(study, Options(), model_labels=False)
     if data.ratings.empty:
         raise UserError("The study has no ratings yet, so there is no dataset to release.")
-    majority = exports._as_written(exports._majority(data, Options()), data.codebook)
+    majority = exports.as_written(exports.majority_frame(data, Options()), data.codebook)
     ratings, agreement = _under_pseudonyms(study, data), measure(data)
-    private = [name for name in extra_columns(study) if _names_raters(name)]
+    private = [name for name in extra_columns(study) if names_raters(name)]
     tables: dict[str, Callable[[], Table]] = {
-        "majority": lambda: _without(exports._beside_texts(study, data, majority), private),
+        "majority": lambda: _without(exports.beside_texts(study, data, majority), private),
         "ratings": lambda: from_frame(ratings),
         "agreement": lambda: from_frame(agreement, simulated=data.simulated),
     }
@@ -60,7 +60,7 @@ def _under_pseudonyms(study: Study, data: "StudyData") -> "pd.DataFrame":
     for pk, name, simulated in study.members.values_list("pk", "name", "simulated"):
         code = hmac.digest(secret, b"pseudonym %d" % pk, "sha256").hex()[:10]
         pseudonyms[name] = f"simulated-{code}" if simulated else f"rater-{code}"
-    frame = exports._as_written(data.ratings, data.codebook)
+    frame = exports.as_written(data.ratings, data.codebook)
     if data.simulated:
         frame["simulated"] = frame["rater"].isin(data.simulated_raters)
     frame["rater"] = frame["rater"].map(pseudonyms).astype("str")
@@ -68,7 +68,7 @@ def _under_pseudonyms(study: Study, data: "StudyData") -> "pd.DataFrame":
     return frame.sort_values(["id", "rater"])
 
 
-def _names_raters(column: str) -> bool:
+def names_raters(column: str) -> bool:
     """A file of texts may have come with its raters' names."""
     usual = map(fold, all_names({"rater": LABEL_FIELDS["rater"]}))
     return fold(column) in usual or bool(RATER_COLUMN.fullmatch(fold(column)))

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 
+from labeling import geo
 from labeling.errors import UserError
 from labeling.models import Place, Study, Text
 from labeling.tables.reading import raw_rows
@@ -28,30 +29,32 @@ def text_columns(study: Study) -> list[str]:
     return list(dict.fromkeys([*FIXED_COLUMNS, *groupings, *extra_columns(study)]))
 
 
-def place_cells(study: Study) -> dict[int | None, dict[str, str]]:
+def place_cells(study: Study, columns: Sequence[str]) -> dict[int | None, dict[str, str]]:
     """For each place, the cells that it gives its texts."""
     groupings = list(study.groupings.all())
     return {None: {}} | {
         place.pk: {name: getattr(place, name) for name in PLACE_COLUMNS}
-        | {"place": unresolved_name(place)}
+        | ({"place": fuller_name(place)} if "place" in columns else {})
         | {grouping.name: grouping.group_of(place) for grouping in groupings}
         for place in study.places.all()
     }
 
 
-def unresolved_name(place: Place) -> str:
-    """The export's `place`: the name as it was given, where `city` and `country` cannot stand for it."""
-    if place.country:
-        return ""
-    given = place.given_place or place.given_city
-    return ", ".join(filter(None, [given, place.given_country]))
+def fuller_name(place: Place) -> str:
+    """The export's `place`, filled only where `city` and `country` would not import again as the same place."""
+    if not place.country:
+        return ", ".join(filter(None, [place.given_place or place.given_city, place.given_country]))
+    if place.geonames_id and geo.resolve(place.city, place.country).geonames_id != place.geonames_id:
+        city = geo.city_by_id(place.geonames_id)
+        return f"{place.city}, {city.state}" if city and city.state else ""
+    return ""
 
 
 def text_rows(
     study: Study, columns: Sequence[str], texts: QuerySet[Text] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
     """Stream the primary key of each text with its cells, in the order of import. A missing cell is ""."""
-    places, extras = place_cells(study), set(extra_columns(study)) & set(columns)
+    places, extras = place_cells(study, columns), set(extra_columns(study)) & set(columns)
     stored = {"id": "key", "text": "body", "region": "region", "model": "model", "prompt": "prompt", "task": "task"}
     patterns = _name_patterns(study) if TEMPLATE in columns and TEMPLATE not in text_columns(study) else None
     if patterns is not None:

@@ -35,7 +35,7 @@ def test_every_source_has_an_estimate_for_every_region_and_all_ratings_are_marke
     assert not study.members.filter(simulated=False).exists() and data.simulated
     assert len(data.model_labels["demo-model"]) == len(data.texts)
     found = compare(
-        data.texts, data.ratings, data.model_labels["demo-model"], codebook=data.codebook, design=data.texts
+        data.texts, data.ratings, data.model_labels["demo-model"], codebook=data.codebook, design=data.design
     )
     shown = found.prevalence.dropna(subset="estimate").query("scope == 'general'")
     assert shown.groupby(["source", "group"], observed=True).size().to_dict() == {

@@ -40,6 +40,7 @@ PLACES = [
 ]
 PLACES += [{"country": "Congo"}, {"city": "Nowhereville", "country": "Kenya"}, {"city": "Lima", "region": "Andes"}]
 PLACES += [{"place": "Springfield, Illinois"}, {"place": "Paris, Narnia"}, {"country": "Singapore"}]
+PLACES += [{"place": "Portland, Maine"}]
 
 
 def fill(study, rng, folder):
