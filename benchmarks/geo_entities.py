@@ -13,7 +13,8 @@ from time import perf_counter, process_time
 import psutil
 import spacy
 
-from analysis.text.entities import BATCH, DEFAULT_PIPELINE, LABELS, find_entities
+from analysis.text import parallel
+from analysis.text.entities import DEFAULT_PIPELINE, LABELS, find_entities
 from analysis.text.parallel import in_processes
 from benchmarks.simulated_study import print_table
 
@@ -31,20 +32,30 @@ def main() -> int:
     texts = texts[:: max(1, len(texts) // options.texts)][: options.texts]
 
     nlp = spacy.load(DEFAULT_PIPELINE)
-    find_entities(texts[:1])
-    cpu, wall = process_time(), perf_counter()
-    whole = [list(dict.fromkeys(e.text for e in nlp(text).ents if e.label_ in LABELS)) for text in texts]
-    runs = {"Whole pipeline in a loop": (process_time() - cpu, perf_counter() - wall, whole)}
-    cpu, wall = process_time(), perf_counter()
-    found = find_entities(texts)
-    runs["Trigpoint, one process"] = (process_time() - cpu, perf_counter() - wall, found)
-    in_processes(find_entities, ["Warm up. " * (BATCH // 9)] * 8, 2)
-    cpu, wall = children_seconds(), perf_counter()
-    found = in_processes(find_entities, texts, 2)
-    runs["Trigpoint, two processes"] = (children_seconds() - cpu, perf_counter() - wall, found)
+
+    def whole_pipeline(part: list[str]) -> list[list[str]]:
+        return [list(dict.fromkeys(e.text for e in nlp(text).ents if e.label_ in LABELS)) for text in part]
+
+    ways = {
+        "Whole pipeline in a loop": whole_pipeline,
+        "Trigpoint, one process": find_entities,
+        "Trigpoint, two processes": lambda part: in_processes(find_entities, part, 2),
+    }
+    parallel.IDLE_SECONDS = 3600
+    for way in ways.values():
+        way(["Warm up. " * 500] * 8)
+    # The three take turns, so that a change in the machine's load meets them all.
+    runs: dict[str, list] = {name: [0.0, 0.0, []] for name in ways}
+    size = -(-len(texts) // 2)
+    for start in range(0, len(texts), size):
+        for name, way in ways.items():
+            cpu, wall = process_time() + children_seconds(), perf_counter()
+            runs[name][2] += way(texts[start : start + size])
+            runs[name][0] += process_time() + children_seconds() - cpu
+            runs[name][1] += perf_counter() - wall
 
     loop, one, two = runs.values()
-    differing = {name: sum(a != b for a, b in zip(whole, run[2], strict=True)) for name, run in runs.items()}
+    differing = {name: sum(a != b for a, b in zip(loop[2], run[2], strict=True)) for name, run in runs.items()}
     rows = [[name, f"{run[0]:.1f}", f"{run[1]:.1f}", str(differing[name])] for name, run in runs.items()]
     print_table([f"{len(texts):,} texts", "Processor seconds", "Clock seconds", "Texts that differ"], rows)
     print(f"One core: {loop[0] / one[0]:.2f} times as fast. A second core: {one[1] / two[1]:.2f} times as fast again.")

@@ -99,17 +99,21 @@ def _panel(points: Sequence[Point], title: str, x_name: str, width: float, logge
     if slope:  # The line stops where it leaves the panel.
         first, last = sorted((y - intercept) / slope for y in (down[0], down[-1]))
         ends = [max(ends[0], first), min(ends[1], last)]
-    parts.append(line(*at(ends[0], intercept + slope * ends[0]), *at(ends[1], intercept + slope * ends[1]), INK, 1.2))
+    (x1, y1), (x2, y2) = (at(end, intercept + slope * end) for end in ends)
+    parts.append(line(x1, y1, x2, y2, INK, 1.2))
+    along_line = [(x1 + (x2 - x1) * n / 30, y1 + (y2 - y1) * n / 30) for n in range(31)]
     spots = [at(x, y) for x, y in zip(xs, ys, strict=True)]
     scale = 0.7 if len(points) > 60 else 0.95
     parts += [linked(_mark(p.region, *spot, scale), p.tip, p.href) for p, spot in zip(points, spots, strict=True)]
-    return "".join(parts + _names(points, spots, width))
+    return "".join(parts + _names(points, spots, along_line, width))
 
 
-def _names(points: Sequence[Point], spots: list[tuple[float, float]], width: float) -> list[str]:
+def _names(
+    points: Sequence[Point], spots: list[tuple[float, float]], taken: list[tuple[float, float]], width: float
+) -> list[str]:
     """Name the points that lie furthest from the crowd, where a name covers no other point or name."""
     mid_x, mid_y = (sum(values) / len(spots) for values in zip(*spots, strict=True))
-    boxes, names = [(x - 3, y - 3, x + 3, y + 3) for x, y in spots], list[str]()
+    boxes, names = [(x - 3, y - 3, x + 3, y + 3) for x, y in spots + taken], list[str]()
     for n in sorted(range(len(spots)), key=lambda n: -math.hypot(spots[n][0] - mid_x, 1.5 * (spots[n][1] - mid_y)))[
         :20
     ]:

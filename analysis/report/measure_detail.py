@@ -162,10 +162,12 @@ class Detail:
             None: "cannot be tested, as that takes 3 countries a side",
         }
         less = f", which is {percent(1 - bottom['estimate'] / top['estimate'])} less" if top["estimate"] > 0 else ""
+        tested = sum(test["p"] is not None for test in tests)
         sentence = (
             f"By {GROUPINGS[by]}, it runs from {self._value(top['estimate'])} ({top['group']}) down to "
             f"{self._value(bottom['estimate'])} ({bottom['group']}){less}. That gap {verdict[pair['significant']]}. "
-            f"Significant gaps in all: {sum(bool(test['significant']) for test in tests)} of {len(tests)}."
+            f"Significant gaps in all: {sum(bool(test['significant']) for test in tests)} of the {tested} "
+            "that can be tested."
         )
         if by == "income_group":
             rows.sort(key=lambda row: INCOMES.index(row["group"]) if row["group"] in INCOMES else len(INCOMES))

@@ -12,7 +12,7 @@ from analysis.measure_models import Corpus, Indicator
 from analysis.services import measuring
 from analysis.services.indicators import indicators_of
 from analysis.stats.correlations import correlations, country_means
-from analysis.text.entities import GAZETTEER, install_command
+from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER
 from analysis.text.language import NAMES, mixed_warning
 from labeling import reliability
 from labeling.formats.table import counted
@@ -189,7 +189,7 @@ def _warnings(study: Study, texts: pd.DataFrame, corpora: dict[tuple[str, str], 
             "depends on the corpus, so compare scores only within one. Correlations can be compared between them."
         )
     if (kept["pipeline"][kept["geo_entities"].notna()] == GAZETTEER).any():
-        warnings.append(measuring.NO_PIPELINE + install_command())
+        warnings.append(f"{measuring.NO_PIPELINE}python -m spacy download {DEFAULT_PIPELINE}")
     if homeless := int((kept["country"] == "").sum()):
         warnings.append(f"Left out of the country means for having no country: {counted(homeless, 'text')}.")
     return warnings

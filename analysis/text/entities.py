@@ -16,8 +16,9 @@ from labeling.geo.names import fold
 
 DEFAULT_PIPELINE, GAZETTEER = "en_core_web_sm", "gazetteer"
 LABELS = {"GPE", "LOC", "FAC"}
-# spaCy's memory grows with a batch's length, and its speed stops growing at about this many characters.
-BATCH = 40_000
+# spaCy's memory grows with a batch's length, so a batch has about this many characters.
+BATCH = 150_000
+MAX_WORDS = 200_000
 LONGEST = 100_000
 _HOME_NATIONS = {"england", "scotland", "wales", "northernireland"}
 _one_at_a_time = threading.Lock()
@@ -95,10 +96,12 @@ def _recognise(pipeline: str, texts: list[str]) -> list[list[str]]:
         return [place_names(text) for text in texts]
     with _one_at_a_time:
         nlp = _load(pipeline)
-        # Outside a memory zone, spaCy keeps every word that it has ever seen.
-        with nlp.memory_zone():
-            documents = nlp.pipe(texts, batch_size=len(texts))
-            return [[entity.text for entity in document.ents if entity.label_ in LABELS] for document in documents]
+        documents = nlp.pipe(texts, batch_size=len(texts))
+        found = [[entity.text for entity in document.ents if entity.label_ in LABELS] for document in documents]
+        # spaCy keeps every word that it has seen. Its memory zones forget them, but are slower than loading afresh.
+        if len(nlp.vocab) > MAX_WORDS:
+            _load.cache_clear()
+        return found
 
 
 @lru_cache(maxsize=1)

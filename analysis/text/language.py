@@ -38,7 +38,7 @@ def mixed_warning(counts: Mapping[str, int]) -> str:
     ranked = sorted(((code, n) for code, n in counts.items() if code and n), key=lambda pair: (-pair[1], pair[0]))
     if len(ranked) < 2:
         return ""
-    listed = ", ".join(f"{n:,} in {NAMES.get(code, code)} ({code})" for code, n in ranked[:6])
+    listed = ", ".join(f"{n:,} in {NAMES.get(code, 'the language')} ({code})" for code, n in ranked[:6])
     more = f", and {sum(n for _, n in ranked[6:]):,} in other languages" if ranked[6:] else ""
     return (
         f"The texts are in more than one language: {listed}{more}. Every word of a minority language looks rare, "

@@ -20,7 +20,7 @@ _timer: threading.Timer | None = None
 
 
 def usual_processes() -> int:
-    """Each takes up to about 500 MB with spaCy's small pipeline."""
+    """Each takes up to about 700 MB with spaCy's small pipeline."""
     return min(4, len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
@@ -34,7 +34,7 @@ def in_processes(
     global _timer
     if not processes:
         return function(items)
-    size = max(1, -(-len(items) // (4 * processes)))
+    size = max(1, -(-len(items) // processes))
     with _lock:
         if _timer:
             _timer.cancel()

@@ -45,7 +45,11 @@ class Command(ProductCommand):
         with progress_bar() as on_progress:
             job = jobs.run_now(measuring.start(study, settings, foreground=True), on_progress)
         table = representation if only == ["mentions"] else measures
-        for warning in table(study, Options()).warnings:
+        # The job's own warning names this installation's Python, which a report must not.
+        others = [
+            each for each in table(study, Options()).warnings if not (job.problems and measuring.NO_PIPELINE in each)
+        ]
+        for warning in [*job.problems, *others]:
             self.tell(
                 f"Warning: {warning}" + " Add --language en, or another code." * warning.endswith("language only.")
             )
