@@ -1,9 +1,11 @@
 """The tables that compare groups, and the calls into `analysis.stats` that pages and reports share with them."""
 
+from itertools import islice
 from math import isqrt
 from typing import TYPE_CHECKING, Any
 
 from labeling.errors import UserError
+from labeling.formats.table import listed
 from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.table import Table, from_frame
@@ -95,10 +97,16 @@ def warnings_of(data: "StudyData", options: Options, comparison: "Comparison") -
             "Some ratings were imported without being declared a random sample, so the raters' figures describe "
             "the rated texts only."
         )
+    if count := int((data.ratings["id"].value_counts().reindex(data.raters.index) < data.raters).sum()):
+        warnings.append(
+            f"Rated texts that are left out for having fewer than {data.raters.max()} ratings: {count:,}. If no more "
+            "are coming, lower the raters per text in the study's settings, or with --raters."
+        )
     refused = table[(table["source"] == "merged") & (table["scope"] == "texts") & table["estimate"].isna()]
-    for note, groups in refused.groupby("note", sort=False)["group"].unique().head(10).items():
-        others = f" and {len(groups) - 6} more" if len(groups) > 6 else ""
-        warnings.append(f"{', '.join(groups[:6])}{others}: {note}")
+    for note, rows in islice(refused.groupby("note", sort=False), 10):
+        groups, labels = rows["group"].unique(), rows["label"].unique()
+        which = f", for {listed(labels, 6)}" if len(labels) < table["label"].nunique() else ""
+        warnings.append(f"{listed(groups, 6)}{which}: {note}")
     return warnings
 
 

@@ -1,12 +1,11 @@
-from importlib import import_module
-from pkgutil import iter_modules
-
 from labeling.models.accounts import ApiToken, AuditEntry, Invitation
 from labeling.models.codebooks import CodebookVersion
+from labeling.models.crowd import Crowd, Item, Participant, QualitySnapshot, Trial
 from labeling.models.jobs import Job, Unit
 from labeling.models.places import Grouping, Place
 from labeling.models.ratings import Adjudication, AgreementSnapshot, Labeller, ModelLabel, Rating, Skip
 from labeling.models.rounds import Cursor, Draw, Hold, Round, Slot
+from labeling.models.runs import Reply, Run
 from labeling.models.studies import Member, Study
 from labeling.models.texts import Batch, Text
 
@@ -17,24 +16,28 @@ __all__ = [
     "AuditEntry",
     "Batch",
     "CodebookVersion",
+    "Crowd",
     "Cursor",
     "Draw",
     "Grouping",
     "Hold",
     "Invitation",
+    "Item",
     "Job",
     "Labeller",
     "Member",
     "ModelLabel",
+    "Participant",
     "Place",
+    "QualitySnapshot",
     "Rating",
+    "Reply",
     "Round",
+    "Run",
     "Skip",
     "Slot",
     "Study",
     "Text",
+    "Trial",
     "Unit",
 ]
-
-for _module in iter_modules(__path__):
-    import_module(f"{__name__}.{_module.name}")

@@ -94,10 +94,14 @@ class ModelLabel(models.Model):
 class Adjudication(models.Model):
     """A decision on the columns of a text that raters disputed."""
 
-    text = models.OneToOneField(Text, models.CASCADE, related_name="adjudication")
+    round = models.ForeignKey(Round, models.CASCADE, related_name="adjudications")
+    text = models.ForeignKey(Text, models.CASCADE, related_name="adjudications", db_index=False)
     member = models.ForeignKey(Member, models.RESTRICT, related_name="adjudications")
     values = models.JSONField()
     decided_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["text", "round"], name="one_adjudication_per_round")]
 
 
 class AgreementSnapshot(models.Model):

@@ -62,7 +62,8 @@ def majority(
     A scale also gets LABEL_mean, the mean of its ratings, once they are all in.
 
     With `method="dawid-skene"`, LABEL is instead the likeliest answer, except on a scale.
-    A decision in `adjudications` (`id` and label columns) replaces LABEL. Each label that has any decision then also
+    A decision in `adjudications` (`id` and label columns) replaces LABEL, once the text has all its ratings.
+    Each label that has any decision then also
     gets LABEL_raters, which keeps the raters' own result.
     """
     table = Ratings(ratings)
@@ -125,7 +126,7 @@ def outcomes(
             settled = (shares > 0.5).any(axis=1)
         winner = np.where(complete & settled, shares.argmax(axis=1), -1)
         shares[~complete] = np.nan
-        yield Outcome(column, counts, shares, winner, decisions.get(key, np.full(len(size), -1)))
+        yield Outcome(column, counts, shares, winner, np.where(complete, decisions.get(key, -1), -1))
 
 
 def _as_answers(codes: np.ndarray, column: Column) -> pd.api.extensions.ExtensionArray:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from labeling.errors import UserError
 from labeling.formats.codebook import Values
-from labeling.models import Adjudication, Member, Rating, Round, Slot, Study
+from labeling.models import Member, Rating, Round, Slot, Study
 from labeling.services import audit
 from labeling.services.writing import touch, writing
 
@@ -33,7 +33,7 @@ def disputes(round: Round, after: int = -1, *, ties_only: bool = False, column: 
         texts, forms = [slot.text_id for slot in slots], defaultdict(list)
         for text, values in Rating.objects.counted().filter(round=round, text__in=texts).values_list("text", "values"):
             forms[text].append(values)
-        decided = dict(Adjudication.objects.filter(text__in=texts).values_list("text", "values"))
+        decided = dict(round.adjudications.filter(text__in=texts).values_list("text", "values"))
         for slot in slots:
             given = {key: [form[key] for form in forms[slot.text_id] if key in form] for key in columns}
             votes = {key: Counter(answers) for key, answers in given.items() if len(set(answers)) > 1}
@@ -50,16 +50,16 @@ def decide(member: Member, dispute: Dispute, answers: Mapping[str, str]) -> None
         if answer not in (("0", "1") if column.kind == "many" else column.question.keys):
             raise UserError(f"Pick an answer for {column.name}.")
         values[key] = int(answer) if column.kind == "many" else answer
-    text = dispute.slot.text
+    text, decisions = dispute.slot.text, dispute.slot.round.adjudications
     with writing():
         touch(member.study)  # This also locks the study, so two decisions on one text add up.
-        earlier = Adjudication.objects.filter(text=text).values_list("values", flat=True).first() or {}
-        Adjudication.objects.update_or_create(text=text, defaults={"member": member, "values": earlier | values})
+        earlier = decisions.filter(text=text).values_list("values", flat=True).first() or {}
+        decisions.update_or_create(text=text, defaults={"member": member, "values": earlier | values})
         audit.record(member.study, member.user, f"Adjudicated {', '.join(values)} for text {text.key}")
 
 
 def withdraw(study: Study, slot: Slot, member: Member) -> None:
     with writing():
         touch(study)
-        if Adjudication.objects.filter(text_id=slot.text_id).delete()[0]:
+        if slot.round.adjudications.filter(text_id=slot.text_id).delete()[0]:
             audit.record(study, member.user, f"Withdrew the adjudication of text {slot.text.key}")

@@ -86,7 +86,7 @@ def take_snapshot(study: Study) -> AgreementSnapshot:
 def _by_round(study: Study, data: "StudyData") -> list[dict[str, Any]]:
     """Each round's agreement on its own ratings, to show whether a revised codebook helped."""
     from labeling.reliability import agreement
-    from labeling.tables.frames import answers_frame
+    from labeling.tables.answers import answers_frame
     from labeling.tables.reading import raw_rows
 
     found = []

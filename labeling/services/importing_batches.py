@@ -9,7 +9,7 @@ from django.db.models import Max, Q, QuerySet
 
 from labeling.errors import Conflict
 from labeling.formats.table import counted, listed
-from labeling.models import Batch, Hold, Job, Member, ModelLabel, Rating, Slot, Study, Text
+from labeling.models import Batch, Cursor, Hold, Job, Member, ModelLabel, Rating, Slot, Study, Text
 from labeling.services import audit, jobs, leases, rounds
 from labeling.services.leases import Work
 from labeling.services.writing import lock_round, touch, writing
@@ -65,6 +65,8 @@ def _discard(batch: Batch) -> None:
         lock_round(study)
         if not Batch.objects.filter(pk=batch.pk).delete()[0]:
             return
+        # The queue passed over texts that the import was about to give a rater's rating.
+        Cursor.objects.filter(round__study=study).update(position=-1)
         # Raters whom the import added stay only if they have since rated or been invited.
         added = study.members.filter(pk__in=batch.summary.get("members", []), user=None, invitations=None)
         added.exclude(pk__in=Rating.with_staged.filter(member__in=added).values("member")).delete()

@@ -38,6 +38,7 @@ class LabelImport:
         self._members: dict[int, Member] = {}
         self._repeated: Counter[int | None] = Counter()
         self._replaced = 0
+        self._per_text: Counter[str] = Counter()
         self._written: dict[int, tuple[str, Values]] = {}
 
     def read(self, table: Table, mapping: Mapping[str, str]) -> dict[int, str]:
@@ -47,6 +48,8 @@ class LabelImport:
         others = [name for p, name in enumerate(table.columns) if p not in roles and name != f"column {p + 1}"]
         if others:
             self.notes.warn(f"Passed over {'the column' if len(others) == 1 else 'the columns'} {listed(others)}.")
+        if self.model and "simulated" in roles.values():
+            self.notes.warn("Only raters can be marked as simulated. If these labels are, say so in the model's name.")
         self.forms.read(table, layout, partial(self.matcher.find, table, layout.texts))
         return roles
 
@@ -59,6 +62,7 @@ class LabelImport:
         keys, items = list(self.matcher.numbers), self.forms.items()
         while chunk := [(keys[text], *rest) for text, *rest in islice(items, _ROWS_AT_ONCE)]:
             new = list(self._not_stored(chunk))
+            self._per_text.update(key for key, *_ in chunk)
             self.added += len(new)
             if staging and new and not self.notes.problems:
                 self._stage(new)
@@ -67,8 +71,16 @@ class LabelImport:
             self.notes.problem(listed(name.rpartition(",")[0] for name in self.forms.sources), "holds no answers.")
         elif missing := [key for key in self.forms.columns if key not in self.answered]:
             self.notes.warn(f"There are no answers for {listed(missing)}. They count as missing, not as 0.")
+        if short := self._texts_short_of_ratings():
+            self.notes.warn(
+                f"{counted(short, 'text')} got fewer than the study's {self.round.raters} ratings here. A text has no "
+                "majority until it has them all. If no more are coming, lower the raters per text (--raters)."
+            )
         if self._replaced:
             self.notes.warn(f"For {counted(self._replaced, 'text')}, these labels replace others from {self.model}.")
+
+    def _texts_short_of_ratings(self) -> int:
+        return 0 if self.model else sum(count < self.round.raters for count in self._per_text.values())
 
     def before_publishing(self, random_sample: bool) -> None:
         """Raters kept working while the file was read. Call this in the transaction that publishes."""

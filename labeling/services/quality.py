@@ -86,7 +86,7 @@ def _measure(study: Study, round: Round) -> dict[int, dict[str, Any]]:
     import pandas as pd
 
     from labeling.reliability.raters import rater_quality
-    from labeling.tables.frames import answers_frame
+    from labeling.tables.answers import answers_frame
 
     codebook, ratings = round.codebook.content, Rating.objects.filter(round=round)
     standing = ratings.exclude(state=Rating.State.SUPERSEDED).values_list("pk", "text", "member", "values")

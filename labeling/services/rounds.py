@@ -31,7 +31,10 @@ def start_round(study: Study, codebook: CodebookVersion, raters: int, seed: int 
     _check_raters(raters)
     with writing():
         number = lock_round(study).number + 1 if study.rounds.exists() else 1
-        Hold.objects.filter(round__study=study).delete()
+        # The seats go back to their old round, so that a rating which is under way still gets one.
+        for hold in Hold.objects.filter(round__study=study):
+            Slot.objects.filter(pk=hold.slot_id).update(open_seats=F("open_seats") + 1)
+            hold.delete()
         round = Round.objects.create(
             study=study, number=number, codebook=codebook, raters=raters, seed=seed_or_new(seed)
         )

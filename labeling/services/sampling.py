@@ -8,7 +8,7 @@ from itertools import islice
 from django.contrib.auth.models import User
 
 from labeling.errors import Conflict, UserError
-from labeling.models import Draw, ModelLabel, Round, Slot, Study
+from labeling.models import Draw, ModelLabel, Rating, Round, Slot, Study
 from labeling.services import audit, rounds
 from labeling.services.writing import lock_round, touch, writing
 from labeling.tables.texts import column_by_text
@@ -16,7 +16,7 @@ from labeling.tables.texts import column_by_text
 MERGE_MINIMUM = 20
 GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
 STRATUM_MINIMUM = 2
-UNLABELLED = "no model label"
+UNLABELLED, PICKED = "no model label", "chosen by hand"
 
 
 @dataclass
@@ -28,6 +28,11 @@ class Stratum:
     kept: list[int] = field(default_factory=list)  # drawn before, or already rated
     candidates: list[tuple[int, int]] = field(default_factory=list)  # (rank in the shuffle, slot)
     size: int = 0
+
+    @property
+    def is_picked(self) -> bool:
+        """Rated in a file that was no random sample. Such texts stand for no others, so they meet no minimum."""
+        return PICKED in self.name.splitlines()
 
 
 def draw_sample(
@@ -55,7 +60,7 @@ def draw_sample(
             _update(stratum.kept + new, drawn=True)
         record = [
             {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
-            | {"unlabelled": UNLABELLED in s.name.splitlines()}
+            | {"unlabelled": UNLABELLED in s.name.splitlines(), "picked": s.is_picked}
             for s in strata
         ]
         draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
@@ -68,13 +73,13 @@ def draw_sample(
 def warning(draw: Draw) -> str:
     """Name the groups whose sample is too small to correct a model's labels."""
     drawn, texts = Counter[str](), Counter[str]()
-    for stratum in draw.strata:
+    for stratum in (stratum for stratum in draw.strata if not stratum["picked"]):
         drawn[stratum["group"]] += stratum["drawn"]
         texts[stratum["group"]] += stratum["texts"]
     small = [group for group in texts if group and drawn[group] < min(texts[group], MERGE_MINIMUM)]
     named = ", ".join(small[:8]) + (f" and {len(small) - 8} more" if len(small) > 8 else "")
     return (
-        f"A corrected estimate needs {MERGE_MINIMUM} rated texts in a group. These have fewer: {named}."
+        f"A corrected estimate needs {MERGE_MINIMUM} randomly drawn texts in a group. These have fewer: {named}."
         if small
         else ""
     )
@@ -83,6 +88,8 @@ def warning(draw: Draw) -> str:
 def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[Stratum]:
     is_top_up = round.draws.exists()
     labelled = set(ModelLabel.objects.filter(labeller__study=round.study_id).values_list("text", flat=True))
+    undeclared = Rating.objects.counted().filter(round=round, batch__random_sample=False)
+    picked = set(undeclared.values_list("text", flat=True))
     strata: dict[tuple[str, int], Stratum] = {}
     rows = round.slots.values_list("pk", "text", "text__key", "stratum", "wave", "drawn", "n_ratings")
     for slot, text, key, before, wave, drawn, n_ratings in rows:
@@ -91,7 +98,9 @@ def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[St
         # Texts that had different chances in an earlier draw stay in different strata.
         parts = [*before.splitlines(), f"{by}={groups[text]!r}"]
         # The merged estimate corrects texts that the model failed on apart, so they need ratings of their own.
-        name = "\n".join(dict.fromkeys(parts + [UNLABELLED] * bool(labelled and text not in labelled)))
+        name = "\n".join(
+            dict.fromkeys(parts + [UNLABELLED] * bool(labelled and text not in labelled) + [PICKED] * (text in picked))
+        )
         stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
         stratum.slots.append(slot)
         if n_ratings or (drawn and is_top_up):
@@ -113,7 +122,7 @@ def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) ->
         )
     groups = defaultdict(list)
     for stratum in strata:
-        groups[stratum.group].append(stratum)
+        groups["" if stratum.is_picked else stratum.group].append(stratum)
     # Left to the default, the minimum gives way to the size, so that a small pilot can be drawn.
     for tried in range(GROUP_MINIMUM, -1, -1) if minimum is None else [minimum]:
         for stratum in strata:

@@ -66,12 +66,12 @@ def agreement(study: Study, options: Options) -> Table:
     """How well the raters agree on each label, with intervals."""
     import pandas as pd
 
-    from labeling.services.agreement import current, measure
+    from labeling.services.agreement import latest, measure
 
-    if options.where or options.cluster:
+    snapshot = None if options.where or options.cluster else latest(study)
+    if snapshot is None or snapshot.fingerprint != study.fingerprint():
         data = _load(study, options)
         return from_frame(measure(data), simulated=data.simulated)
-    snapshot = current(study)
     frame = pd.DataFrame(snapshot.rows, columns=snapshot.columns)
     return from_frame(
         frame.astype({name: float for name in frame if frame[name].isna().all()}), simulated=snapshot.simulated

@@ -1,18 +1,17 @@
 """A study as DataFrames, in the form that the statistics take."""
 
-import json
 from array import array
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from labeling import geo
-from labeling.formats.codebook import Codebook, Column
-from labeling.models import Adjudication, ModelLabel, Place, Rating, Slot, Study
+from labeling.formats.codebook import Codebook
+from labeling.models import Place, Slot, Study
+from labeling.tables.answers import load_model_labels, load_rated
 from labeling.tables.options import Options
 from labeling.tables.reading import one_moment, raw_rows
 from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, text_rows
@@ -95,23 +94,25 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
     with one_moment():
         codebook = study.codebook
         texts = texts_frame(study, columns)
-        ratings, raters = _ratings(study, codebook, texts["id"])
+        ids = texts["id"]
+        rated = load_rated(study, codebook, ids)
         design = texts[["id"]].copy()
-        design["raters"] = raters.reindex(texts.index, fill_value=study.round.raters)
+        design["raters"] = rated.raters.reindex(texts.index, fill_value=study.round.raters)
+        # Texts that somebody chose may be unlike the rest, and had another chance of being finished.
         design["stratum"] = _strata(study, texts.index)
-        chosen = Rating.objects.counted().filter(round__study=study, batch__random_sample=False)
-        design["random"] = ~texts.index.isin([pk for (pk,) in raw_rows(chosen.values_list("text").distinct())])
+        design.loc[rated.picked, "stratum"] += "chosen by hand;"
+        design["random"] = ~texts.index.isin(rated.not_random)
         labellers = study.labellers.order_by("name") if model_labels else []
-        by_model = {x.name: _latest(ModelLabel.objects.filter(labeller=x), codebook, texts["id"]) for x in labellers}
+        by_model = {labeller.name: load_model_labels(labeller, codebook, ids) for labeller in labellers}
         simulated = frozenset(study.members.filter(simulated=True).values_list("name", flat=True))
         return StudyData(
             codebook,
             texts,
             design,
-            ratings,
+            rated.ratings,
             {name: labels for name, labels in by_model.items() if len(labels)},
-            _latest(Adjudication.objects.filter(text__study=study), codebook, texts["id"]),
-            simulated and simulated & frozenset(ratings["rater"].unique()),
+            rated.adjudications,
+            simulated and simulated & frozenset(rated.ratings["rater"].unique()),
             study.fingerprint(),
         )
 
@@ -158,61 +159,6 @@ def cluster_names(places: Iterable[Place]) -> dict[int | None, str]:
     }
 
 
-def answers_frame(
-    rows: Iterable[tuple[Any, ...]], keys: Sequence[str], codebook: Codebook
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Split rows of whole-number keys and a last cell of JSON values into a frame of keys and a frame of answers."""
-    numbers, forms = array("q"), dict[str, int]()
-    for row in rows:
-        numbers.extend(row[:-1])
-        numbers.append(forms.setdefault(row[-1], len(forms)))
-    table = np.asarray(numbers).reshape(-1, len(keys) + 1)
-    # Raters send far fewer distinct forms than ratings, so each is parsed once.
-    parsed = [json.loads(form) for form in forms]
-    answers = {
-        key: _cells(column, [form.get(key) for form in parsed])[table[:, -1]]
-        for key, column in codebook.columns.items()
-    }
-    return pd.DataFrame(table[:, :-1], columns=list(keys)), pd.DataFrame(answers)
-
-
-def _cells(column: Column, values: list[Any]) -> Any:
-    keys = column.question.keys
-    if column.kind == "one":
-        return pd.Categorical([value if value in keys else None for value in values], categories=keys)
-    if column.kind == "scale":
-        return np.array([column.question.points.get(value) for value in values], dtype="float64")
-    return np.array([value if value in (0, 1) else None for value in values], dtype="float32")
-
-
-def _ratings(study: Study, codebook: Codebook, ids: pd.Series) -> tuple[pd.DataFrame, pd.Series]:
-    """The ratings that count, and for each rated text the number of raters that completes it."""
-    needed = dict(study.rounds.values_list("pk", "raters"))
-    counted = Rating.objects.counted().filter(round__in=list(needed))
-    keys, answers = answers_frame(
-        raw_rows(counted.values_list("text", "round", "member", "values")), ["text", "round", "member"], codebook
-    )
-    if keys["round"].nunique() > 1:
-        keys, answers = _one_round_per_text(keys, answers, needed)
-    names = dict(study.members.order_by("name").values_list("pk", "name"))
-    rater = pd.Index(list(names), dtype="int64").get_indexer(keys["member"])
-    text = ids.index.get_indexer(keys["text"])
-    answers.insert(0, "rater", pd.Categorical.from_codes(rater, list(names.values())).remove_unused_categories())
-    answers.insert(0, "id", ids.array.take(text))
-    raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
-    return answers.take(np.lexsort([rater, text])).reset_index(drop=True), raters
-
-
-def _one_round_per_text(
-    keys: pd.DataFrame, answers: pd.DataFrame, needed: dict[int, int]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A text's ratings all come from one round: the newest that completed it, else the newest that rated it."""
-    complete = keys.groupby(["text", "round"])["member"].transform("size") >= keys["round"].map(needed)
-    rank = keys["round"] + complete * (max(needed) + 1)
-    best = rank == rank.groupby(keys["text"]).transform("max")
-    return keys[best].reset_index(drop=True), answers[best].reset_index(drop=True)
-
-
 def _strata(study: Study, index: pd.Index) -> pd.Series:
     strata = pd.Series("", index=index, dtype="str")
     for round in study.rounds.order_by("number"):
@@ -221,11 +167,3 @@ def _strata(study: Study, index: pd.Index) -> pd.Series:
             names = _by_text((text, f"{stratum} batch {wave + 1};".replace("\n", " ")) for text, wave, stratum in slots)
             strata += names.str.lstrip().reindex(index, fill_value="later;")
     return strata
-
-
-def _latest(queryset: Any, codebook: Codebook, ids: pd.Series) -> pd.DataFrame:
-    """A row per text, holding each column's newest value."""
-    keys, answers = answers_frame(raw_rows(queryset.order_by("pk").values_list("text", "values")), ["text"], codebook)
-    answers = answers.groupby(keys["text"]).last()
-    answers.insert(0, "id", ids.reindex(answers.index))
-    return answers.reset_index(drop=True)

@@ -8,14 +8,14 @@ from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.formats.codebook import Codebook, Label
-from labeling.models import Adjudication, Study
+from labeling.models import Study
 from labeling.services import accounts, adjudication
 from labeling.views.rating import KEY_ROWS
 
 
 @study_role(ADMIN)
 def start(request: StudyRequest, study: Study) -> HttpResponse:
-    decisions = Adjudication.objects.filter(text__study=study)
+    decisions = study.round.adjudications.all()
     latest = list(decisions.select_related("member").order_by("-decided_at")[:10])
     positions = dict(study.round.slots.filter(text__in=[d.text_id for d in latest]).values_list("text", "position"))
     context = {

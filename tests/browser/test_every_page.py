@@ -4,18 +4,21 @@ With SCREENSHOTS set to a folder, this also saves a picture of each page there.
 """
 
 import os
+import re
 import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import pytest
-from django.urls import resolve
+from django.urls import get_resolver, resolve
 from playwright.sync_api import expect
 
 AXE = Path(sys.prefix, "axe/node_modules/axe-core/axe.min.js")
 RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violations
     .filter((fault) => ["serious", "critical"].includes(fault.impact))
     .map((fault) => `${fault.id} at ${fault.nodes[0].target}`)"""
+LINKS = """[...document.querySelectorAll("a[href]:not([download])")]
+    .map((link) => new URL(link.getAttribute("href"), location).href)"""
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 NOT_PAGES = {"api_schema", "download_codebook", "export_release", "export_table", "report_file"}
 
@@ -38,7 +41,7 @@ class Tour:
                 self.faults.append(f"{name} is wider than {size['width']} pixels")
             if folder := os.environ.get("SCREENSHOTS"):
                 page.screenshot(path=Path(folder, f"{name}-{scheme}.png"), full_page=True)
-        self.waiting += page.evaluate("[...document.querySelectorAll('a[href]:not([download])')].map((a) => a.href)")
+        self.waiting += page.evaluate(LINKS)
 
     def follow_links(self):
         while self.waiting:
@@ -93,7 +96,23 @@ def test_every_page(site, new_page, join):
     expect(page.get_by_role("link", name="Continue")).to_be_visible()
     tour.check()
 
-    tour.waiting += [f"{demo}adjudicate/next/", f"{site.url}/api/v1/docs/"]
+    page.goto(demo + "runs/label/")
+    page.get_by_label("Model").fill("tiny")
+    page.get_by_role("button", name="Continue").click()
+    expect(page.get_by_text("requests to send")).to_be_visible()
+    tour.check()
+
+    page.goto(demo + "crowd/")
+    page.get_by_label("Let new raters join").check()
+    page.get_by_label("Consent form").fill("We store your ratings.")
+    page.get_by_role("button", name="Save").click()
+    stranger = new_page()
+    stranger.goto(re.sub(r"\{\{%\w+%\}\}", "5f" * 12, page.locator("#open-link").inner_text()))
+    tour.check(page=stranger)
+
+    unlinked = ["/join/", "/api/v1/docs/", "/studies/demo/adjudicate/next/"]
+    tour.waiting += [site.url + path for path in unlinked]
     tour.follow_links()
+    names = {name for name in get_resolver().reverse_dict if isinstance(name, str)}
     assert tour.faults == []
-    assert len(tour.seen) >= 45, sorted(tour.seen)
+    assert {name for name in names if not name.startswith("api_")} - tour.seen == NOT_PAGES

@@ -23,6 +23,8 @@ class Command(ProductCommand):
         study, rows = find_study(options["study"]), []
         with writing():
             for name in dict.fromkeys(names):
+                if before := study.members.filter(name=name).exclude(role=role).first():
+                    self.tell(f"The role of {name} changes from {before.role} to {role}.")
                 member = accounts.add_member(study, name, role)
                 if token:
                     rows.append([member.name, accounts.create_token(accounts.ensure_account(member))])

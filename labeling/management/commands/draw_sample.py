@@ -22,7 +22,7 @@ class Command(ProductCommand):
     def handle(self, *args: Any, size: int, **options: Any) -> None:
         choices = {name: options[name] for name in ("seed", "by", "minimum")}
         draw = sampling.draw_sample(find_study(options["study"]), size, **choices)
-        columns = ["group", "wave", "unlabelled", "texts", "before", "drawn"]
+        columns = ["group", "wave", "unlabelled", "picked", "texts", "before", "drawn"]
         table = Table(columns, [[stratum[name] for name in columns] for stratum in draw.strata])
         self.stdout.write(b"".join(table.write("csv")).decode(), ending="")
         self.tell(f"The sample now has {size:,} texts, drawn with seed {draw.seed}.")

@@ -14,10 +14,12 @@ def test_the_methods_count_what_was_left_out_or_decided(build):
     ratings = build.by_three(build.truth[:10])[:-1]
     ratings += [build.truth[0] | {"rater": "rater4", "economy": 0}, build.truth[5] | {"rater": "rater5"}]
     ratings[0]["economy"] = 0
+    dissent = next(rating for rating in ratings if rating["id"] == "Lagos-1")
+    dissent["culture"] = 1 - dissent["culture"]
     import_files(study, [build.file("r.csv", ratings)], ImportOptions("ratings"))
     study.members.filter(name="rater5").update(status="excluded")
     Adjudication.objects.create(
-        text=study.texts.get(key="Lagos-1"), member=study.members.first(), values={"culture": 1}
+        round=study.round, text=study.texts.get(key="Lagos-1"), member=study.members.first(), values={"culture": 1}
     )
     words = " ".join(methods(Shown.of(compute(study, Options())[0])))
     for fact in [

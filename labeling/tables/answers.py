@@ -1,0 +1,127 @@
+"""Stored ratings, model labels and adjudications as frames, and which of them count."""
+
+import json
+from array import array
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from django.db.models import BigIntegerField
+from django.db.models.functions import Coalesce
+
+from labeling.formats.codebook import Codebook, Column
+from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Study
+from labeling.tables.reading import raw_rows
+
+
+class Rated(NamedTuple):
+    """What people said. The frames have `id`; the rest is by the texts' primary keys."""
+
+    ratings: pd.DataFrame
+    adjudications: pd.DataFrame
+    raters: pd.Series  # how many ratings complete each rated text
+    picked: pd.Index  # texts that a file rated, with no word that they were drawn at random
+    not_random: pd.Index  # those of them whose result the queue had no part in
+
+
+def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
+    needed = dict(study.rounds.values_list("pk", "raters"))
+    batch = Coalesce("batch", 0, output_field=BigIntegerField())
+    counted = (
+        Rating.objects.counted().filter(round__in=list(needed)).values_list("text", "round", "member", batch, "values")
+    )
+    keys, answers = answers_frame(raw_rows(counted), ["text", "round", "member", "batch"], codebook)
+    undeclared = list(study.batches.filter(random_sample=False).values_list("pk", flat=True))
+    picked = pd.Index(keys["text"][keys["batch"].isin(undeclared)].unique())
+    if several := keys["round"].nunique() > 1:
+        keys, answers = _one_round_per_label(keys, answers, needed)
+    turn = keys["text"] * (max(needed) + 1) + keys["round"]
+    by_file = keys["batch"].isin(undeclared) & ~turn.isin(turn[keys["batch"] == 0])
+    not_random = pd.Index(keys["text"][by_file].unique())
+    raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
+    adjudications = _adjudications(study, codebook, keys, answers, ids)
+    if several:  # One rater may have answered some labels in one round and the rest in another.
+        answers = answers.groupby([keys["text"], keys["member"]]).last()
+        keys, answers = answers.index.to_frame(index=False), answers.reset_index(drop=True)
+
+    names = dict(study.members.order_by("name").values_list("pk", "name"))
+    rater, text = pd.Index(list(names), dtype="int64").get_indexer(keys["member"]), ids.index.get_indexer(keys["text"])
+    order = np.lexsort([rater, text])
+    for key in answers.columns:  # A column at a time, so that the table is never held twice.
+        answers[key] = answers[key].array.take(order)
+    answers.insert(0, "rater", pd.Categorical.from_codes(rater[order], list(names.values())).remove_unused_categories())
+    answers.insert(0, "id", ids.array.take(text[order]))
+    return Rated(answers, adjudications, raters, picked, not_random)
+
+
+def load_model_labels(labeller: Labeller, codebook: Codebook, ids: pd.Series) -> pd.DataFrame:
+    """A row per text, holding each column's newest value."""
+    stored = ModelLabel.objects.filter(labeller=labeller).order_by("pk").values_list("text", "values")
+    keys, answers = answers_frame(raw_rows(stored), ["text"], codebook)
+    return _last_by_text(keys, answers, ids)
+
+
+def answers_frame(
+    rows: Iterable[tuple[Any, ...]], keys: Sequence[str], codebook: Codebook
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Split rows of whole-number keys and a last cell of JSON values into a frame of keys and a frame of answers."""
+    numbers, forms = array("q"), dict[str, int]()
+    for row in rows:
+        numbers.extend(row[:-1])
+        numbers.append(forms.setdefault(row[-1], len(forms)))
+    table = np.asarray(numbers).reshape(-1, len(keys) + 1)
+    # Raters send far fewer distinct forms than ratings, so each is parsed once.
+    parsed = [json.loads(form) for form in forms]
+    answers = {
+        key: _cells(column, [form.get(key) for form in parsed])[table[:, -1]]
+        for key, column in codebook.columns.items()
+    }
+    return pd.DataFrame(table[:, :-1], columns=list(keys)), pd.DataFrame(answers)
+
+
+def _cells(column: Column, values: list[Any]) -> Any:
+    keys = column.question.keys
+    if column.kind == "one":
+        return pd.Categorical([value if value in keys else None for value in values], categories=keys)
+    if column.kind == "scale":
+        return np.array([column.question.points.get(value) for value in values], dtype="float64")
+    return np.array([value if value in (0, 1) else None for value in values], dtype="float32")
+
+
+def _one_round_per_label(
+    keys: pd.DataFrame, answers: pd.DataFrame, needed: dict[int, int]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A text's ratings come from the newest round that completed it, else from the newest that rated it.
+
+    A label that they leave out, as a file of just one new label does, comes from the newest round that completed it.
+    """
+    text, turn, seats = keys["text"], [keys["text"], keys["round"]], keys["round"].map(needed)
+    rank = keys["round"] + (keys.groupby(turn)["member"].transform("size") >= seats) * (max(needed) + 1)
+    main = rank == rank.groupby(text).transform("max")
+    for key in answers.columns:
+        given = answers[key].notna()
+        left_out = ~(given & main).groupby(text).transform("any")
+        spare = keys["round"].where(left_out & (given.groupby(turn).transform("sum") >= seats))
+        answers[key] = answers[key].where(main | (spare == spare.groupby(text).transform("max")))
+    kept = main | answers.notna().any(axis=1)
+    return keys[kept].reset_index(drop=True), answers[kept].reset_index(drop=True)
+
+
+def _adjudications(
+    study: Study, codebook: Codebook, keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series
+) -> pd.DataFrame:
+    """A decision settles a dispute, so it lapses once the ratings that count no longer differ, or are a later round's."""
+    stored = Adjudication.objects.filter(round__study=study).order_by("pk").values_list("text", "round", "values")
+    turns, decided = answers_frame(raw_rows(stored), ["text", "round"], codebook)
+    concerned = keys["text"].isin(turns["text"])
+    variety = answers[concerned].groupby([keys["text"][concerned], keys["round"][concerned]]).nunique()
+    disputed = variety.reindex(pd.MultiIndex.from_frame(turns), fill_value=0).reset_index(drop=True) > 1
+    standing = disputed.any(axis=1)
+    return _last_by_text(turns[standing], decided.where(disputed)[standing], ids)
+
+
+def _last_by_text(keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
+    answers = answers.groupby(keys["text"]).last()
+    answers.insert(0, "id", ids.reindex(answers.index))
+    return answers.reset_index(drop=True)
