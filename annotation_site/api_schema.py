@@ -6,7 +6,6 @@ from drf_spectacular.authentication import TokenScheme
 from drf_spectacular.openapi import AutoSchema
 
 from annotation_site import api_labelling_schema  # noqa: F401 - importing it registers its descriptions
-from labeling.api.tokens import TokenAuthentication
 
 _REFUSAL = {
     "type": "object",
@@ -14,8 +13,8 @@ _REFUSAL = {
 }
 
 
-class Tokens(TokenScheme):  # type: ignore[no-untyped-call]
-    target_class = TokenAuthentication
+class Tokens(TokenScheme):
+    target_class = "labeling.api.tokens.TokenAuthentication"
     priority = 1
 
 

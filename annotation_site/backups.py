@@ -87,7 +87,7 @@ def _keep_what_is_there(overwrite: bool) -> Path | None:
 def _opened(path: Path) -> Iterator[None]:
     """Reach a SQLite file as `FILE`, migrated to this version."""
     entry = {DEFAULT_DB_ALIAS: {"ENGINE": "django.db.backends.sqlite3", "NAME": path}}
-    connections.settings[FILE] = connections.configure_settings(entry)[DEFAULT_DB_ALIAS]  # type: ignore[attr-defined]
+    connections.settings[FILE] = connections.configure_settings(entry)[DEFAULT_DB_ALIAS]
     try:
         call_command("migrate", database=FILE, verbosity=0, interactive=False, skip_checks=True)
         yield

@@ -67,7 +67,7 @@ class Codebook:
 
     @cached_property
     def columns(self) -> dict[str, Column]:
-        columns = {}
+        columns: dict[str, Column] = {}
         for question in self.questions:
             if question.kind == "many":
                 columns |= {label.key: Column(label.key, label.name, question) for label in question.labels}

@@ -6,11 +6,11 @@ import tomllib
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from labeling.bundled import FIXTURES
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Label, Question
+from labeling.formats.codebook import Codebook, Kind, Label, Question
 
 DEFAULT = "themes_and_emotions"
 MAX_BYTES = 1_000_000
@@ -96,7 +96,7 @@ def _question(spec: object, where: str, problems: list[str]) -> Question:
         problems.append(f"{where} needs a list of labels: at least {'one' if kind == 'many' else 'two'}.")
     if kind != "many":
         problems += [f"{where}: the key {key!r} is used twice." for key in _repeated([x.key for x in labels])]
-    question = Question(key, kind, _string(table, "text", where, problems) or _name_from(key), labels)
+    question = Question(key, cast(Kind, kind), _string(table, "text", where, problems) or _name_from(key), labels)
     if kind == "scale" and len(set(question.points.values())) < len(question.points):
         problems.append(f"{where}: two steps of the scale have the same value.")
     return question

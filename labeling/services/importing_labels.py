@@ -62,7 +62,7 @@ class LabelImport:
         keys, items = list(self.matcher.numbers), self.forms.items()
         while chunk := [(keys[text], *rest) for text, *rest in islice(items, _ROWS_AT_ONCE)]:
             new = list(self._not_stored(chunk))
-            self._per_text.update(key for key, *_ in chunk)
+            self._per_text.update(str(form[0]) for form in chunk)
             self.added += len(new)
             if staging and new and not self.notes.problems:
                 self._stage(new)

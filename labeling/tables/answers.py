@@ -111,7 +111,7 @@ def _one_round_per_label(
 def _adjudications(
     study: Study, codebook: Codebook, keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series
 ) -> pd.DataFrame:
-    """A decision settles a dispute, so it lapses once the ratings that count no longer differ, or are a later round's."""
+    """A decision settles a dispute, so it lapses once the ratings that count agree, or are a later round's."""
     stored = Adjudication.objects.filter(round__study=study).order_by("pk").values_list("text", "round", "values")
     turns, decided = answers_frame(raw_rows(stored), ["text", "round"], codebook)
     concerned = keys["text"].isin(turns["text"])

@@ -122,7 +122,7 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
     for name in columns:
         check_column(study, name)
     names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns]))
-    rows, pieces = text_rows(study, names), []
+    rows, pieces = text_rows(study, names), list[pd.DataFrame]()
     # A piece at a time, since the frame holds strings far more tightly than lists do.
     while (chunk := dict(islice(rows, 10_000))) or not pieces:
         keys = pd.Index(list(chunk), dtype="int64", name="pk")
