@@ -10,7 +10,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
 app = Celery("trigpoint", include=["labeling.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
-TICK, UPKEEP_EVERY = 0.25, 5.0  # seconds
+TICK, UPKEEP_EVERY = 0.15, 5.0  # seconds
 
 
 def dispatch_forever() -> None:

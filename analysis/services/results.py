@@ -4,13 +4,10 @@ import hashlib
 import json
 import time
 from dataclasses import asdict
-from datetime import timedelta
-
-from django.utils import timezone
 
 from analysis.models import Result
+from analysis.services.refreshing import refresh_stored
 from labeling.models import Job, Study
-from labeling.services import jobs
 from labeling.services.leases import Work
 from labeling.services.writing import writing
 from labeling.tables.options import Options
@@ -50,20 +47,8 @@ def store(study: Study, options: Options = DEFAULTS, split: str = "") -> Result:
 
 def refresh(study: Study, stored: Result | None, options: Options, split: str, *, at_once: bool = False) -> Job | None:
     """Ask a worker for new results if `stored` is out of date. Returns that job, or the last one if it failed."""
-    now, fingerprint, key = timezone.now(), study.fingerprint(), key_of(options, split)
-    if stored and stored.fingerprint == fingerprint:
-        return None
-    last = study.jobs.filter(kind=KIND, params__result=key).order_by("-pk").first()
-    if last and last.state == Job.State.RUNNING:
-        return last
-    if not at_once:
-        if last and last.state == Job.State.FAILED and last.params["fingerprint"] == fingerprint:
-            return last
-        # While ratings stream in, results are out of date as soon as they are made. The page must not reload forever.
-        if stored and now < stored.created_at + timedelta(seconds=max(3, 3 * stored.seconds)):
-            return None
-    params = {"result": key, "fingerprint": fingerprint, "options": asdict(options), "split": split}
-    return jobs.start(study, KIND, "Work out the results", params=params, routine=True)
+    params = {"options": asdict(options), "split": split}
+    return refresh_stored(study, KIND, key_of(options, split), params, stored, at_once)
 
 
 def run_unit(work: Work) -> None:

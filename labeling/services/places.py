@@ -40,19 +40,18 @@ def preview(study: Study | None, cells: Iterable[Cells]) -> dict[Cells, Place | 
 
 def place_ids(study: Study, cells: Iterable[Cells]) -> dict[Cells, int | None]:
     """Get or create the place of each triple. Call it outside a transaction: it looks up first, then writes briefly."""
-    places = preview(study, cells)
-    new = list({_given(place): place for place in places.values() if place and not place.pk}.values())
-    ids: dict[Cells, int] = {}
-    columns = ("study_id", *_GIVEN, *_FOUND)
+    spellings, ids = {triple: _tidy(triple) for triple in dict.fromkeys(cells)}, _stored_after(study, 0)
+    new = [place for place in preview(None, (x for x in spellings.values() if x not in ids)).values() if place]
     for start in range(0, len(new), _ROWS_AT_ONCE):
         with writing():
             lock_round(study)  # Another import may be adding the same spellings.
             ids |= _stored_after(study, max(ids.values(), default=0))
-            missing = [place for place in new[start : start + _ROWS_AT_ONCE] if _given(place) not in ids]
-            insert_rows(Place, columns, [[getattr(place, name) for name in columns] for place in missing])
+            missing = (place for place in new[start : start + _ROWS_AT_ONCE] if _given(place) not in ids)
+            rows = [[study.pk, *(getattr(place, name) for name in (*_GIVEN, *_FOUND))] for place in missing]
+            insert_rows(Place, ("study", *_GIVEN, *_FOUND), rows)
     if new:
         ids |= _stored_after(study, max(ids.values(), default=0))
-    return {triple: (place.pk or ids[_given(place)]) if place else None for triple, place in places.items()}
+    return {triple: ids.get(given) for triple, given in spellings.items()}
 
 
 def settle(

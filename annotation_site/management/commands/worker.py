@@ -15,7 +15,7 @@ class Command(ProductCommand):
     help = "Run background jobs. `serve` starts one worker itself."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        parser.add_argument("--threads", type=int, default=4, help="units of work at once (default: 4)")
+        parser.add_argument("--threads", type=int, default=8, help="units of work at once (default: 8)")
 
     def handle(self, *args: Any, threads: int, **options: Any) -> None:
         from celery.signals import worker_ready

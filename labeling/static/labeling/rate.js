@@ -78,6 +78,7 @@ function take(reply) {
   turn = reply;
   const { mine, quota, filled, seats } = turn.progress;
   $("progress").value = quota ? mine / quota : filled / (seats || 1);
+  $("whose").hidden = Boolean(quota);
   $("progress").ariaLabel = quota ? "Your progress" : "Progress of the whole study";
   $("progress").title = quota ? "" : `The study has ${filled} of ${seats} ratings`;
   show(turn.feedback ?? turn);
