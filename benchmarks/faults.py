@@ -103,9 +103,8 @@ def storm(sites: list[Site], faults: dict[str, Callable[[], object]], folder: Pa
     in_parallel(work, [None, *raters])
 
     def states() -> Counter[str]:
-        return Counter(
-            job["state"] for job in until_answered(lambda: admin.call("GET", admin.api + "jobs/")).json()["results"]
-        )
+        jobs = until_answered(lambda: admin.call("GET", admin.api + "jobs/")).json()["results"]
+        return Counter(job["message"] if job["state"] == "failed" else job["state"] for job in jobs)
 
     eventually(lambda: time.sleep(1) or not states()["running"], 600)
     n_texts = len(sites[0].table("study", "texts"))

@@ -12,6 +12,7 @@ for name in ("DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_URL"):
     os.environ[name] = os.environ.get(f"TEST_{name}", "")
 for name in [name for name in os.environ if name.startswith(("OPENAI_", "TRIGPOINT_LLM_"))]:
     del os.environ[name]
+os.environ["TRIGPOINT_INFINI_GRAM_URL"] = "http://127.0.0.1:1/"
 
 from annotation_site.settings import *  # noqa: E402, F403
 from annotation_site.settings import DATABASES, TRIGPOINT_HOME  # noqa: E402

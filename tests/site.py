@@ -32,6 +32,9 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         unset = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL", "CELERY_BROKER_URL", "TRIGPOINT_", "OPENAI_")
         self.env = {name: value for name, value in os.environ.items() if not name.startswith(unset)}
+        # Both outside services default to a loopback port where nothing listens, so a test can never reach a real one.
+        nowhere = f"http://127.0.0.1:{free_port()}"
+        self.env |= {"OPENAI_BASE_URL": f"{nowhere}/v1", "TRIGPOINT_INFINI_GRAM_URL": nowhere}
         self.env |= {"TRIGPOINT_HOME": str(home), **environment}
         home.mkdir(parents=True, exist_ok=True)
 

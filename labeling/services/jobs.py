@@ -28,7 +28,7 @@ from labeling.services.writing import writing
 
 logger = logging.getLogger(__name__)
 ACTIONS = ["pause", "resume", "cancel"]
-MAX_ATTEMPTS = 8
+MAX_ATTEMPTS = 20  # A restart of the site counts too, and a long job may see many.
 DISK_FULL = "The disk is full, so nothing more could be stored. Free some space and try again."
 
 

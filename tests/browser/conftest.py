@@ -6,7 +6,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.site import Site, free_port
+from tests.site import Site
 
 expect.set_options(timeout=60_000)
 
@@ -24,10 +24,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
-    # A model server is named so that its pages show. Nothing listens there.
-    with Site(tmp_path_factory.mktemp("site"), OPENAI_BASE_URL=f"http://127.0.0.1:{free_port()}/v1").serve(
-        "--processes", 1
-    ) as running:
+    with Site(tmp_path_factory.mktemp("site")).serve("--processes", 1) as running:
         yield running
     assert "Traceback" not in running.log, running.log
 

@@ -20,7 +20,9 @@ RUN_AXE = """async () => (await axe.run({resultTypes: ["violations"]})).violatio
 LINKS = """[...document.querySelectorAll("a[href]:not([download])")]
     .map((link) => new URL(link.getAttribute("href"), location).href)"""
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
-NOT_PAGES = {"api_schema", "download_codebook", "export_release", "export_table", "report_file"}
+DOWNLOADS = {"download_codebook", "export_release", "export_table", "report_file", "run_failures", "run_replies"}
+ACTIONS = {"change_member", "delete_report", "drop_mention_rule", "job_control", "job_status", "logout", "open_round"}
+NOT_PAGES = DOWNLOADS | ACTIONS | {"remove_grouping", "run_control", "undo_import"}
 
 
 class Tour:
@@ -50,7 +52,7 @@ class Tour:
             if not address.startswith(self.site.url) or "figure=" in parts.query:
                 continue
             name = resolve(parts.path).url_name
-            if name in self.seen | NOT_PAGES:
+            if name in self.seen | NOT_PAGES | {"api_schema"}:
                 continue
             self.seen.add(name)
             reply = self.page.request.get(address)
@@ -109,6 +111,18 @@ def test_every_page(site, new_page, join):
     stranger = new_page()
     stranger.goto(re.sub(r"\{\{%\w+%\}\}", "5f" * 12, page.locator("#open-link").inner_text()))
     tour.check(page=stranger)
+    stranger.get_by_label("I agree to take part").check()
+    stranger.get_by_role("button", name="Start").click()
+    way_back = stranger.locator("#personal-link").text_content()
+    stranger.context.clear_cookies()
+    stranger.goto(way_back)
+    tour.check(page=stranger)
+
+    page.goto(demo + "crowd/items/pick/")
+    page.get_by_role("checkbox").first.check()
+    page.get_by_role("button", name="Add the ticked texts").click()
+    page.wait_for_url("**/items/")
+    tour.check()
 
     unlinked = ["/join/", "/api/v1/docs/", "/studies/demo/adjudicate/next/"]
     tour.waiting += [site.url + path for path in unlinked]

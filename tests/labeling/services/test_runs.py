@@ -244,7 +244,7 @@ def test_batch_files_go_out_and_come_back(study, no_connections, tmp_path):
 
 def test_after_kill_9_only_the_requests_under_way_go_again(model_server, tmp_path):
     key, gate = "sk-test-0123456789abcdef", threading.Event()
-    site = Site(tmp_path, OPENAI_API_KEY=key)
+    site = Site(tmp_path, OPENAI_BASE_URL=model_server.url, OPENAI_API_KEY=key)
     (tmp_path / "d.toml").write_text(f'[variables]\nn = {list(map(str, range(30)))}\n[[templates]]\ntext = "{{n}}"')
 
     def answer(seen):
