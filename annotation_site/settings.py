@@ -11,6 +11,8 @@ from annotation_site.home import data_folder, secret_key
 TRIGPOINT_HOME = data_folder()
 SECRET_KEY = secret_key(TRIGPOINT_HOME)
 DEBUG = False
+# Arrow's own allocator keeps what it has freed, which adds 100 MB to a large export.
+os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 # The address that people use. An https one turns on production mode.
 TRIGPOINT_URL = os.environ.get("TRIGPOINT_URL", "").rstrip("/")

@@ -36,7 +36,7 @@ def commands(folder: Path, size: int) -> None:
     costs = []
     for count in (size // 10, size):
         site, cost = build(folder, count)
-        for table in ("majority", "ratings", "tests"):
+        for table in ("majority", "ratings", "merged", "tests"):
             cost[f"Export {table}"] = cost_of(site, "export", "study", table, "-o", f"{table}.out", "--format", "csv")
         cost["Report"] = cost_of(site, "report", "study", "-o", "report")
         costs.append(cost)

@@ -64,5 +64,7 @@ def _follow_parent() -> None:
             parent.join()
             os._exit(1)
 
+    if hasattr(os, "nice"):
+        os.nice(10)  # raters come first
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
     threading.Thread(target=wait, daemon=True).start()

@@ -78,7 +78,7 @@ def majority(
             columns[f"{column.key}_mean"] = outcome.shares @ answers_of(column)
         if (outcome.decision >= 0).any():
             columns[f"{column.key}_raters"] = _as_answers(outcome.winner, column)
-    return pd.DataFrame(columns)
+    return pd.DataFrame(columns, copy=False)
 
 
 def consensus(

@@ -77,7 +77,7 @@ def answers_frame(
         key: _cells(column, [form.get(key) for form in parsed])[table[:, -1]]
         for key, column in codebook.columns.items()
     }
-    return pd.DataFrame(table[:, :-1], columns=list(keys)), pd.DataFrame(answers)
+    return pd.DataFrame(table[:, :-1], columns=list(keys), copy=False), pd.DataFrame(answers, copy=False)
 
 
 def _cells(column: Column, values: list[Any]) -> Any:

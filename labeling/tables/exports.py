@@ -52,14 +52,16 @@ def merged(study: Study, options: Options) -> Table:
     ids, codebook = data.texts["id"], data.codebook
     human = as_written(majority_frame(data, options), codebook).set_index("id").reindex(ids)
     model = as_written(data.model_labels.get(name, data.ratings[:0]), codebook).set_index("id").reindex(ids)
-    given = data.ratings.groupby("id")[list(codebook.columns)].count().reindex(ids, fill_value=0)
+    text, needed = pd.Index(ids).get_indexer(data.ratings["id"]), data.raters
     columns = {}
     for key in codebook.columns:
         # A tie is the raters' answer too: the model does not get to break it.
-        by_raters = (given[key] >= data.raters) | human[key].notna()
+        given = np.bincount(text[data.ratings[key].notna()], minlength=len(ids))
+        by_raters = (needed <= given) | human[key].notna()
         columns[key] = human[key].where(by_raters, model[key])
-        columns[f"{key}_source"] = np.select([by_raters, model[key].notna()], ["human", "model"], "")
-    return beside_texts(study, data, pd.DataFrame(columns).reset_index())
+        source = np.select([by_raters, model[key].notna()], [1, 2], 0)
+        columns[f"{key}_source"] = pd.Categorical.from_codes(source, ["", "human", "model"])
+    return beside_texts(study, data, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
 
 
 def agreement(study: Study, options: Options) -> Table:

@@ -34,12 +34,16 @@ def release_zip(study: Study) -> Iterator[bytes]:
     data = load_selection(study, Options(), model_labels=False)
     if data.ratings.empty:
         raise UserError("The study has no ratings yet, so there is no dataset to release.")
-    majority = exports.as_written(exports.majority_frame(data, Options()), data.codebook)
-    ratings, agreement = _under_pseudonyms(study, data), measure(data)
-    private = [name for name in extra_columns(study) if names_raters(name)]
+    agreement, private = measure(data), [name for name in extra_columns(study) if names_raters(name)]
+
+    def majority() -> Table:
+        labels = exports.as_written(exports.majority_frame(data, Options()), data.codebook)
+        return _without(exports.beside_texts(study, data, labels), private)
+
+    # Each is made when its file is due, so that only one large table is held at a time.
     tables: dict[str, Callable[[], Table]] = {
-        "majority": lambda: _without(exports.beside_texts(study, data, majority), private),
-        "ratings": lambda: from_frame(ratings),
+        "majority": majority,
+        "ratings": lambda: from_frame(_under_pseudonyms(study, data)),
         "agreement": lambda: from_frame(agreement, simulated=data.simulated),
     }
 
@@ -63,7 +67,8 @@ def _under_pseudonyms(study: Study, data: "StudyData") -> "pd.DataFrame":
     frame = exports.as_written(data.ratings, data.codebook)
     if data.simulated:
         frame["simulated"] = frame["rater"].isin(data.simulated_raters)
-    frame["rater"] = frame["rater"].map(pseudonyms).astype("str")
+    raters = frame["rater"].cat.rename_categories(pseudonyms)
+    frame["rater"] = raters.cat.reorder_categories(sorted(raters.cat.categories))
     # As loaded, a text's ratings are in the order of the real names.
     return frame.sort_values(["id", "rater"])
 
