@@ -46,8 +46,7 @@ def write_table(
     if format == "jsonl":
         return _pieces(_json_lines(columns, plain))
     end = "\r\n" if excel else "\n"
-    # A lone empty cell is quoted, or its row would read as a blank line.
-    lines = ((",".join(map(_csv_cell, row)) or '""') + end for row in chain([columns], plain))
+    lines = (_csv_line(row) + end for row in chain([columns], rows))
     return chain([codecs.BOM_UTF8] if excel else [], _pieces(lines))
 
 
@@ -72,7 +71,14 @@ def _pieces(lines: Iterable[str]) -> Iterator[bytes]:
         yield b"".join(held)
 
 
+def _csv_line(row: Sequence[object]) -> str:
+    # Most cells are ticks and votes, so those skip the call. A lone empty cell is quoted, or it would be a blank line.
+    return ",".join([f"{cell}" if type(cell) is int else _csv_cell(cell) for cell in row]) or '""'
+
+
 def _csv_cell(cell: object) -> str:
+    if type(cell) not in _EXACT:
+        cell = _plain(cell)
     # The csv module inspects each character in turn, which is several times slower on long texts.
     if isinstance(cell, str):
         cell = guard(cell)

@@ -128,7 +128,7 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
         keys = pd.Index(list(chunk), dtype="int64", name="pk")
         pieces.append(pd.DataFrame(list(chunk.values()), columns=names, index=keys, dtype="str"))
     frame = pd.concat(pieces)
-    clusters = cluster_names(study.places.all())
+    clusters = cluster_names(Place.objects.filter(study=study))
     frame["place"] = _by_text(
         (pk, clusters.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place"))
     )
@@ -146,15 +146,13 @@ def _by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
 
 def cluster_names(places: Iterable[Place]) -> dict[int | None, str]:
     """Name each place so that spellings of one city share a name, and namesakes in one country do not."""
-    places = list(places)
+    names = {place: str(place) for place in places}
     namesakes: dict[str, set[int]] = {}
-    for place in places:
-        namesakes.setdefault(str(place), set()).add(place.geonames_id or 0)
+    for place, name in names.items():
+        namesakes.setdefault(name, set()).add(place.geonames_id or 0)
     return {
-        place.pk: f"{place} ({place.geonames_id})"
-        if place.geonames_id and len(namesakes[str(place)]) > 1
-        else str(place)
-        for place in places
+        place.pk: f"{name} ({place.geonames_id})" if place.geonames_id and len(namesakes[name]) > 1 else name
+        for place, name in names.items()
         if place.country or place.given_city or place.given_place
     }
 

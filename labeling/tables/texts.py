@@ -36,7 +36,7 @@ def place_cells(study: Study, columns: Sequence[str]) -> dict[int | None, dict[s
         place.pk: {name: getattr(place, name) for name in PLACE_COLUMNS}
         | ({"place": fuller_name(place)} if "place" in columns else {})
         | {grouping.name: grouping.group_of(place) for grouping in groupings}
-        for place in study.places.all()
+        for place in Place.objects.filter(study=study)
     }
 
 
@@ -44,6 +44,9 @@ def fuller_name(place: Place) -> str:
     """The export's `place`, filled only where `city` and `country` would not import again as the same place."""
     if not place.country:
         return ", ".join(filter(None, [place.given_place or place.given_city, place.given_country]))
+    is_as_given = (place.given_city, place.given_country, place.given_place) == (place.city, place.country, "")
+    if is_as_given and place.status == Place.Status.RESOLVED:
+        return ""
     if place.geonames_id and geo.resolve(place.city, place.country).geonames_id != place.geonames_id:
         city = geo.city_by_id(place.geonames_id)
         return f"{place.city}, {city.state}" if city and city.state else ""
