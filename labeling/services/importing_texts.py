@@ -8,7 +8,7 @@ from labeling.formats.label_layout import RATER_COLUMN
 from labeling.formats.table import Notes, Table, counted, fold, quoted
 from labeling.formats.texts import TextLayout, TextRow, made_up_id, wording
 from labeling.geo import REGIONS
-from labeling.models import Batch, Study, Text
+from labeling.models import Batch, Hold, Study, Text
 from labeling.services import places
 from labeling.services.leases import Work
 from labeling.services.writing import insert_rows, to_json
@@ -16,6 +16,7 @@ from labeling.services.writing import insert_rows, to_json
 _FIELDS = ("study", "batch", "place", "key", "region", "model", "task", "prompt", "extra", "body")
 _GIVEN = ("place__given_city", "place__given_country", "place__given_place")
 _ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 4_000_000
+_ROWS_BESIDE_RATERS = 200
 
 
 class TextImport:
@@ -108,8 +109,11 @@ class TextImport:
             + (row.prompt, to_json(row.extra) if row.extra else "{}", row.text)
             for _, row, _ in new
         ]
-        with work.commit():
-            insert_rows(Text, _FIELDS, rows)
+        # Raters wait for each transaction, so while any are at work, trade some speed for shorter ones.
+        step = _ROWS_BESIDE_RATERS if Hold.objects.exists() else len(rows)
+        for start in range(0, len(rows), step):
+            with work.commit():
+                insert_rows(Text, _FIELDS, rows[start : start + step])
 
     def _region(self, name: str) -> str:
         return name and self._regions.setdefault(fold(name) or name, name)

@@ -13,7 +13,7 @@ from labeling.services.importing import ImportOptions, check_files, import_files
 from labeling.tables.exports import TABLES
 from labeling.tables.options import Options
 from labeling.templatetags.display import markdown
-from tests.helpers import add_member, run_jobs
+from tests.helpers import add_member, add_texts, run_jobs
 
 TEXTS = "id,text,city,country,seed\n007,None,Zürich,CH,1\n07,n/a,,NA,2\n9007199254740993,0,Lagos,,3\n"
 RATINGS = ImportOptions("ratings")
@@ -266,3 +266,11 @@ def test_a_rating_made_during_the_import_is_not_doubled(study, file, monkeypatch
     with pytest.raises(UserError, match="rater1 rated '1' during the import"):
         import_files(study, file(json.dumps({"id": "1", "rater": "rater1", "joy": 1})), RATINGS)
     assert Rating.with_staged.get().batch is None
+
+
+def test_an_import_beside_a_rater_stores_every_text(study, tmp_path):
+    add_texts(study, 1)
+    queue.next_text(add_member(study, "rater1"))
+    (tmp_path / "more.csv").write_text("id,text\n" + "".join(f"n{n},Text {n}\n" for n in range(450)))
+    import_files(study, [tmp_path / "more.csv"])
+    assert study.texts.count() == study.round.n_texts == 451
