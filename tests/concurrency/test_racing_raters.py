@@ -2,9 +2,10 @@ import random
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 
 import pytest
-from django.db import connection
+from django.db import IntegrityError, connection
 
 from labeling.models import Hold, Rating, Skip
 from labeling.services import queue, rating
@@ -42,6 +43,57 @@ def test_one_rating_sent_four_times_at_once_is_stored_once(study):
     handle = queue.next_text(member).handle
     turns = at_once(lambda _: rating.submit(member, handle, answers("joy")), range(4))
     assert len({turn.handle for turn in turns}) == Rating.objects.count() == 1
+
+
+def test_three_ratings_of_one_text_at_once_are_all_counted(study):
+    add_texts(study, 1)
+    members = [add_member(study, f"rater{n}") for n in range(3)]
+    handles = {member: queue.next_text(member).handle for member in members}
+    at_once(lambda member: rating.submit(member, handles[member], answers("joy")), members)
+    assert Rating.objects.counted().count() == 3
+    assert_books_balance(study)
+
+
+def meet_before(monkeypatch, step, n_threads, seconds):
+    """Make each thread wait for the others between what it has read and the step of the queue that writes."""
+    barrier, write = threading.Barrier(n_threads, timeout=seconds), getattr(queue, step)
+
+    def wait_then_write(*args, **kwargs):
+        with suppress(threading.BrokenBarrierError):
+            barrier.wait()
+        return write(*args, **kwargs)
+
+    monkeypatch.setattr(queue, step, wait_then_write)
+    return barrier
+
+
+# Each race above, the step that writes, its threads, and how it fails with no lock. In the first two, the tables' own
+# constraints refuse the fourth seat and the second rating. In the third, nothing but the test notices the lost counts.
+RACES = {
+    "holds": (test_five_raters_asking_at_once_get_three_holds, "_hold", 5, IntegrityError, "open_seats"),
+    "repeats": (test_one_rating_sent_four_times_at_once_is_stored_once, "fill_seat", 4, IntegrityError, "revision"),
+    "counts": (test_three_ratings_of_one_text_at_once_are_all_counted, "fill_seat", 3, AssertionError, None),
+}
+
+
+@pytest.mark.parametrize("name", RACES)
+def test_the_lock_lets_no_second_thread_in_between_reading_and_writing(study, monkeypatch, name):
+    race, step, n_threads, _, _ = RACES[name]
+    barrier = meet_before(monkeypatch, step, n_threads, seconds=1)
+    race(study)
+    assert barrier.broken  # The first thread waited in vain.
+
+
+@pytest.mark.parametrize("name", RACES)
+def test_control_each_race_is_lost_with_the_locking_off(study, monkeypatch, name):
+    race, step, n_threads, failure, message = RACES[name]
+    # SQLite's lock is taken by `writing`, and PostgreSQL's lasts only as long as the transaction that it opens.
+    monkeypatch.setattr(queue, "writing", nullcontext)
+    monkeypatch.setattr(rating, "writing", nullcontext)
+    barrier = meet_before(monkeypatch, step, n_threads, seconds=30)
+    with pytest.raises(failure, match=message):
+        race(study)
+    assert not barrier.broken
 
 
 def test_twenty_raters_with_double_submits_skips_and_expiries(study):
