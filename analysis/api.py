@@ -11,15 +11,14 @@ from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from analysis.exports import TABLES
 from analysis.models import Report
-from analysis.services import reports
-from analysis.tables import TABLES
-from analysis.views.asking import Asked, download
-from labeling import access
+from analysis.report import storing
+from analysis.views.result_page import Asked, download
+from labeling import access, audit
 from labeling.api.base import StudyList, StudyView
 from labeling.api.jobs import JobSerializer
-from labeling.formats.writers import FORMATS
-from labeling.services import audit
+from labeling.files.writers import FORMATS
 from labeling.tables.options import CHOICES
 
 OPTIONS = [
@@ -73,7 +72,7 @@ class Release(Download):
     @extend_schema(responses=A_FILE)
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The dataset release, as a zip."""
-        from labeling.tables.release import release_zip
+        from labeling.exports.release import release_zip
 
         return self.send(release_zip(self.study), "release.zip", "application/zip")
 
@@ -90,7 +89,7 @@ class Reports(StudyList):
     def post(self, request: Request, slug: str) -> Response:
         """Start making a report. It is listed once its job is done."""
         asked = Asked.read(self.study, request.query_params)
-        return Response(JobSerializer(reports.start(self.study, asked.options, asked.split, self.user)).data, 202)
+        return Response(JobSerializer(storing.start(self.study, asked.options, asked.split, self.user)).data, 202)
 
 
 class ReportFile(Download):
@@ -100,4 +99,4 @@ class ReportFile(Download):
         report = get_object_or_404(Report, study=self.study, ready=True, pk=id)
         if ending not in REPORT_TYPES:
             raise NotFound("A report ends in html or zip.")
-        return self.send(reports.read(report, ending), f"report-{id}.{ending}", REPORT_TYPES[ending])
+        return self.send(storing.read(report, ending), f"report-{id}.{ending}", REPORT_TYPES[ending])

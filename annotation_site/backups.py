@@ -16,10 +16,9 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.utils import timezone
 
 from annotation_site.database import copy_sqlite, refuse_newer
+from labeling.db import insert_rows, read_snapshot
 from labeling.errors import UserError
 from labeling.models import Study
-from labeling.services.writing import insert_rows
-from labeling.tables.reading import one_moment
 
 FILE = "backup_file"  # the file's alias among Django's databases
 
@@ -31,7 +30,7 @@ def backup(target: Path) -> None:
         if connection.vendor == "sqlite":
             copy_sqlite(draft)
         else:
-            with _opened(draft), one_moment():
+            with _opened(draft), read_snapshot():
                 _copy_rows(DEFAULT_DB_ALIAS, FILE)
         with closing(sqlite3.connect(draft)) as copy:
             copy.execute("PRAGMA journal_mode=DELETE")  # so that it opens on a read-only disk too

@@ -7,7 +7,7 @@ import time
 from celery import Celery
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
-app = Celery("trigpoint", include=["labeling.tasks"])
+app = Celery("trigpoint", include=["labeling.jobs.tasks"])
 app.config_from_object("django.conf:settings", namespace="CELERY")
 logger = logging.getLogger(__name__)
 TICK, UPKEEP_EVERY = 0.15, 5.0  # seconds
@@ -16,7 +16,7 @@ TICK, UPKEEP_EVERY = 0.15, 5.0  # seconds
 def dispatch_forever() -> None:
     from django.db import connection
 
-    from labeling.services.dispatch import due_units, upkeep
+    from labeling.jobs.dispatch import due_units, upkeep
 
     kept_at = 0.0
     while True:

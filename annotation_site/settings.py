@@ -56,17 +56,17 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "annotation_site.middleware.Compress",
+    "annotation_site.server.middleware.Compress",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "annotation_site.middleware.guard",
+    "annotation_site.server.middleware.guard",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "annotation_site.limits.Limits",
+    "annotation_site.server.limits.Limits",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
-    "annotation_site.middleware.ExplainErrors",
+    "annotation_site.server.middleware.ExplainErrors",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "annotation_site.urls"
@@ -108,7 +108,7 @@ AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = 0.25  # hours
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
-AXES_CLIENT_IP_CALLABLE = "annotation_site.middleware.client_address"
+AXES_CLIENT_IP_CALLABLE = "annotation_site.server.middleware.client_address"
 AXES_LOCKOUT_CALLABLE = "annotation_site.views.locked_out"
 # Requests a minute that each web process answers for one account or token. An address with neither gets a tenth.
 TRIGPOINT_RATE_LIMIT = int(os.environ.get("TRIGPOINT_RATE_LIMIT") or 12_000)
@@ -122,7 +122,7 @@ REST_FRAMEWORK = {
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
-    "DEFAULT_SCHEMA_CLASS": "annotation_site.api_schema.Schema",
+    "DEFAULT_SCHEMA_CLASS": "annotation_site.api.schema.Schema",
     "EXCEPTION_HANDLER": "labeling.api.errors.explain",
 }
 SPECTACULAR_SETTINGS = {

@@ -1,11 +1,12 @@
 from django.urls import include, path
 
-from annotation_site import api_docs, views
+from annotation_site import views
+from annotation_site.api import docs
 
 urlpatterns = [
     path("healthz", views.healthz),
-    path("api/v1/schema/", api_docs.schema, name="api_schema"),
-    path("api/v1/docs/", api_docs.docs, name="api_docs"),
+    path("api/v1/schema/", docs.schema, name="api_schema"),
+    path("api/v1/docs/", docs.docs, name="api_docs"),
     path("", include("labeling.urls")),
     path("", include("analysis.urls")),
 ]

@@ -3,7 +3,7 @@ import os
 from django.core.wsgi import get_wsgi_application
 from django.urls import get_resolver
 
-from annotation_site.processes import exit_with_supervisor
+from annotation_site.server.processes import exit_with_supervisor
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
 exit_with_supervisor()

@@ -48,7 +48,10 @@ def commands(folder: Path, size: int) -> None:
 
 def reopened(site: Site, count: int) -> list[Person]:
     """Give every text a fourth seat, and bring raters to fill them."""
-    code = "from labeling.services import rounds, studies; rounds.set_raters(studies.find_study('study'), 4)"
+    code = (
+        "from labeling.rating.rounds import set_raters; from labeling.studies.managing import find_study;"
+        "set_raters(find_study('study'), 4)"
+    )
     site.run("shell", "-c", code)
     stamp = int(time.time())
     links = site.add_users("study", "admin", *(f"rater{stamp}-{n}" for n in range(count)))

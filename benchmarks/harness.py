@@ -15,7 +15,7 @@ from typing import Any
 import requests
 
 from labeling import geo
-from labeling.formats.codebook_file import load_codebook
+from labeling.codebook.toml_file import load_codebook
 from tests.site import Site
 
 CODEBOOK = load_codebook()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from labeling.formats.codebook_file import load_codebook
+from labeling.codebook.toml_file import load_codebook
 from labeling.reliability.raters import rater_quality
 
 CODEBOOK = load_codebook()

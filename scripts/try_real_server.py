@@ -37,8 +37,9 @@ def main() -> None:
 def trial(home: Path, url: str, model: str, count: int) -> None:
     os.environ.update(TRIGPOINT_HOME=str(home), DATABASE_URL="", DJANGO_SETTINGS_MODULE="annotation_site.settings")
     django.setup()
+    from labeling.exports import labels as label_tables
+    from labeling.exports import runs
     from labeling.models import Study
-    from labeling.tables import exports, runs
     from labeling.tables.options import Options
 
     def trigpoint(*arguments: str) -> str:
@@ -54,7 +55,7 @@ def trial(home: Path, url: str, model: str, count: int) -> None:
     print(trigpoint("generate", *common, "--design", "city_descriptions", "--limit", str(count)), end="")
     labelled = trigpoint("model_label", *common, "--set", "temperature=0")
     print(labelled, end="")
-    texts, labels = table(exports.texts), table(exports.model_labels)
+    texts, labels = table(label_tables.texts), table(label_tables.model_labels)
     replies = [row for row in table(runs.model_replies) if row["kind"] == "label"]
     for text in texts[:3]:
         print(f"{text['city']} ({text['region']}), stopped by {text['stop_reason']}: {text['text'][:150]!r}")

@@ -22,7 +22,7 @@ def shared():
 
 @pytest.fixture
 def study(db):
-    from labeling.services.studies import create_study
+    from labeling.studies.managing import create_study
 
     return create_study("study", seed=1)
 

@@ -2,8 +2,8 @@
 
 from django.test import Client
 
+from labeling.crowd import items, joining
 from labeling.models.crowd import Item
-from labeling.services import items, joining
 from tests.helpers import answers
 
 

@@ -9,9 +9,10 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
+from labeling.exports.labels import TABLES
+from labeling.jobs import runner
 from labeling.models import Batch, Hold, Job, Member, Rating, Text
-from labeling.services import jobs, queue, rating, rounds
-from labeling.tables import exports
+from labeling.rating import queue, rounds, submitting
 from labeling.tables.options import Options
 
 
@@ -42,7 +43,7 @@ def run_jobs():
     """Do what a worker would. A job that fails is left failed, for the test to look at."""
     while job := Job.objects.filter(state="running").order_by("pk").first():
         try:
-            jobs.run_now(job)
+            runner.run_now(job)
         except ValueError:
             job.refresh_from_db()
             assert job.state != "running"
@@ -57,7 +58,7 @@ def answers(*labels):
 def rate(member, *labels):
     """Take the member's next text and rate it. Returns the turn that was rated."""
     turn = queue.next_text(member)
-    rating.submit(member, turn.handle, answers(*labels))
+    submitting.submit(member, turn.handle, answers(*labels))
     return turn
 
 
@@ -67,7 +68,7 @@ def expire_holds(**which):
 
 def exported(study, table, **options):
     """The rows of an exported CSV file, as dictionaries."""
-    data = b"".join(exports.TABLES[table](study, Options(**options)).write("csv"))
+    data = b"".join(TABLES[table](study, Options(**options)).write("csv"))
     return list(csv.DictReader(io.StringIO(data.decode(), newline="")))
 
 

@@ -2,10 +2,10 @@
 
 import csv
 
-from analysis.services import measuring
-from analysis.tables import TABLES
-from labeling.services import jobs
-from labeling.services.importing import ImportOptions, import_files
+from analysis.exports import TABLES
+from analysis.measures import measuring
+from labeling.imports.importing import ImportOptions, import_files
+from labeling.jobs import runner
 from labeling.tables.options import Options
 
 
@@ -20,7 +20,7 @@ def import_rows(study, folder, rows, **options):
 
 def measure(study, **settings):
     settings = measuring.Settings(**{"pipeline": "gazetteer", **settings})
-    return jobs.run_now(measuring.start(study, settings, foreground=True))
+    return runner.run_now(measuring.start(study, settings, foreground=True))
 
 
 def table(study, name, **options):

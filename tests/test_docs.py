@@ -1,7 +1,7 @@
 import re
 from pathlib import Path
 
-from labeling.formats.codebook_file import parse_codebook
+from labeling.codebook.toml_file import parse_codebook
 from scripts.write_command_reference import reference
 
 ROOT = Path(__file__).parents[1]

@@ -1,1 +1,1 @@
-"""Results as sentences, tables and figures. The pages and the report show the same blocks."""
+"""The report: the subjects' sections, assembled and stored."""

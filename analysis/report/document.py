@@ -6,16 +6,16 @@ from pathlib import Path
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
+from analysis.display.tables import latex
+from analysis.exports import TABLES
 from analysis.figures.svg import FORMATS, figures_in
-from analysis.files import write_file
+from analysis.findings.compute import compute
+from analysis.findings.sentences import describe_options
 from analysis.report.sections import SECTIONS, Subject
-from analysis.report.sheets import latex
-from analysis.report.wording import describe_options
-from analysis.results.compute import compute
-from analysis.tables import TABLES
+from labeling.db import read_snapshot
+from labeling.files.saving import write_file
 from labeling.models import Study
 from labeling.tables.options import Options
-from labeling.tables.reading import one_moment
 
 PAGE = "report.html"
 STYLES = ("site.css", "results.css", "measures.css")
@@ -52,7 +52,7 @@ def report_files(subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
 
 def write_report(study: Study, options: Options, split: str, folder: Path) -> list[str]:
     """Write the report and the study's data, all as of one moment. Returns the warnings."""
-    with one_moment():
+    with read_snapshot():
         subject = prepare(study, options, split)
         (folder / "figures").mkdir(parents=True, exist_ok=True)
         for path, pieces in report_files(subject):

@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
-from analysis.report import checks, findings, text_sections
-from analysis.report.findings import Block
-from analysis.report.sheets import Cell, Sheet
-from analysis.report.shown import Shown
-from analysis.results.stored import Results
-from analysis.tables.comparisons import check_models, compare_groups
+from analysis.display.tables import Cell, DisplayTable
+from analysis.findings import blocks, model_check
+from analysis.findings.blocks import Block
+from analysis.findings.results import Results
+from analysis.findings.selection import Selection
+from analysis.findings.tables import check_models, compare_groups
+from analysis.report import text_sections
 from labeling.models import Study
-from labeling.services.agreement import measure
+from labeling.rating.agreement import measure
 from labeling.tables.options import Options
 from labeling.tables.table import Table, from_frame
 
@@ -29,8 +30,8 @@ class Subject:
     results: Results
 
     @property
-    def shown(self) -> Shown:
-        return Shown.of(self.results)
+    def shown(self) -> Selection:
+        return Selection.of(self.results)
 
 
 @dataclass(frozen=True)
@@ -39,7 +40,7 @@ class Section:
     template: str  # sees the block as `it`; every `Figure` in the block is also saved as files
     block: Block
     tables: Callable[[], Iterator[tuple[str, Table]]] = lambda: iter(())  # each saved as NAME.csv
-    sheets: dict[str, Sheet] = field(default_factory=dict)  # each saved as NAME.tex
+    sheets: dict[str, DisplayTable] = field(default_factory=dict)  # each saved as NAME.tex
 
 
 def _findings(subject: Subject) -> Section:
@@ -48,16 +49,16 @@ def _findings(subject: Subject) -> Section:
         yield "prevalence", from_frame(comparison.prevalence, simulated=subject.data.simulated)
         yield "tests", from_frame(comparison.tests, simulated=subject.data.simulated)
 
-    block = findings.overview(subject.shown)
+    block = blocks.overview(subject.shown)
     sheets = {"coverage": block["coverage"]} | (
-        {"prevalence": findings.by_label(subject.shown)} if "advice" in block else {}
+        {"prevalence": blocks.by_label(subject.shown)} if "advice" in block else {}
     )
     return Section("Findings", "analysis/overview.html", block, tables, sheets)
 
 
 def _labels(subject: Subject) -> Section:
     shown = subject.shown
-    details = [findings.detail(shown, label) for label in shown.labels]
+    details = [blocks.detail(shown, label) for label in shown.labels]
     rows = [[Cell(detail["label"]["name"]), *row] for detail in details for row in detail["tests"].rows]
     sheets = {}
     if rows:
@@ -73,7 +74,7 @@ def _agreement(subject: Subject) -> Section:
     def tables() -> Iterator[tuple[str, Table]]:
         yield "agreement", from_frame(measure(subject.data), simulated=subject.data.simulated)
 
-    sheet = findings.agreement(subject.shown)
+    sheet = blocks.agreement(subject.shown)
     sheets = {"agreement": sheet} if sheet.rows else {}
     return Section("Agreement between raters", "analysis/report_agreement.html", sheets, tables, sheets)
 
@@ -83,13 +84,13 @@ def _model_check(subject: Subject) -> Section:
         checked = check_models(subject.data, replace(subject.options, model=""))
         yield "model_check", from_frame(checked, simulated=subject.data.simulated)
 
-    block = checks.model_check(subject.shown)
+    block = model_check.model_check(subject.shown)
     sheets = {"model_check": block["sheet"]} if block["sheet"] else {}
     return Section("Model check", "analysis/model_check.html", block if sheets else {}, tables, sheets)
 
 
 def _methods(subject: Subject) -> Section:
-    return Section("Methods", "analysis/methods.html", findings.method(subject.shown))
+    return Section("Methods", "analysis/methods.html", blocks.method(subject.shown))
 
 
 # A section with an empty block is left off the page, though its tables are still written.

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from analysis.report import measures, mentions
-from analysis.report.marked import rarest_words
-from analysis.report.measure_detail import Detail
-from analysis.tables.measures import TABLES
+from analysis.display.marked import rarest_words
+from analysis.measures import blocks
+from analysis.measures.detail import Detail
+from analysis.measures.tables import TABLES
+from analysis.mentions import blocks as mention_blocks
 from labeling.tables.options import Options
 from labeling.tables.table import Table, from_frame
 
@@ -17,20 +18,20 @@ MAX_CORPORA = 3  # Each has some twenty figures.
 
 
 def keywords_section(subject: "Subject") -> "Section":
-    from analysis.tables import summaries
-    from analysis.tables.keyword_frames import label_words
+    from analysis.keywords.words import label_words
+    from analysis.measures import summaries
 
     words = label_words(subject.data, _options(subject))
     summary = summaries.of_keywords(subject.data, words, _options(subject))
-    block = {"sheet": mentions.keywords(summary), "warnings": words.warnings} if len(words.table) else {}
+    block = {"sheet": mention_blocks.keywords(summary), "warnings": words.warnings} if len(words.table) else {}
     table = from_frame(words.table, simulated=subject.data.simulated)
     sheets = {"keywords": block["sheet"]} if block else {}
     return _section("Each label's words", "analysis/keywords.html", block, lambda: iter([("keywords", table)]), sheets)
 
 
 def measures_section(subject: "Subject") -> "Section":
-    from analysis.tables import summaries
-    from analysis.tables.measure_frames import load_measured
+    from analysis.measures import summaries
+    from analysis.measures.frames import load_measured
 
     study, simulated = subject.study, subject.data.simulated
     measured = load_measured(study, subject.data, _options(subject))
@@ -53,21 +54,21 @@ def measures_section(subject: "Subject") -> "Section":
         for key in corpus["means"]:
             detail = Detail(summary, corpus, key).block()
             # A label's map is in the section on that label, and only its clear correlations earn a figure here.
-            if key in measures.MEASURES:
+            if key in blocks.MEASURES:
                 details.append(detail)
             elif against := [each for each in detail["against"] if each["significant"]]:
                 details.append(detail | {"map": None, "against": against})
     examples = [rarest_words(study.measures.get(text=pk)) for pk in shown[0]["examples"]]
-    sheets = {"correlations": measures.table_one(summary), "absence_check": measures.rule_check(summary)}
+    sheets = {"correlations": blocks.table_one(summary), "absence_check": blocks.rule_check(summary)}
     block = sheets | {"warnings": summary["warnings"], "details": details, "examples": examples}
-    block |= {"methods": measures.methods(summary), "n_others": len(ranked) - len(shown)}
+    block |= {"methods": blocks.methods(summary), "n_others": len(ranked) - len(shown)}
     sheets = {name: sheet for name, sheet in sheets.items() if sheet.rows}
     return _section("Measures", "analysis/report_measures.html", block, tables, sheets)
 
 
 def mentions_section(subject: "Subject") -> "Section":
-    from analysis.tables import summaries
-    from analysis.tables.mention_frames import load_named
+    from analysis.measures import summaries
+    from analysis.mentions.frames import load_named
 
     named = load_named(subject.study, subject.data, subject.options)
 
@@ -77,7 +78,7 @@ def mentions_section(subject: "Subject") -> "Section":
         yield "representation_splits", from_frame(named.splits())
 
     block = (
-        mentions.representation(summaries.of_mentions(subject.study, named, subject.options))
+        mention_blocks.representation(summaries.of_mentions(subject.study, named, subject.options))
         if len(named.texts)
         else {}
     )

@@ -4,10 +4,10 @@
 in `labeling.reliability`. A model's labels and adjudications have `id` and the same label columns, a row per text.
 """
 
+from analysis.stats.alt_test import alt_test
 from analysis.stats.checking import model_check
 from analysis.stats.comparison import Comparison, compare, compare_means
 from analysis.stats.pilot import pilot_inputs
 from analysis.stats.planning import plan
-from analysis.stats.replacement import alt_test
 
 __all__ = ["Comparison", "alt_test", "compare", "compare_means", "model_check", "pilot_inputs", "plan"]

@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
+from analysis.stats.alt_test import MIN_TEXTS, check_epsilon, comparable, contests, leads
 from analysis.stats.differences import LEVEL, adjusted
 from analysis.stats.layout import moments, ratio, read_layout
-from analysis.stats.replacement import MIN_TEXTS, check_epsilon, comparable, contests, leads
-from labeling.formats.codebook import Codebook, Column
+from labeling.codebook import Codebook, Column
 from labeling.reliability.coefficients import kappa_of
 from labeling.reliability.labels import answers_of, codes_by_id, infer_codebook, read_ids
 from labeling.reliability.votes import Ratings, Votes

@@ -11,8 +11,8 @@ from analysis.stats.estimates import Estimates, estimate_scopes
 from analysis.stats.layout import Layout, read_layout
 from analysis.stats.merging import Design, merged_scopes, read_design
 from analysis.stats.tables import Block, prevalence_table, tests_table
+from labeling.codebook import Codebook
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook
 from labeling.reliability.labels import answers_of, codes_by_id, compared_labels, infer_codebook, require, score_codes
 from labeling.reliability.votes import Ratings
 from labeling.reliability.voting import outcomes

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import special
 
 from analysis.stats.layout import Layout, moments, ratio
+from labeling.wording import counted
 
 SCOPES = ("texts", "these_places", "general")
 MIN_PLACES = 3
@@ -118,7 +119,3 @@ def interval(estimates: Estimates, is_share: bool) -> tuple[np.ndarray, np.ndarr
     s = ratio(t**2, effective)
     margin = np.sqrt(s * p * (1 - p) + s**2 / 4)
     return np.clip((p + s / 2 - margin) / (1 + s), 0, p), np.clip((p + s / 2 + margin) / (1 + s), p, 1)
-
-
-def counted(n: int, noun: str) -> str:
-    return f"{n:,} {noun}{'' if n == 1 else 's'}"

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.stats.estimates import Estimates, counted, explain, over_places
+from analysis.stats.estimates import Estimates, explain, over_places
 from analysis.stats.layout import Layout, moments, ratio
 from labeling.errors import UserError
 from labeling.reliability.labels import read_ids, read_keys
+from labeling.wording import counted
 
 MIN_HUMAN = 20
 FEW_HUMAN = 50

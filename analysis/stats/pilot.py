@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.comparison import label_values
-from analysis.stats.estimates import counted
 from analysis.stats.layout import Layout, moments, read_layout
 from analysis.stats.merging import FEW_HUMAN, FEW_POSITIVES
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
 from labeling.reliability.labels import infer_codebook
+from labeling.wording import counted
 
 INPUTS = ["places", "texts_per_place", "groups", "prevalence", "correlation", "miss_rate", "false_alarm_rate"]
 

@@ -1,13 +1,13 @@
 from django.urls import path
 
-from analysis.views import behind, exports, plan, results
+from analysis.views import drilldown, exports, plan, results
 
 urlpatterns = [
     path("studies/<slug:slug>/results/", results.results, name="results"),
     path("studies/<slug:slug>/results/label/", results.label, name="result_label"),
-    path("studies/<slug:slug>/results/texts/", behind.result_texts, name="result_texts"),
+    path("studies/<slug:slug>/results/texts/", drilldown.result_texts, name="result_texts"),
     path("studies/<slug:slug>/model-check/", results.model_check, name="model_check"),
-    path("studies/<slug:slug>/model-check/texts/", behind.differences, name="model_differences"),
+    path("studies/<slug:slug>/model-check/texts/", drilldown.differences, name="model_differences"),
     path("studies/<slug:slug>/plan/", plan.plan, name="plan"),
     path("studies/<slug:slug>/exports/", exports.exports, name="exports"),
     path("studies/<slug:slug>/exports/release.zip", exports.release, name="export_release"),

@@ -12,17 +12,17 @@ from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from analysis.exports import TABLES
+from analysis.findings import stored_results
+from analysis.findings.results import Results
+from analysis.findings.sentences import describe_options
 from analysis.models import Report
-from analysis.report.wording import describe_options
-from analysis.results.stored import Results
-from analysis.services import reports as service
-from analysis.services import results
-from analysis.tables import TABLES
-from analysis.views.asking import Asked, download
+from analysis.report import storing as service
+from analysis.views.result_page import Asked, download
+from labeling import audit
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
-from labeling.formats.writers import FORMATS
+from labeling.files.writers import FORMATS
 from labeling.models import Job, Study
-from labeling.services import audit
 
 EVERY_MODEL = ("model_labels", "model_check")  # unless the address names one
 # A report carries its own styles, and may do nothing else.
@@ -48,7 +48,7 @@ def table(request: StudyRequest, study: Study, name: str, format: str) -> HttpRe
 
 @study_role(RESEARCHER)
 def release(request: StudyRequest, study: Study) -> HttpResponseBase:
-    from labeling.tables.release import release_zip
+    from labeling.exports.release import release_zip
 
     pieces = release_zip(study)
     audit.record(study, request.user, "Downloaded the dataset release")
@@ -93,7 +93,7 @@ def delete_report(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 
 def _options(asked: Asked) -> dict[str, Any]:
-    stored = results.latest(asked.study)
+    stored = stored_results.latest(asked.study)
     form = asked.form(Results(bytes(stored.content)) if stored else None)
     description = describe_options(asdict(asked.with_model), asked.split)
     return {"form": form, "query": urlencode(asked.pairs), "description": description}

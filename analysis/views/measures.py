@@ -10,16 +10,16 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
-from analysis.report import measures as report
-from analysis.report import mentions
-from analysis.report.marked import rarest_words
-from analysis.report.measure_detail import Detail
-from analysis.report.shown import no_link
-from analysis.results.stored import Row
-from analysis.services import measuring, summaries
+from analysis.display.marked import rarest_words
+from analysis.findings.results import Row
+from analysis.findings.selection import no_link
+from analysis.measures import blocks as report
+from analysis.measures import measuring, stored_summaries
+from analysis.measures.detail import Detail
+from analysis.mentions import blocks
 from analysis.text.entities import beyond_prompt
 from analysis.text.language import NAMES
-from analysis.views.asking import Asked, figure_download
+from analysis.views.result_page import Asked, figure_download
 from labeling import geo
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
@@ -33,8 +33,8 @@ def summary_page(
     """Show the stored summary at once, and have it refreshed if it is out of date."""
     study, query = request.study, request.GET
     asked = Asked.read(study, query)
-    stored = summaries.latest(study, subject, asked.options)
-    job = summaries.refresh(study, subject, asked.options, stored, at_once="refresh" in query)
+    stored = stored_summaries.latest(study, subject, asked.options)
+    job = stored_summaries.refresh(study, subject, asked.options, stored, at_once="refresh" in query)
     if "refresh" in query:
         rest = query.copy()
         del rest["refresh"]
@@ -82,7 +82,7 @@ def measures(request: StudyRequest, study: Study) -> HttpResponseBase:
 @study_role(RESEARCHER)
 def keywords(request: StudyRequest, study: Study) -> HttpResponseBase:
     def block(summary: Row, link: Link) -> Row:
-        sheet = mentions.keywords(summary, lambda pk: reverse("text", args=[study.slug, pk]))
+        sheet = blocks.keywords(summary, lambda pk: reverse("text", args=[study.slug, pk]))
         return {"sheet": sheet, "warnings": summary["warnings"]}
 
     return summary_page(request, "keywords", "Each label's words", block)

@@ -10,9 +10,9 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from analysis.services import frequencies, measuring
-from analysis.services import indicators as service
-from analysis.services.indicator_files import read_indicator
+from analysis.measures import frequencies, measuring
+from analysis.measures import indicators as service
+from analysis.measures.indicator_files import read_indicator
 from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER, install_command, installed_pipelines
 from analysis.text.language import NAMES
 from analysis.text.tokens import read_stop_words

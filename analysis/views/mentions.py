@@ -10,16 +10,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_POST
 
-from analysis.measure_models import Mention
-from analysis.report.marked import marked
-from analysis.report.mentions import representation
-from analysis.report.shown import count
-from analysis.services import mentions as service
+from analysis.display.marked import marked
+from analysis.mentions import corrections as service
+from analysis.mentions.blocks import representation
+from analysis.models.measures import Mention
 from analysis.views.measures import summary_page
 from labeling import geo
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
 from labeling.models import Study, Text
+from labeling.wording import counted
 
 QUEUES = {"": "Not yet reviewed", "unsure": "With an unsure city", "all": "All texts"}
 
@@ -109,7 +109,7 @@ def _act(request: StudyRequest, text: Text, found: list[Mention]) -> str:
         raise Http404
     others = service.decide(text, (int(start), int(end)), action, choice, like=like, user=request.user)
     if like and action != "undo":
-        messages.success(request, f"That also applies to {count(others, 'like mention')}, and to any found later.")
+        messages.success(request, f"That also applies to {counted(others, 'like mention')}, and to any found later.")
     following = next((each.start for each in found if each.start > int(start) and action != "undo"), int(start))
     return _address(request, text.pk, at=following)
 

@@ -6,10 +6,10 @@ from django import forms
 from django.http import HttpResponseBase
 from django.shortcuts import render
 
-from analysis.report.planning import planned
-from analysis.results.stored import Results, Row
-from analysis.services import results
-from analysis.views.asking import figure_download
+from analysis.findings import stored_results
+from analysis.findings.planning import planned
+from analysis.findings.results import Results, Row
+from analysis.views.result_page import figure_download
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
 
@@ -43,8 +43,8 @@ class PlanForm(forms.Form):
 
 @study_role(RESEARCHER)
 def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
-    stored = results.latest(study)
-    job = results.refresh(study, stored, results.DEFAULTS, "")
+    stored = stored_results.latest(study)
+    job = stored_results.refresh(study, stored, stored_results.DEFAULTS, "")
     found = Results(bytes(stored.content)) if stored else None
     pilots = {row["label"]: row for row in found.part("pilot") if row["prevalence"]} if found else {}
     pilot = pilots.get(request.GET.get("pilot", ""), next(iter(pilots.values()), None))

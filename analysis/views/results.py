@@ -6,29 +6,30 @@ from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from analysis.report import checks, findings
-from analysis.report.shown import SCOPES, SOURCES, Shown
-from analysis.report.wording import SCOPE_MEANINGS
-from analysis.views.asking import results_page
+from analysis.findings import blocks
+from analysis.findings import model_check as checks
+from analysis.findings.selection import SCOPES, SOURCES, Selection
+from analysis.findings.sentences import SCOPE_MEANINGS
+from analysis.views.result_page import results_page
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
 
 
 @study_role(RESEARCHER)
 def results(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(shown: Shown) -> dict[str, Any]:
-        return findings.overview(shown) | findings.method(shown) | _switches(shown)
+    def block(shown: Selection) -> dict[str, Any]:
+        return blocks.overview(shown) | blocks.method(shown) | _switches(shown)
 
     return results_page(request, "analysis/results_page.html", "Findings", block)
 
 
 @study_role(RESEARCHER)
 def label(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(shown: Shown) -> dict[str, Any] | HttpResponse:
+    def block(shown: Selection) -> dict[str, Any] | HttpResponse:
         chosen = next((each for each in shown.labels if each["key"] == request.GET.get("label")), None)
         if chosen is None:  # A filter may have left it with no answers.
             return redirect(shown.link("results") or reverse("results", args=[study.slug]))
-        return findings.detail(shown, chosen) | _switches(shown, chosen["key"])
+        return blocks.detail(shown, chosen) | _switches(shown, chosen["key"])
 
     return results_page(request, "analysis/label_page.html", "Findings", block)
 
@@ -40,7 +41,7 @@ def model_check(request: StudyRequest, study: Study) -> HttpResponseBase:
     )
 
 
-def _switches(shown: Shown, label: str = "") -> dict[str, Any]:
+def _switches(shown: Selection, label: str = "") -> dict[str, Any]:
     """Links to the other labels, sources and scopes. Each is (name, address, is current, is the one to quote)."""
     about, here = shown.results.about, {"label": label, "source": shown.source, "scope": shown.scope}
 

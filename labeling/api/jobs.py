@@ -12,9 +12,10 @@ from rest_framework.response import Response
 
 from labeling import access
 from labeling.api.base import StudyList, StudyView, checked
-from labeling.formats.mapping import parse_mapping
+from labeling.files.mapping import parse_mapping
+from labeling.imports import importing, uploaded_files
+from labeling.jobs import runner
 from labeling.models import Batch, Job
-from labeling.services import importing, importing_uploads, jobs
 
 
 class JobSerializer(serializers.ModelSerializer[Job]):
@@ -26,7 +27,7 @@ class JobSerializer(serializers.ModelSerializer[Job]):
 
 
 class ControlSerializer(serializers.Serializer[Any]):
-    action = serializers.ChoiceField(jobs.ACTIONS)
+    action = serializers.ChoiceField(runner.ACTIONS)
 
 
 class ImportSerializer(serializers.Serializer[Any]):
@@ -60,7 +61,7 @@ class OneJob(StudyView):
     def post(self, request: Request, slug: str, id: int) -> Response:
         """Pause, resume or cancel a job."""
         job = get_object_or_404(self.study.jobs, pk=id)
-        jobs.control(job, checked(ControlSerializer, request.data)["action"], self.user)
+        runner.control(job, checked(ControlSerializer, request.data)["action"], self.user)
         return Response(JobSerializer(job).data)
 
 
@@ -72,6 +73,6 @@ class Imports(StudyView):
         """Import texts, ratings or a model's labels, in any format that the upload page takes. It is all or nothing."""
         sent = checked(ImportSerializer, request.data)
         mapping = parse_mapping(sent.pop("map", []))
-        paths = importing_uploads.kept(self.study, importing_uploads.keep(self.study, sent.pop("file")))
+        paths = uploaded_files.kept(self.study, uploaded_files.keep(self.study, sent.pop("file")))
         options = importing.ImportOptions(mapping=mapping, **sent)
         return Response(JobSerializer(importing.start_import(self.study, paths, options, user=self.user)).data, 202)

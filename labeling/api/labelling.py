@@ -9,10 +9,12 @@ from rest_framework.response import Response
 
 from labeling import access
 from labeling.api.base import StudyView
-from labeling.formats.scoring import usable
+from labeling.codebook.scoring import usable
+from labeling.crowd import joining
 from labeling.models import Member, Skip, Study, Text
 from labeling.models.crowd import Item, Participant, Trial
-from labeling.services import accounts, course, joining, queue, rating
+from labeling.rating import queue, submitting, training
+from labeling.studies import accounts
 from labeling.templatetags.display import markdown
 
 
@@ -67,19 +69,19 @@ class Next(RaterView):
 class Ratings(RaterView):
     def post(self, request: Request, slug: str) -> Response:
         """Store a rating or a correction, and take the next text. Sent twice, it is stored once."""
-        return self.reply(rating.submit(self.rater, **self.sent(RatingSerializer)))
+        return self.reply(submitting.submit(self.rater, **self.sent(RatingSerializer)))
 
 
 class Skips(RaterView):
     def post(self, request: Request, slug: str) -> Response:
         """Pass over a text, and take the next."""
-        return self.reply(rating.skip(self.rater, **self.sent(SkipSerializer)))
+        return self.reply(submitting.skip(self.rater, **self.sent(SkipSerializer)))
 
 
 class Recent(RaterView):
     def get(self, request: Request, slug: str, back: int) -> Response:
         """One of your latest ratings, counting back from 1, with the handle that corrects it."""
-        recent = rating.recent(self.rater)
+        recent = submitting.recent(self.rater)
         if not 1 <= back <= len(recent):
             return Response({"detail": "There is no earlier rating to correct.", "problems": []}, 404)
         handle, text, values = recent[back - 1]
@@ -90,7 +92,7 @@ class Recent(RaterView):
 def shown(study: Study, text: int | Item) -> dict[str, str]:
     """All that a rater sees of a text, given its key, or of an item."""
     if isinstance(text, Item):
-        body, place = text.body, text.place if course.needs_place(study) else ""
+        body, place = text.body, text.place if training.needs_place(study) else ""
     else:
         row = Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text])[0]
         body, place = row.body, str(row.place) if study.show_place and row.place_id else ""
@@ -100,8 +102,8 @@ def shown(study: Study, text: int | Item) -> dict[str, str]:
 def _guidance(turn: queue.Turn, rater: Participant) -> dict[str, Any]:
     """`stage` in training, `feedback` after a practice text, and `exit` once a rater's work has ended."""
     data: dict[str, Any] = {}
-    if turn.trial and turn.trial.item.kind != course.GOLD:
-        data["stage"] = course.stage(rater, turn.round, turn.trial)
+    if turn.trial and turn.trial.item.kind != training.GOLD:
+        data["stage"] = training.stage(rater, turn.round, turn.trial)
     if turn.practised and turn.practised.forms:
         data["feedback"] = _feedback(turn.practised)
     if turn.state != "text" and (rater.outcome or rater.quota):

@@ -13,11 +13,12 @@ from rest_framework.response import Response
 
 from labeling import access
 from labeling.api.base import Pages, StudyList, StudyView, checked
+from labeling.codebook import toml_file
+from labeling.db import writing
 from labeling.errors import Conflict
-from labeling.formats import codebook_file
 from labeling.models import Draw, Member, Study
-from labeling.services import accounts, sampling, studies
-from labeling.services.writing import writing
+from labeling.rating import sampling
+from labeling.studies import accounts, managing
 
 
 class StudySerializer(serializers.Serializer[Study]):
@@ -81,11 +82,11 @@ class Studies(generics.ListAPIView[Study]):
         if not request.user.is_superuser:
             raise PermissionDenied("Only the site's admins can create a study.")
         sent = checked(NewStudySerializer, request.data)
-        spec = sent.pop("codebook", codebook_file.DEFAULT)
+        spec = sent.pop("codebook", toml_file.DEFAULT)
         # Only built-in names are loaded: a request must not be able to name a file on the server.
-        is_built_in = spec in codebook_file.built_in_codebooks()
-        codebook = codebook_file.load_codebook(spec) if is_built_in else codebook_file.check_codebook(spec)
-        study = studies.create_study(codebook=codebook, user=cast(User, request.user), **sent)
+        is_built_in = spec in toml_file.built_in_codebooks()
+        codebook = toml_file.load_codebook(spec) if is_built_in else toml_file.check_codebook(spec)
+        study = managing.create_study(codebook=codebook, user=cast(User, request.user), **sent)
         return Response(StudySerializer(study).data, 201)
 
 

@@ -7,9 +7,9 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from labeling import audit
 from labeling.api.base import StudyList
 from labeling.models import ModelLabel, Rating, Text
-from labeling.services import audit
 from labeling.tables.texts import text_columns, text_rows
 
 

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from rest_framework import authentication, exceptions
 
 from labeling.models import ApiToken
-from labeling.services.accounts import digest
+from labeling.studies.accounts import digest
 
 
 class TokenAuthentication(authentication.TokenAuthentication):

@@ -1,1 +1,1 @@
-"""Reading and writing files. No Django."""
+"""Keeps a released import path working. See `labeling.codebook`."""

@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
+from labeling.codebook import Codebook, Values
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Values
 from labeling.llm.replies import Messages
 
 _HOW_MANY = {

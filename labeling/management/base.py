@@ -8,8 +8,8 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 
 from labeling.errors import UserError
+from labeling.jobs.runner import DISK_FULL, is_disk_full
 from labeling.models import Job
-from labeling.services.jobs import DISK_FULL, is_disk_full
 
 
 class ProductCommand(BaseCommand):
@@ -45,7 +45,7 @@ class ProductCommand(BaseCommand):
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[Job], None] | None]:
-    """Gives the `on_progress` of `jobs.run_now`. It draws only on a terminal."""
+    """Gives the `on_progress` of `runner.run_now`. It draws only on a terminal."""
     if not sys.stderr.isatty():
         yield None
         return

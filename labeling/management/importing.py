@@ -5,12 +5,12 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from labeling.formats.mapping import parse_mapping
-from labeling.formats.table import counted, listed
+from labeling.files.mapping import parse_mapping
+from labeling.imports.importing import ImportOptions, check_files, import_files
+from labeling.imports.summary import ImportSummary
 from labeling.management.base import ProductCommand, progress_bar
-from labeling.services.importing import ImportOptions, check_files, import_files
-from labeling.services.importing_report import Report
-from labeling.services.studies import find_study
+from labeling.studies.managing import find_study
+from labeling.wording import counted, listed
 
 _TABLES_SHOWN, _PLACES_SHOWN = 3, 30
 
@@ -49,7 +49,7 @@ class ImportCommand(ProductCommand):
         for warning in warnings:
             self.tell(f"Warning: {warning}")
 
-    def _show(self, report: Report) -> None:
+    def _show(self, report: ImportSummary) -> None:
         for table in report.tables[:_TABLES_SHOWN]:
             self.stdout.write(f"{table.name} ({table.description})")
             width = min(40, max(map(len, table.columns)))

@@ -12,9 +12,9 @@ from labeling.llm.replies import read_completion
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.models import Study
 from labeling.models.runs import Run
-from labeling.services import runs, runs_batch_files, runs_requests, runs_sending
-from labeling.services.runs import Controls
-from labeling.services.studies import find_study
+from labeling.runs import batch_api, lifecycle, run_requests, sending
+from labeling.runs.lifecycle import Controls
+from labeling.studies.managing import find_study
 
 
 class RunCommand(ProductCommand):
@@ -48,7 +48,7 @@ class RunCommand(ProductCommand):
         connection = None if options["dry_run"] or options["write_batch"] else _connection(options)
         chosen = {f.name: options[f.name] for f in fields(Controls) if options.get(f.name) is not None}
         if options["trial"]:
-            chosen.setdefault("limit", runs.TRIAL_SIZE)
+            chosen.setdefault("limit", lifecycle.TRIAL_SIZE)
         chosen["connection"] = connection.name if connection else ""
         controls = Controls(**chosen)
         for model in options["model"]:
@@ -58,24 +58,24 @@ class RunCommand(ProductCommand):
             elif connection:
                 self._send(run, controls, connection, options["retry_failed"])
             else:
-                numbers = runs_requests.to_send(run, controls.limit, every_failure=options["retry_failed"])
-                self.stdout.write(f"Run {run.number}: {run}. {runs_requests.estimate(run, numbers)}")
+                numbers = run_requests.to_send(run, controls.limit, every_failure=options["retry_failed"])
+                self.stdout.write(f"Run {run.number}: {run}. {run_requests.estimate(run, numbers)}")
 
     def _send(self, run: Run, controls: Controls, connection: connections.Connection, retry_failed: bool) -> None:
-        numbers = runs_requests.to_send(run, controls.limit, every_failure=retry_failed)
-        self.tell(f"Run {run.number}: {run} at {connection.host}. {runs_requests.estimate(run, numbers)}")
-        job = runs.start(run, controls, retry_failed=retry_failed, foreground=True)
+        numbers = run_requests.to_send(run, controls.limit, every_failure=retry_failed)
+        self.tell(f"Run {run.number}: {run} at {connection.host}. {run_requests.estimate(run, numbers)}")
+        job = lifecycle.start(run, controls, retry_failed=retry_failed, foreground=True)
         try:
             with progress_bar() as on_progress:
-                runs_sending.run_here(job, connection, on_progress)
+                sending.run_here(job, connection, on_progress)
         except UserError:
             run.refresh_from_db()
-            self.tell(f"So far: {runs_sending.summary(run)} The same command goes on from here.")
+            self.tell(f"So far: {sending.summary(run)} The same command goes on from here.")
             raise
         run.refresh_from_db()
         if controls.trial:
             shown = list(run.replies.order_by("pk")[: controls.limit])
-            asked = dict(runs_requests.bodies(run, [reply.number for reply in shown]))
+            asked = dict(run_requests.bodies(run, [reply.number for reply in shown]))
             for reply in shown:
                 said = "\n".join(filter(None, [read_completion(reply.raw).content, reply.detail]))
                 self.stdout.write(f"> {asked[reply.number]['messages'][-1]['content'][:300]}\n{said}\n\n")
@@ -84,14 +84,14 @@ class RunCommand(ProductCommand):
             self.tell("The trial added nothing to the study. Run the command without --trial to go on.")
         if run.labeller and run.labeller.name != run.model:
             self.tell(f"The study has other labels from {run.model}, so these are stored as {run.labeller.name!r}.")
-        if runs_requests.failures(run).exists():
+        if run_requests.failures(run).exists():
             self.tell(
                 f"`trigpoint export {run.study.slug} model_failures` lists the failures; --retry-failed resends them."
             )
 
     def _write_batch(self, run: Run, controls: Controls, folder: Path, retry_failed: bool) -> None:
         folder.mkdir(parents=True, exist_ok=True)
-        for name, lines in runs_batch_files.request_files(run, controls, retry_failed=retry_failed):
+        for name, lines in batch_api.request_files(run, controls, retry_failed=retry_failed):
             with (folder / name).open("wb") as file:
                 file.writelines(lines)
             self.stdout.write(str(folder / name))

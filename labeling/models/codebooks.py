@@ -2,7 +2,7 @@ from functools import cached_property
 
 from django.db import models
 
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
 from labeling.models.studies import Study
 
 

@@ -94,7 +94,7 @@ class Participant(models.Model):
     reviewed_at = models.DateTimeField(null=True)  # checks from before it cannot pause them again
     outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
 
-    n_rated: int  # ratings and gold checks together; set by `services.course.participant_of`
+    n_rated: int  # ratings and gold checks together; set by `rating.training.participant_of`
 
 
 class QualitySnapshot(models.Model):

@@ -5,7 +5,7 @@ from labeling.models.studies import Study
 
 
 class Job(models.Model):
-    """The record of a piece of background work. See `services.jobs`."""
+    """The record of a piece of background work. See `labeling.jobs`."""
 
     class State(models.TextChoices):
         RUNNING = "running"

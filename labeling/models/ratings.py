@@ -1,4 +1,4 @@
-"""Answers about a text. Each `values` field holds `formats.codebook.Values`."""
+"""Answers about a text. Each `values` field holds `codebook.Values`."""
 
 from django.db import models
 from django.utils import timezone

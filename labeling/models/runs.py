@@ -3,7 +3,7 @@ from functools import cached_property
 
 from django.db import models
 
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
 from labeling.llm.replies import OUTCOMES
 from labeling.models.jobs import Job
 from labeling.models.ratings import Labeller

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 
 if TYPE_CHECKING:
-    from labeling.formats.codebook import Codebook
+    from labeling.codebook import Codebook
     from labeling.models.rounds import Round
 
 
@@ -15,7 +15,7 @@ class Study(models.Model):
     hold_minutes = models.PositiveIntegerField(default=30)
     # Whether it has a `Crowd` row. Kept here, so that other studies' raters pay no query to find out.
     has_crowd = models.BooleanField(default=False)
-    # Goes up with every change that can move a result. See `services.writing.touch`.
+    # Goes up with every change that can move a result. See `db.mark_results_stale`.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 

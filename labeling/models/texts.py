@@ -7,7 +7,7 @@ from labeling.models.jobs import Job
 from labeling.models.places import Place
 from labeling.models.studies import Study
 
-Row = TypeVar("Row", bound=models.Model)
+Staged = TypeVar("Staged", bound=models.Model)
 
 
 class Batch(models.Model):
@@ -30,10 +30,10 @@ class Batch(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
 
 
-class Published(models.Manager[Row]):
+class Published(models.Manager[Staged]):
     """Leaves out the rows of unfinished imports."""
 
-    def get_queryset(self) -> models.QuerySet[Row]:
+    def get_queryset(self) -> models.QuerySet[Staged]:
         return super().get_queryset().exclude(batch_id__in=Batch.objects.filter(published=False).values("pk"))
 
 

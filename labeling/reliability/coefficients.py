@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from labeling.formats.codebook import Codebook, Question
+from labeling.codebook import Codebook, Question
 from labeling.reliability.alpha import alpha, masi_distances
 from labeling.reliability.labels import infer_codebook, look_up, read_codes, read_keys
 from labeling.reliability.votes import Ratings, Votes

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from labeling.codebook import Codebook, Column, Label, Question
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Column, Label, Question
 
 
 class ComparedLabel(NamedTuple):

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
 
 ERROR_RATE = 0.05
 MIN_TEXTS = 10

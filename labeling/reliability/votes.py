@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from labeling.codebook import Column
 from labeling.errors import UserError
-from labeling.formats.codebook import Column
 from labeling.reliability.labels import answers_of, read_codes, read_keys, require
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from labeling.codebook import Codebook, Column
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Column
 from labeling.reliability.dawid_skene import dawid_skene
 from labeling.reliability.labels import (
     ComparedLabel,

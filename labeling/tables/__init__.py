@@ -1,1 +1,1 @@
-"""Every bulk read, as DataFrames or streams of rows."""
+"""Bulk reads, as DataFrames or streams of rows. Nothing here writes."""

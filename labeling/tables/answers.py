@@ -10,7 +10,7 @@ import pandas as pd
 from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
-from labeling.formats.codebook import Codebook, Column
+from labeling.codebook import Codebook, Column
 from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Study
 from labeling.tables.reading import raw_rows
 

@@ -9,11 +9,12 @@ import numpy as np
 import pandas as pd
 
 from labeling import geo
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
+from labeling.db import read_snapshot
 from labeling.models import Place, Slot, Study
 from labeling.tables.answers import load_model_labels, load_rated
 from labeling.tables.options import Options
-from labeling.tables.reading import one_moment, raw_rows
+from labeling.tables.reading import raw_rows
 from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, text_rows
 
 
@@ -91,7 +92,7 @@ def load_selection(study: Study, options: Options, *, model_labels: bool = True)
 
 def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:
     """Everything but the texts' bodies, as it stood at one moment. `columns` names further columns of the texts."""
-    with one_moment():
+    with read_snapshot():
         codebook = study.codebook
         texts = texts_frame(study, columns)
         ids = texts["id"]

@@ -1,7 +1,6 @@
 """How bulk reads get their rows."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from django.db import connection
@@ -18,25 +17,3 @@ def raw_rows(queryset: QuerySet[Any, Any], size: int = 2000) -> Iterator[tuple[A
         cursor.execute(sql, params)
         while rows := cursor.fetchmany(size):
             yield from rows
-
-
-@contextmanager
-def one_moment() -> Iterator[None]:
-    """Make several queries see the database as it was at one moment, without holding up writers."""
-    if connection.in_atomic_block or _in_transaction():
-        yield
-        return
-    # Not `atomic`: on SQLite that takes the write lock.
-    begin = "BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
-    with connection.cursor() as cursor:
-        cursor.execute(begin)
-        try:
-            yield
-        finally:
-            cursor.execute("ROLLBACK")
-
-
-def _in_transaction() -> bool:
-    connection.ensure_connection()
-    driver = connection.connection
-    return bool(driver.in_transaction if connection.vendor == "sqlite" else driver.info.transaction_status)

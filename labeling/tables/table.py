@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from labeling.formats.writers import write_table
+from labeling.files.writers import write_table
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,1 +1,1 @@
-"""Pages. A view parses the request, checks access, and calls a service or a table."""
+"""Pages. A view parses the request, checks access, and calls a subject."""

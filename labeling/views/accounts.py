@@ -15,7 +15,7 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from labeling.access import UserRequest, public, signed_in
-from labeling.services import accounts
+from labeling.studies import accounts
 from labeling.views.forms import errors_to, posted
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"

@@ -7,9 +7,10 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.formats.codebook import Codebook, Label
+from labeling.codebook import Codebook, Label
 from labeling.models import Study
-from labeling.services import accounts, adjudication
+from labeling.rating import adjudication
+from labeling.studies import accounts
 from labeling.views.rating import KEY_ROWS
 
 

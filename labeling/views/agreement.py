@@ -5,7 +5,7 @@ from django.shortcuts import render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import AgreementSnapshot, Study
-from labeling.services import agreement as snapshots
+from labeling.rating import agreement as snapshots
 
 
 @study_role(RESEARCHER)

@@ -11,11 +11,10 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.codebook import Codebook, toml_file
 from labeling.errors import UserError
-from labeling.formats import codebook_file
-from labeling.formats.codebook import Codebook
 from labeling.models import Study
-from labeling.services import codebooks
+from labeling.studies import codebooks
 
 KINDS = {"many": "Tick all that apply", "one": "Pick one", "scale": "A scale, in order"}
 
@@ -30,7 +29,7 @@ def codebook(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(RESEARCHER)
 def download(request: StudyRequest, study: Study) -> HttpResponse:
-    text = codebook_file.write_codebook(codebooks.newest(study).content)
+    text = toml_file.write_codebook(codebooks.newest(study).content)
     headers = {"Content-Disposition": f'attachment; filename="{study.slug}-codebook.toml"'}
     return HttpResponse(text, content_type="application/toml; charset=utf-8", headers=headers)
 
@@ -41,10 +40,10 @@ def edit(request: StudyRequest, study: Study) -> HttpResponse:
     if request.method == "POST":
         try:
             if file := request.FILES.get("file"):
-                revised = codebook_file.parse_codebook(file.read(codebook_file.MAX_BYTES + 1), str(file.name))
+                revised = toml_file.parse_codebook(file.read(toml_file.MAX_BYTES + 1), str(file.name))
             else:
                 spec = _from_form(request.POST, _keys_ever_used(study))
-                revised = _rekeyed(study, codebook_file.check_codebook(spec))
+                revised = _rekeyed(study, toml_file.check_codebook(spec))
             if codebooks.revise(study, revised, request.user) == study.round.codebook:
                 messages.success(request, "Saved. Raters see the change when they next open the rating page.")
             return redirect("codebook", study.slug)
@@ -97,7 +96,7 @@ def _from_form(form: QueryDict, taken: set[str]) -> dict[str, Any]:
 def _keys_ever_used(study: Study) -> set[str]:
     books = [version.content for version in study.codebooks.all()]
     keys = {key for book in books for key in [*book.columns, *(question.key for question in book.questions)]}
-    return {key.lower() for key in keys} | codebook_file.RESERVED
+    return {key.lower() for key in keys} | toml_file.RESERVED
 
 
 def _new_key(name: str, taken: set[str]) -> str:

@@ -12,9 +12,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.crowd import joining
 from labeling.models import Study
 from labeling.models.crowd import Crowd
-from labeling.services import joining
 from labeling.views.forms import posted
 
 PROLIFIC = {

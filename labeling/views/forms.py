@@ -17,7 +17,7 @@ def posted(request: HttpRequest) -> dict[str, Any]:
 
 @contextmanager
 def errors_to(form: forms.BaseForm) -> Iterator[None]:
-    """Show a service's refusal on the form, and carry on after the block."""
+    """Show a refusal on the form, and carry on after the block."""
     try:
         yield
     except UserError as error:

@@ -11,13 +11,15 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.formats import limits, scoring
-from labeling.formats.codebook import Codebook, Values
-from labeling.formats.table import counted
+from labeling.codebook import Codebook, Values, scoring
+from labeling.crowd import items, joining
+from labeling.files import limits
+from labeling.imports import uploaded_files
 from labeling.models import Study
 from labeling.models.crowd import Crowd, Item
-from labeling.services import course, importing_uploads, items, joining
+from labeling.rating import training
 from labeling.views.forms import errors_to, posted
+from labeling.wording import counted
 
 
 class RulesForm(forms.Form):
@@ -53,7 +55,7 @@ class ItemForm(KindForm):
         self.codebook = study.codebook
         # Answers given as practice must not turn into a score.
         self.fields["kind"].disabled = bool(item.pk and item.trials.exists())
-        if not course.needs_place(study):
+        if not training.needs_place(study):
             del self.fields["place"]
         answers = self.codebook.to_answers(item.values or {})
         for question in self.codebook.questions:
@@ -90,14 +92,14 @@ def item_list(request: StudyRequest, study: Study) -> HttpResponse:
         return redirect("items", study.slug)
     if upload.is_valid():
         with errors_to(upload):
-            paths = importing_uploads.kept(study, importing_uploads.keep(study, [upload.cleaned_data["file"]]))
+            paths = uploaded_files.kept(study, uploaded_files.keep(study, [upload.cleaned_data["file"]]))
             try:
                 count, warnings = items.upload(study, upload.cleaned_data["kind"], paths[0], request.user)
             finally:
-                importing_uploads.forget(paths)
+                uploaded_files.forget(paths)
             messages.success(request, "\n".join([f"Added {counted(count, 'text')}.", *warnings]))
             return redirect("items", study.slug)
-    codebook, needs_place = study.codebook, course.needs_place(study)
+    codebook, needs_place = study.codebook, training.needs_place(study)
     stored = list(items.of(study).annotate(n_answers=Count("trials", filter=Q(trials__answered_at__isnull=False))))
     rows = [
         {"item": item, "answers": in_words(item.values, codebook), "fault": _fault(item, codebook, needs_place)}

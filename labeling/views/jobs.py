@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.jobs import runner
 from labeling.models import Study
-from labeling.services import jobs
 
 
 @study_role(RESEARCHER)
@@ -30,5 +30,5 @@ def status(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_role(ADMIN)
 @require_POST
 def control(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    jobs.control(get_object_or_404(study.jobs, pk=pk), request.POST.get("action", ""), request.user)
+    runner.control(get_object_or_404(study.jobs, pk=pk), request.POST.get("action", ""), request.user)
     return redirect("job", study.slug, pk)

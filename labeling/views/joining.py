@@ -7,9 +7,9 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from labeling.access import public
+from labeling.crowd import items, joining
 from labeling.errors import UserError
 from labeling.models.crowd import Crowd, Item
-from labeling.services import items, joining
 from labeling.views.accounts import BACKEND
 
 SESSION_DAYS = 90

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.db import writing
 from labeling.errors import UserError
 from labeling.models import Cursor, Invitation, Member, Skip, Study
-from labeling.services import accounts
-from labeling.services.writing import writing
+from labeling.studies import accounts
 from labeling.views.forms import errors_to, posted
 
 

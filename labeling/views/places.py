@@ -16,10 +16,11 @@ from django.views.decorators.http import require_POST
 from labeling import geo
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.errors import UserError
-from labeling.formats.table import counted
+from labeling.imports import uploaded_files
 from labeling.models import Grouping, Place, Study, Text
-from labeling.services import groupings, importing_uploads, places
+from labeling.studies import groupings, places
 from labeling.views.forms import errors_to, posted
+from labeling.wording import counted
 
 PAGE = 50
 _UNRESOLVED = Q(status=Place.Status.UNRESOLVED)
@@ -82,11 +83,11 @@ def grouping_list(request: StudyRequest, study: Study) -> HttpResponse:
     form = GroupingForm(**posted(request))
     if form.is_valid():
         with errors_to(form):
-            paths = importing_uploads.kept(study, importing_uploads.keep(study, [form.cleaned_data["file"]]))
+            paths = uploaded_files.kept(study, uploaded_files.keep(study, [form.cleaned_data["file"]]))
             try:
                 grouping = groupings.import_grouping(study, paths[0], form.cleaned_data["name"], request.user)
             finally:
-                importing_uploads.forget(paths)
+                uploaded_files.forget(paths)
             messages.success(request, f"Results can now be grouped by “{grouping.name}”.")
             return redirect("groupings", study.slug)
     used = list(_in_use(study))

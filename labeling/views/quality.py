@@ -10,16 +10,17 @@ from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
 
+from labeling import audit
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.crowd import erasing, quality, rater_status
 from labeling.errors import UserError
-from labeling.formats.table import counted
-from labeling.formats.writers import FORMATS
+from labeling.exports.raters import ADMIN_TABLES, roster
+from labeling.files.writers import FORMATS
 from labeling.models import Member, Skip, Study, Text
 from labeling.models.crowd import Trial
-from labeling.services import audit, erasing, quality, standing
 from labeling.tables.options import Options
-from labeling.tables.raters import ADMIN_TABLES, roster
 from labeling.views.items import in_words
+from labeling.wording import counted
 
 FLAGS = {
     "speeding": ("speeding", "Most texts took under a third of the usual time, or less time than reading them takes."),
@@ -69,7 +70,7 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
             erasing.erase(member, request.user)
             messages.success(request, f"The identity is erased. The ratings stay, under the name {member.name}.")
         elif "waive" in request.POST:
-            standing.waive_test(member, request.user)
+            rater_status.waive_test(member, request.user)
             messages.success(request, f"{member.name} may now rate.")
         else:
             _set_status(request, study, [member])
@@ -134,7 +135,7 @@ def _set_status(request: StudyRequest, study: Study, members: list[Member]) -> N
     try:
         if not form.is_valid() or not members:
             raise UserError("Tick at least one rater, and keep the reason to 300 characters.")
-        count = standing.set_status(study, members, by=request.user, **form.cleaned_data)
+        count = rater_status.set_status(study, members, by=request.user, **form.cleaned_data)
         messages.success(request, _OUTCOMES[form.cleaned_data["status"]].format(counted(count, "rater")))
     except UserError as error:
         messages.error(request, error.message)

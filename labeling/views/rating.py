@@ -8,9 +8,10 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import ensure_csrf_cookie
 
 from labeling.access import RATER, StudyRequest, View, study_role
-from labeling.formats.codebook import Codebook
+from labeling.codebook import Codebook
+from labeling.crowd import joining
 from labeling.models import Skip, Study
-from labeling.services import accounts, joining
+from labeling.studies import accounts
 
 KEY_ROWS = ("1234567890", "qwertyuiop", "asdfghjkl", "zxcvbnm")
 

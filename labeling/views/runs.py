@@ -11,17 +11,19 @@ from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
+from labeling import audit
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.errors import UserError
-from labeling.formats.sink import Sink
+from labeling.exports.runs import replies_table
+from labeling.files.sink import Sink
+from labeling.jobs import leases, runner
 from labeling.llm import connections, designs
 from labeling.llm.prompts import labelling_prompt
 from labeling.llm.replies import OUTCOMES, read_completion
 from labeling.llm.settings import write_settings
 from labeling.models import Job, Study
 from labeling.models.runs import Run
-from labeling.services import audit, jobs, leases, runs, runs_batch_files, runs_requests
-from labeling.tables.runs import replies_table
+from labeling.runs import batch_api, lifecycle, run_requests
 from labeling.views.forms import errors_to, posted
 from labeling.views.runs_forms import ControlsForm, GenerateForm, LabelForm
 
@@ -57,9 +59,9 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
             given = form.cleaned_data
             rest = (given["model"], given["settings"].splitlines(), request.user)
             if labels:
-                run = runs.labelling(study, given["source"], *rest)
+                run = lifecycle.labelling(study, given["source"], *rest)
             else:
-                run = runs.generation(study, given["source"], given["name"], *rest)
+                run = lifecycle.generation(study, given["source"], given["name"], *rest)
             if run.job_id:
                 messages.info(request, "This run already has that model, wording and settings, so it is used again.")
             return redirect("run", study.slug, run.number)
@@ -70,7 +72,7 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
 @study_role(ADMIN)
 def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBase:
     run, servers = get_object_or_404(study.runs, number=number), connections.connections()
-    counts, usable = runs_requests.outcomes(run), runs_requests.usable(run)
+    counts, usable = run_requests.outcomes(run), run_requests.usable(run)
     total, answered = study.texts.count() if run.labels else run.size, sum(counts.values())
     failed = sum(count for outcome, count in counts.items() if outcome not in usable)
     in_study = run.replies.filter(outcome__in=usable, delivered=True).count()
@@ -88,10 +90,10 @@ def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBa
     context |= {"total": total, "answered": answered, "failed": failed, "in_study": in_study, "held": held}
     context |= {"tokens": run.tokens_in + run.tokens_out, "settings": write_settings(run.settings)}
     if not running:
-        numbers = runs_requests.to_send(run)
-        example = [turn for _, body in runs_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
-        context |= {"estimate": runs_requests.estimate(run, numbers), "example": example}
-    context |= {"only_failures": only_failures, "trial_size": runs.TRIAL_SIZE} | _replies(request, run, counts)
+        numbers = run_requests.to_send(run)
+        example = [turn for _, body in run_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
+        context |= {"estimate": run_requests.estimate(run, numbers), "example": example}
+    context |= {"only_failures": only_failures, "trial_size": lifecycle.TRIAL_SIZE} | _replies(request, run, counts)
     return render(request, "labeling/run.html", context)
 
 
@@ -100,16 +102,17 @@ def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBa
 def control(request: StudyRequest, study: Study, number: int) -> HttpResponse:
     run, action = get_object_or_404(study.runs, number=number), request.POST.get("action")
     if action == "discard":
-        runs.discard(run, request.user)
+        lifecycle.discard(run, request.user)
         return redirect("runs", study.slug)
     if action == "results":
         files = [(str(file.name), cast(IO[bytes], file)) for file in request.FILES.getlist("files")]
-        found = runs_batch_files.read_results(study, files, request.user)
+        found = batch_api.read_results(study, files, request.user)
         for each in found:
-            runs.start(each, None, user=request.user)
+            lifecycle.start(each, None, user=request.user)
         run = found[0]
     elif action in ("pause", "cancel") and run.job:
-        getattr(jobs, action)(run.job)
+        stop = runner.pause if action == "pause" else runner.cancel
+        stop(run.job)
         audit.record(study, request.user, f"Asked to {action} run {run.number}")
     else:
         raise UserError("That cannot be done with this run.")
@@ -123,19 +126,19 @@ def download(request: StudyRequest, study: Study, number: int, what: str) -> Htt
         name = "prompt.txt" if run.labels else "design.toml"
         return _attachment([run.source.encode()], run, name, "text/plain; charset=utf-8")
     audit.record(study, request.user, f"Exported the {what} of run {run.number}")
-    table = replies_table([run], runs_requests.failures if what == "failures" else lambda run: run.replies.all())
+    table = replies_table([run], run_requests.failures if what == "failures" else lambda run: run.replies.all())
     return _attachment(table.write("csv", excel=True), run, f"{what}.csv", "text/csv; charset=utf-8")
 
 
 def _act(request: StudyRequest, run: Run, form: ControlsForm) -> HttpResponseBase:
     action, retry = request.POST.get("action"), form.cleaned_data.get("retry_failed", False)
     if action == "batch":
-        files = runs_batch_files.request_files(run, form.controls(), retry_failed=retry, user=request.user)
+        files = batch_api.request_files(run, form.controls(), retry_failed=retry, user=request.user)
         return _attachment(_zipped(files), run, "batch.zip", "application/zip")
     changes: dict[str, Any] = {"connection": connections.named(form.cleaned_data.get("connection", "")).name}
     if action == "trial":
-        changes |= {"trial": True, "limit": run.replies.count() + runs.TRIAL_SIZE}
-    runs.start(run, form.controls(**changes), retry_failed=retry, user=request.user)
+        changes |= {"trial": True, "limit": run.replies.count() + lifecycle.TRIAL_SIZE}
+    lifecycle.start(run, form.controls(**changes), retry_failed=retry, user=request.user)
     return redirect("run", run.study.slug, run.number)
 
 
@@ -144,14 +147,14 @@ def _replies(request: StudyRequest, run: Run, counts: dict[str, int]) -> dict[st
     chosen = run.replies.filter(outcome=outcome) if outcome in OUTCOMES else run.replies.all()
     page = Paginator(chosen.order_by("pk").values_list("pk", flat=True), 20).get_page(request.GET.get("page"))
     replies = list(run.replies.filter(pk__in=list(page)).order_by("pk"))
-    asked = dict(runs_requests.bodies(run, [reply.number for reply in replies]))
+    asked = dict(run_requests.bodies(run, [reply.number for reply in replies]))
     rows = [
         (reply, asked[reply.number]["messages"][-1]["content"], read_completion(reply.raw).content)
         for reply in replies
         if reply.number in asked
     ]
     kinds = [(key, OUTCOMES[key], count) for key, count in counts.items()]
-    return {"page": page, "rows": rows, "kinds": kinds, "outcome": outcome, "usable": runs_requests.usable(run)}
+    return {"page": page, "rows": rows, "kinds": kinds, "outcome": outcome, "usable": run_requests.usable(run)}
 
 
 def _zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 
 from labeling.llm.connections import Connection
-from labeling.services.runs import Controls
+from labeling.runs.lifecycle import Controls
 
 
 def _editor(rows: int) -> forms.Textarea:

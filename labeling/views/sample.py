@@ -5,7 +5,7 @@ from django.shortcuts import redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.models import Study
-from labeling.services import sampling
+from labeling.rating import sampling
 from labeling.tables.progress import progress
 from labeling.tables.texts import text_columns
 from labeling.views.forms import errors_to, posted

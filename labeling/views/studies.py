@@ -7,11 +7,11 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, UserRequest, signed_in, site_admin, studies_of, study_role
+from labeling.codebook import toml_file
 from labeling.errors import UserError
-from labeling.formats import codebook_file
 from labeling.models import Job, Study
-from labeling.services import studies
-from labeling.services.rounds import MAX_RATERS
+from labeling.rating.rounds import MAX_RATERS
+from labeling.studies import managing
 from labeling.tables.progress import progress
 from labeling.views.forms import errors_to, posted
 
@@ -29,10 +29,10 @@ class StudyForm(forms.Form):
 class NewStudyForm(StudyForm):
     codebook = forms.ChoiceField(
         label="What raters are asked",
-        initial=codebook_file.DEFAULT,
+        initial=toml_file.DEFAULT,
         widget=forms.RadioSelect,
         choices=[
-            (codebook_file.DEFAULT, "Nine themes and three emotions"),
+            (toml_file.DEFAULT, "Nine themes and three emotions"),
             ("themes", "Nine themes, such as culture, economy and history"),
             ("emotions", "Three emotions: joy, hardship and sadness"),
         ],
@@ -74,10 +74,10 @@ def new_study(request: UserRequest) -> HttpResponse:
                 raise UserError(f"There is already a study called {data['name']!r}.")
             file, built_in = data.pop("file"), data.pop("codebook")
             if file:
-                codebook = codebook_file.parse_codebook(file.read(codebook_file.MAX_BYTES + 1), file.name)
+                codebook = toml_file.parse_codebook(file.read(toml_file.MAX_BYTES + 1), file.name)
             else:
-                codebook = codebook_file.load_codebook(built_in)
-            study = studies.create_study(_free_slug(data["name"]), codebook, user=request.user, **data)
+                codebook = toml_file.load_codebook(built_in)
+            study = managing.create_study(_free_slug(data["name"]), codebook, user=request.user, **data)
             return redirect("study", study.slug)
     return render(request, "labeling/new_study.html", {"form": form})
 
@@ -102,7 +102,7 @@ def settings(request: StudyRequest, study: Study) -> HttpResponse:
     form = SettingsForm(**posted(request), initial=vars(study) | {"raters": study.round.raters})
     form.fields["raters"].help_text = "Raising it reopens finished texts. Lowering it sets the latest ratings aside."
     if form.is_valid():
-        studies.change_settings(study, user=request.user, **form.cleaned_data)
+        managing.change_settings(study, user=request.user, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("settings", study.slug)
     return render(request, "labeling/settings.html", {"form": form})

@@ -10,7 +10,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
-from labeling.formats.codebook import Codebook, Values
+from labeling.codebook import Codebook, Values
 from labeling.models import Adjudication, ModelLabel, Rating, Skip, Study, Text
 from labeling.tables.texts import text_columns, text_rows
 

@@ -14,11 +14,11 @@ from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.errors import UserError
-from labeling.formats.labels import Blanks
-from labeling.formats.mapping import RATERS
+from labeling.files.mapping import RATERS
+from labeling.imports import batches, importing, uploaded_files
+from labeling.imports.importing import ImportOptions
+from labeling.imports.label_forms import Blanks
 from labeling.models import Job, Study
-from labeling.services import importing, importing_batches, importing_uploads
-from labeling.services.importing import ImportOptions
 from labeling.views.uploads_forms import KINDS, ReadingForm, UploadForm
 
 PREVIEW_ROWS = 5000
@@ -29,15 +29,13 @@ _FLAG = re.compile(r" \(--(map|encoding|sheet|blanks|model)\b[^)]*\)")  # The pa
 def uploads(request: StudyRequest, study: Study) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        token = importing_uploads.keep(study, form.cleaned_data["files"])
+        token = uploaded_files.keep(study, form.cleaned_data["files"])
         return redirect(_preview_url(study, token, {name: form.cleaned_data[name] for name in ("kind", "model")}))
-    page = Paginator(importing_batches.imports_of(study).select_related("created_by"), 20).get_page(
-        request.GET.get("page")
-    )
+    page = Paginator(batches.imports_of(study).select_related("created_by"), 20).get_page(request.GET.get("page"))
     context = {
         "form": form,
         "page": page,
-        "imports": [(batch, importing_batches.why_not_undo(batch)) for batch in page],
+        "imports": [(batch, batches.why_not_undo(batch)) for batch in page],
         "running": study.jobs.filter(kind=importing.KIND, state=Job.State.RUNNING, routine=False),
     }
     return render(request, "labeling/uploads.html", context)
@@ -46,7 +44,7 @@ def uploads(request: StudyRequest, study: Study) -> HttpResponse:
 @study_role(ADMIN)
 def preview(request: StudyRequest, study: Study, token: str) -> HttpResponse:
     """The address holds the choices, so what is imported is always what the page last showed."""
-    paths = importing_uploads.kept(study, token)
+    paths = uploaded_files.kept(study, token)
     if job := study.jobs.filter(kind=importing.KIND, next_url__contains=token, state=Job.State.RUNNING).first():
         return redirect("job", study.slug, job.pk)
     if not paths:
@@ -54,7 +52,7 @@ def preview(request: StudyRequest, study: Study, token: str) -> HttpResponse:
     shown = _choices(request.GET)
     if request.method == "POST":
         if "discard" in request.POST:
-            importing_uploads.forget(paths)
+            uploaded_files.forget(paths)
             return redirect("uploads", study.slug)
         chosen = _choices(request.POST)
         if "import" in request.POST and chosen == shown:
@@ -86,7 +84,7 @@ def preview(request: StudyRequest, study: Study, token: str) -> HttpResponse:
 def undo(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     batch = get_object_or_404(study.batches.filter(summary__has_key="imported"), pk=pk)
     try:
-        importing_batches.undo(batch, request.user)
+        batches.undo(batch, request.user)
         messages.success(request, f"Removed {batch.summary['imported']}.")
     except UserError as error:
         messages.error(request, error.message)

@@ -4,12 +4,12 @@ from typing import Any
 
 from django import forms
 
-from labeling.formats.answers import Vocabulary
-from labeling.formats.encodings import ENCODINGS
-from labeling.formats.mapping import RATERS
-from labeling.formats.workbooks import ALL_SHEETS
+from labeling.codebook.vocabulary import Vocabulary
+from labeling.files.encodings import ENCODINGS
+from labeling.files.mapping import RATERS
+from labeling.files.workbooks import ALL_SHEETS
+from labeling.imports.summary import ImportSummary
 from labeling.models import Batch, Study
-from labeling.services.importing_report import Report
 
 KINDS = {
     Batch.Kind.TEXTS: "Texts that a model wrote",
@@ -55,7 +55,7 @@ class UploadForm(forms.Form):
 class ReadingForm(forms.Form):
     """Shows how the files were read, with the choices that this reading offers. The importer checks the answers."""
 
-    def __init__(self, study: Study, kind: str, report: Report, initial: dict[str, Any]) -> None:
+    def __init__(self, study: Study, kind: str, report: ImportSummary, initial: dict[str, Any]) -> None:
         super().__init__(initial=initial, label_suffix="")
         columns = list(dict.fromkeys(column for table in report.tables for column in table.columns))
         titles = dict(_ABOUT_TEXTS if kind == Batch.Kind.TEXTS else _ABOUT_LABELS)

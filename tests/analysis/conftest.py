@@ -3,9 +3,9 @@ from pathlib import Path
 
 import pytest
 
-from labeling.formats.codebook_file import load_codebook
-from labeling.services.importing import ImportOptions, import_files
-from labeling.services.studies import create_study
+from labeling.codebook.toml_file import load_codebook
+from labeling.imports.importing import ImportOptions, import_files
+from labeling.studies.managing import create_study
 
 CODEBOOK = """
 [[questions]]

@@ -3,11 +3,13 @@
 import pytest
 from django.core.management import CommandError, call_command
 
-from analysis.tables import TABLES
-from labeling.formats.codebook_file import check_codebook
-from labeling.services import adjudication, codebooks, queue, rating, rounds, sampling, standing
-from labeling.services.importing import ImportOptions, import_files
-from labeling.services.studies import create_study
+from analysis.exports import TABLES
+from labeling.codebook.toml_file import check_codebook
+from labeling.crowd import rater_status
+from labeling.imports.importing import ImportOptions, import_files
+from labeling.rating import adjudication, queue, rounds, sampling, submitting
+from labeling.studies import codebooks
+from labeling.studies.managing import create_study
 from labeling.tables.options import Options
 from tests.helpers import add_member, exported
 
@@ -36,7 +38,7 @@ class Case:
         for _ in range(count):
             number = int(self.study.texts.get(pk=turn.text_id).key)
             ticked = truth(number) if truth else number < 0.3 * self.size
-            turn = rating.submit(member, turn.handle, {"q": labels * ticked})
+            turn = submitting.submit(member, turn.handle, {"q": labels * ticked})
 
     def estimate(self, source, label="joy"):
         table = TABLES["prevalence"](self.study, Options())
@@ -89,10 +91,10 @@ def adjudicated(case):
 
 def test_after_an_exclusion_adjudicated_texts_wait_like_the_rest_and_unanimity_ends_the_decision(case):
     it = adjudicated(case)
-    standing.set_status(it.study, [it.team[1]], "excluded", None, "")
+    rater_status.set_status(it.study, [it.team[1]], "excluded", None, "")
     assert it.estimate("human")[0] is None
-    standing.set_status(it.study, [it.team[1]], "active", None, "")
-    standing.set_status(it.study, [it.team[0]], "excluded", None, "")
+    rater_status.set_status(it.study, [it.team[1]], "active", None, "")
+    rater_status.set_status(it.study, [it.team[0]], "excluded", None, "")
     it.rate(add_member(it.study, "replacement"), 10)
     assert it.estimate("human")[0] == pytest.approx(0.3)
 
@@ -119,7 +121,7 @@ def test_a_rating_under_way_when_a_round_opens_finishes_its_text(case):
     it.rate(it.team[0], 1)
     turn = queue.next_text(it.team[1])
     rounds.start_round(it.study, it.study.round.codebook, 2)
-    rating.submit(it.team[1], turn.handle, {"q": ["joy"]})
+    submitting.submit(it.team[1], turn.handle, {"q": ["joy"]})
     assert [row["joy"] for row in exported(it.study, "majority")] == ["1"]
 
 

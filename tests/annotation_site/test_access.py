@@ -8,7 +8,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from labeling.services.studies import create_study
+from labeling.studies.managing import create_study
 from tests.helpers import add_member, add_texts, client_for
 
 # In rising order: each visitor may do all that the one before may.

@@ -14,7 +14,7 @@ from tests.site import Site
 
 MANUAL = (Path(__file__).parents[2] / "docs/api.md").read_text()
 MAKE_TOKEN = (
-    "from django.contrib.auth.models import User; from labeling.services.accounts import create_token;"
+    "from django.contrib.auth.models import User; from labeling.studies.accounts import create_token;"
     "print(create_token(User.objects.create_superuser('admin')))"
 )
 
@@ -44,7 +44,7 @@ def test_the_manuals_script_runs_a_whole_study(site):
 
 
 def test_schemathesis_finds_no_server_error(site):
-    site.run("shell", "-c", "from labeling.services.demo import create_demo; create_demo()")
+    site.run("shell", "-c", "from labeling.demo import create_demo; create_demo()")
     (site.home / "schemathesis.toml").write_text('[parameters]\n"path.slug" = "demo"\n')
     options = "--checks not_a_server_error --seed 1 --phases examples,fuzzing --mode all --request-timeout 120"
     options += f" --max-examples {os.environ.get('SCHEMATHESIS_EXAMPLES', 12)} --suppress-health-check all"

@@ -16,7 +16,7 @@ def tables(site):
 @pytest.fixture(scope="module")
 def original(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("original"))
-    site.run("shell", "-c", "from labeling.services.demo import create_demo; create_demo()")
+    site.run("shell", "-c", "from labeling.demo import create_demo; create_demo()")
     site.run("backup", "all.backup")
     site.backup, site.tables = site.home / "all.backup", tables(site)
     return site

@@ -67,7 +67,7 @@ class Tour:
     not AXE.exists() and not os.environ.get("CI"), reason="run: npm install --prefix .venv/axe axe-core"
 )
 def test_every_page(site, new_page, join):
-    site.run("shell", "-c", "from labeling.services.demo import create_demo; create_demo()")
+    site.run("shell", "-c", "from labeling.demo import create_demo; create_demo()")
     site.run("measure", "demo")
     tour = Tour(new_page(), site)
     for address in (f"{site.url}/login/", site.admin_link, f"{site.url}/invite/used/"):

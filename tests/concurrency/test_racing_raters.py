@@ -7,9 +7,9 @@ from contextlib import nullcontext, suppress
 import pytest
 from django.db import IntegrityError, connection
 
+from labeling.db import writing
 from labeling.models import Hold, Rating, Skip
-from labeling.services import queue, rating
-from labeling.services.writing import writing
+from labeling.rating import queue, submitting
 from tests.helpers import add_member, add_texts, answers, assert_books_balance, client_for, expire_holds
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -41,7 +41,7 @@ def test_one_rating_sent_four_times_at_once_is_stored_once(study):
     add_texts(study, 2)
     member = add_member(study, "rater1")
     handle = queue.next_text(member).handle
-    turns = at_once(lambda _: rating.submit(member, handle, answers("joy")), range(4))
+    turns = at_once(lambda _: submitting.submit(member, handle, answers("joy")), range(4))
     assert len({turn.handle for turn in turns}) == Rating.objects.count() == 1
 
 

@@ -10,10 +10,10 @@ from tests.site import Site
 
 GO_ON_RATING = """
 from labeling.models import Member
-from labeling.services import queue, rating
+from labeling.rating import queue, submitting
 member = Member.objects.get(name="simulated3")
 answers = {"topics": [], "tone": "warm", "detail": 1}
-print(rating.submit(member, queue.next_text(member).handle, answers).round.n_complete)
+print(submitting.submit(member, queue.next_text(member).handle, answers).round.n_complete)
 """
 
 

@@ -5,14 +5,14 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.options import ReportCommand
+from labeling.codebook.toml_file import DEFAULT, load_codebook
 from labeling.errors import UserError
-from labeling.formats.codebook_file import DEFAULT, load_codebook
-from labeling.formats.mapping import RATERS, parse_mapping
-from labeling.formats.table import fold
+from labeling.files.input_table import bare_name
+from labeling.files.mapping import RATERS, parse_mapping
+from labeling.imports.importing import ImportOptions, check_files, fields_of, import_files
 from labeling.management.base import progress_bar
 from labeling.models import Study
-from labeling.services.importing import ImportOptions, check_files, fields_of, import_files
-from labeling.services.studies import create_study
+from labeling.studies.managing import create_study
 
 
 class Command(ReportCommand):
@@ -64,11 +64,11 @@ def _pairs_for(study: Study, paths: list[Path], options: ImportOptions, pairs: l
     report = check_files(study, paths, options, sample=5)
     if not report.tables:
         report.notes.check()
-    columns = {"", *(fold(column) for table in report.tables for column in table.columns)}
+    columns = {"", *(bare_name(column) for table in report.tables for column in table.columns)}
     fields = {field.casefold() for field in fields_of(study, options.kind)}
 
     def fits(pair: str) -> bool:
         ((field, column),) = parse_mapping([pair]).items()
-        return field.casefold() in fields and fold(column.split(",")[0] if field == RATERS else column) in columns
+        return field.casefold() in fields and bare_name(column.split(",")[0] if field == RATERS else column) in columns
 
     return list(filter(fits, pairs))

@@ -5,15 +5,15 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.files import write_file
+from analysis.exports import TABLES
 from analysis.management.options import AnalysisCommand
-from analysis.tables import TABLES
+from labeling import audit
+from labeling.db import read_snapshot
 from labeling.errors import UserError
-from labeling.formats.writers import FORMATS
-from labeling.services import audit
-from labeling.services.studies import find_study
+from labeling.files.saving import write_file
+from labeling.files.writers import FORMATS
+from labeling.studies.managing import find_study
 from labeling.tables.options import Options
-from labeling.tables.reading import one_moment
 
 
 class Command(AnalysisCommand):
@@ -33,9 +33,9 @@ class Command(AnalysisCommand):
     def handle(self, *args: Any, table: str, output: Path | None, **given: Any) -> None:
         study, options = find_study(given["study"]), self.analysis_options(given)
         output = None if output == Path("-") else output
-        with one_moment():
+        with read_snapshot():
             if table == "release":
-                from labeling.tables.release import release_zip
+                from labeling.exports.release import release_zip
 
                 if given["format"] or options != Options():
                     raise UserError("A release is a zip of the whole study, so it takes no format or analysis option.")

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.services import frequencies, indicators
-from analysis.services.indicator_files import read_indicator
+from analysis.measures import frequencies, indicators
+from analysis.measures.indicator_files import read_indicator
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
-from labeling.services.studies import find_study
+from labeling.studies.managing import find_study
 
 
 class Command(ProductCommand):

@@ -4,13 +4,13 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from analysis.services import measuring
-from analysis.tables.measures import measures, representation
+from analysis.measures import measuring
+from analysis.measures.tables import measures, representation
 from analysis.text.tokens import KINDS, read_stop_words
 from labeling.errors import UserError
+from labeling.jobs import runner
 from labeling.management.base import ProductCommand, progress_bar
-from labeling.services import jobs
-from labeling.services.studies import find_study
+from labeling.studies.managing import find_study
 from labeling.tables.options import Options
 
 
@@ -43,7 +43,7 @@ class Command(ProductCommand):
                 settings, stop_words=list(words), stop_words_name=f"{stop_words.name} ({len(words):,} words)"
             )
         with progress_bar() as on_progress:
-            job = jobs.run_now(measuring.start(study, settings, foreground=True), on_progress)
+            job = runner.run_now(measuring.start(study, settings, foreground=True), on_progress)
         table = representation if only == ["mentions"] else measures
         # The job's own warning names this installation's Python, which a report must not.
         others = [

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.management.options import ReportCommand
-from labeling.services import audit
-from labeling.services.studies import find_study
+from labeling import audit
+from labeling.studies.managing import find_study
 
 
 class Command(ReportCommand):

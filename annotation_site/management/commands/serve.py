@@ -12,11 +12,11 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 from django.db import connection
 
-from annotation_site.processes import Child, stop_children
+from annotation_site.server.processes import Child, stop_children
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
 from labeling.models import Study
-from labeling.services import accounts
+from labeling.studies import accounts
 
 
 class Command(ProductCommand):
@@ -64,15 +64,16 @@ class Command(ProductCommand):
             stop_children()
 
     def add_demo(self) -> None:
-        from analysis.services import results
-        from labeling.services import agreement, demo
+        from analysis.findings import stored_results
+        from labeling import demo
+        from labeling.rating import agreement
 
         if not Study.objects.filter(slug=demo.SLUG).exists():
             self.tell("Setting up the demo study...")
             study = demo.create_demo()
             # Now, so that the first pages that a newcomer opens are ready.
             agreement.current(study)
-            results.store(study)
+            stored_results.store(study)
 
     def announce(self, url: str, link: str | None) -> None:
         self.stdout.write(f"Trigpoint is running at {url}/ (Ctrl-C stops it). Its data is in {settings.TRIGPOINT_HOME}")

@@ -6,7 +6,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from annotation_site.processes import exit_with_supervisor
+from annotation_site.server.processes import exit_with_supervisor
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
 

@@ -3,11 +3,11 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from labeling.db import writing
 from labeling.management.base import ProductCommand
 from labeling.models import Member
-from labeling.services import accounts
-from labeling.services.studies import find_study
-from labeling.services.writing import writing
+from labeling.studies import accounts
+from labeling.studies.managing import find_study
 
 
 class Command(ProductCommand):

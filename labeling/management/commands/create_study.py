@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
-from labeling.formats.codebook_file import DEFAULT, built_in_codebooks, load_codebook
+from labeling.codebook.toml_file import DEFAULT, built_in_codebooks, load_codebook
 from labeling.management.base import ProductCommand
-from labeling.services.studies import create_study
+from labeling.studies.managing import create_study
 
 
 class Command(ProductCommand):

@@ -3,8 +3,8 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.management.base import ProductCommand
-from labeling.services import sampling
-from labeling.services.studies import find_study
+from labeling.rating import sampling
+from labeling.studies.managing import find_study
 from labeling.tables.table import Table
 
 

@@ -7,7 +7,7 @@ from labeling.llm.designs import built_in_designs, design_source
 from labeling.management.model_runs import RunCommand
 from labeling.models import Study
 from labeling.models.runs import Run
-from labeling.services import runs
+from labeling.runs import lifecycle
 
 
 class Command(RunCommand):
@@ -20,4 +20,4 @@ class Command(RunCommand):
 
     def set_up(self, study: Study, model: str, options: dict[str, Any]) -> Run:
         design = options["design"]
-        return runs.generation(study, design_source(design), Path(design).name, model, options["set"])
+        return lifecycle.generation(study, design_source(design), Path(design).name, model, options["set"])

@@ -2,8 +2,8 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from labeling.imports.importing import ImportOptions
 from labeling.management.importing import ImportCommand
-from labeling.services.importing import ImportOptions
 
 
 class Command(ImportCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
+from labeling.imports.importing import ImportOptions
 from labeling.management.importing import ImportCommand
-from labeling.services.importing import ImportOptions
 
 
 class Command(ImportCommand):

@@ -1,7 +1,7 @@
 from typing import Any
 
 from labeling.management.base import ProductCommand
-from labeling.services import accounts
+from labeling.studies import accounts
 
 
 class Command(ProductCommand):

@@ -9,8 +9,8 @@ from labeling.llm.settings import REPLY_FORMATS
 from labeling.management.model_runs import RunCommand
 from labeling.models import Study
 from labeling.models.runs import Run
-from labeling.services import runs
-from labeling.services.studies import find_study
+from labeling.runs import lifecycle
+from labeling.studies.managing import find_study
 
 
 class Command(RunCommand):
@@ -29,4 +29,4 @@ class Command(RunCommand):
             super().handle(*args, **options)
 
     def set_up(self, study: Study, model: str, options: dict[str, Any]) -> Run:
-        return runs.labelling(study, options["prompt"] and read_text(options["prompt"]), model, options["set"])
+        return lifecycle.labelling(study, options["prompt"] and read_text(options["prompt"]), model, options["set"])

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from labeling.jobs import runner
 from labeling.management.base import ProductCommand
-from labeling.services import jobs, runs, runs_batch_files
-from labeling.services.studies import find_study
+from labeling.runs import batch_api, lifecycle
+from labeling.studies.managing import find_study
 
 
 class Command(ProductCommand):
@@ -19,6 +20,8 @@ class Command(ProductCommand):
     def handle(self, *args: Any, files: list[Path], **options: Any) -> None:
         with ExitStack() as stack:
             opened = [(path.name, stack.enter_context(path.open("rb"))) for path in files]
-            found = runs_batch_files.read_results(find_study(options["study"]), opened)
+            found = batch_api.read_results(find_study(options["study"]), opened)
         for run in found:
-            self.stdout.write(f"Run {run.number}: {jobs.run_now(runs.start(run, None, foreground=True)).message}")
+            self.stdout.write(
+                f"Run {run.number}: {runner.run_now(lifecycle.start(run, None, foreground=True)).message}"
+            )

@@ -11,7 +11,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from scipy import stats
 
-from analysis.tables import TABLES
+from analysis.exports import TABLES
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.tables.table import Table

@@ -1,10 +1,10 @@
-from analysis.report.methods import methods
-from analysis.report.sheets import Cell, Sheet, latex
-from analysis.report.shown import Shown, p_value
-from analysis.results.compute import compute
+from analysis.display.tables import Cell, DisplayTable, latex
+from analysis.findings.compute import compute
+from analysis.findings.methods import methods
+from analysis.findings.selection import Selection, p_value
+from labeling.imports.importing import ImportOptions, import_files
 from labeling.models import Adjudication
-from labeling.services import sampling
-from labeling.services.importing import ImportOptions, import_files
+from labeling.rating import sampling
 from labeling.tables.options import Options
 
 
@@ -21,7 +21,7 @@ def test_the_methods_count_what_was_left_out_or_decided(build):
     Adjudication.objects.create(
         round=study.round, text=study.texts.get(key="Lagos-1"), member=study.members.first(), values={"culture": 1}
     )
-    words = " ".join(methods(Shown.of(compute(study, Options())[0])))
+    words = " ".join(methods(Selection.of(compute(study, Options())[0])))
     for fact in [
         "301 texts written by a and b, about 15 places, in 3 groups by region.",
         "Texts with no region, which comparisons leave out: 1.",
@@ -36,7 +36,9 @@ def test_the_methods_count_what_was_left_out_or_decided(build):
 
 
 def test_latex_is_escaped():
-    sheet = Sheet("50% of R&D", ["a_b", "#"], [[Cell("[x] \\input{y}\n\n$~^"), Cell("−1", "< 0.001", strong=True)]])
+    sheet = DisplayTable(
+        "50% of R&D", ["a_b", "#"], [[Cell("[x] \\input{y}\n\n$~^"), Cell("−1", "< 0.001", strong=True)]]
+    )
     lines = latex(sheet, simulated=True).decode().splitlines()
     assert r"\caption{50\% of R\&D SIMULATED RATINGS: this is no finding.} \\" in lines
     assert r"a\_b & \# \\" in lines

@@ -5,8 +5,8 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from analysis.stats import compare, compare_means
+from labeling.codebook import Codebook, Label, Question
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Label, Question
 
 pytestmark = pytest.mark.filterwarnings("error")
 

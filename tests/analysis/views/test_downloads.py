@@ -2,8 +2,8 @@ import csv
 import io
 import zipfile
 
+from analysis.exports import TABLES
 from analysis.models import Report, ReportPiece
-from analysis.tables import TABLES
 from tests.analysis.pages import Reader, links_of
 
 
@@ -38,7 +38,7 @@ def test_with_several_models_the_first_is_compared_and_all_are_checked(build):
 
 
 def test_a_report_is_made_stored_and_deleted(build, svg_only, monkeypatch):
-    monkeypatch.setattr("analysis.services.reports.PIECE", 100_000)
+    monkeypatch.setattr("analysis.report.storing.PIECE", 100_000)
     study = build.sampled()
     reader, other = Reader(study), Reader(study, "admin")
     other.client.post(other.root + "reports/?by=model")

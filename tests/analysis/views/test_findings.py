@@ -157,7 +157,7 @@ def test_grouping_by_every_country_gives_a_short_page(build):
 
 
 def test_too_many_groups_are_refused_with_advice(build, monkeypatch):
-    monkeypatch.setattr("analysis.tables.comparisons.MAX_TESTS", 1000)
+    monkeypatch.setattr("analysis.findings.tables.MAX_TESTS", 1000)
     words = Reader(build.sampled()).words("results/", by="id")
     assert "Grouping by id makes 300 groups, too many to test each against every other." in words
 

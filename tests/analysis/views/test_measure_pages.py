@@ -5,8 +5,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from analysis.report.document import write_report
-from labeling.formats.codebook_file import load_codebook
-from labeling.services.studies import create_study
+from labeling.codebook.toml_file import load_codebook
+from labeling.studies.managing import create_study
 from labeling.tables.options import Options
 from tests.helpers import add_member, client_for, run_jobs
 from tests.measured import import_rows, measure, table

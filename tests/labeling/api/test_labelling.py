@@ -3,10 +3,11 @@ import json
 import pytest
 from django.test import Client
 
-from labeling.formats.codebook_file import check_codebook
+from labeling.codebook.toml_file import check_codebook
 from labeling.models import Place, Rating, Skip
-from labeling.services import accounts, rounds
-from labeling.services.studies import create_study
+from labeling.rating import rounds
+from labeling.studies import accounts
+from labeling.studies.managing import create_study
 from tests.helpers import add_member, add_texts, answers, client_for, exported, rate
 
 

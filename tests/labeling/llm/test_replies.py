@@ -2,8 +2,8 @@ import json
 
 import pytest
 
+from labeling.codebook.toml_file import check_codebook, load_codebook
 from labeling.errors import UserError
-from labeling.formats.codebook_file import check_codebook, load_codebook
 from labeling.llm import batch_files, prompts
 from labeling.llm.replies import read_completion
 from labeling.llm.settings import parse_settings, write_settings

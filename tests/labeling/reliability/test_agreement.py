@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
+from labeling.codebook import Codebook, Label, Question
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Label, Question
 from labeling.reliability import agreement, cohen_kappa
 from labeling.reliability.alpha import alpha, masi_distances
 

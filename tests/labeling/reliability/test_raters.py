@@ -4,7 +4,7 @@ import pytest
 from statsmodels.stats.inter_rater import cohens_kappa
 
 from benchmarks.simulate_raters import CODEBOOK, LABELS, flagged, simulate, team
-from labeling.formats.codebook import Codebook, Label, Question
+from labeling.codebook import Codebook, Label, Question
 from labeling.reliability.raters import rater_quality
 
 

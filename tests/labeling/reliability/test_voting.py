@@ -5,8 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from labeling.codebook import Codebook, Label, Question
 from labeling.errors import UserError
-from labeling.formats.codebook import Codebook, Label, Question
 from labeling.reliability import compared_labels, consensus, majority
 from labeling.reliability.dawid_skene import dawid_skene
 from labeling.reliability.votes import Votes

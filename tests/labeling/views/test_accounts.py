@@ -5,8 +5,8 @@ from django.test import Client
 from django.utils import timezone
 
 from labeling.models import ApiToken, Invitation
-from labeling.services import accounts
-from labeling.services.studies import create_study
+from labeling.studies import accounts
+from labeling.studies.managing import create_study
 from tests.helpers import add_member, client_for
 
 PASSWORD = "a long test password"

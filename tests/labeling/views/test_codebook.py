@@ -1,8 +1,9 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from labeling.formats.codebook_file import check_codebook, parse_codebook
-from labeling.services import agreement, codebooks, queue, rating
+from labeling.codebook.toml_file import check_codebook, parse_codebook
+from labeling.rating import agreement, queue, submitting
+from labeling.studies import codebooks
 from tests.helpers import add_member, add_texts, answers, exported, rate
 
 PAGE = "/studies/study/codebook/"
@@ -51,7 +52,7 @@ def test_an_added_label_waits_for_its_round_and_is_missing_from_older_ratings(st
     assert "Open round 2" in as_admin.get(PAGE).text
     as_admin.post(PAGE + "round/", {"size": "1"})
     for member, ticks in zip(raters, (["pride", "joy"], ["pride"], []), strict=True):
-        rating.submit(member, queue.next_text(member).handle, {"themes": [], "emotions": ticks})
+        submitting.submit(member, queue.next_text(member).handle, {"themes": [], "emotions": ticks})
     rows = exported(study, "majority")
     assert {row["n_raters"] for row in rows} == {"3"}
     assert sorted(row["pride"] for row in rows) == [""] * (len(rows) - 1) + ["1"]
@@ -69,7 +70,7 @@ def test_a_form_that_is_open_keeps_its_own_version(study, as_admin):
     turn = queue.next_text(member)
     as_admin.post(PAGE + "edit/", form_of(study, _1_more="Pride"))
     as_admin.post(PAGE + "round/")
-    rating.submit(member, turn.handle, answers("joy"))
+    submitting.submit(member, turn.handle, answers("joy"))
     assert [(row["joy"], row["pride"]) for row in exported(study, "ratings")] == [("1", "")]
 
 
@@ -77,7 +78,7 @@ def test_new_choices_make_a_new_question(study, as_admin):
     codebooks.revise(study, check_codebook({"questions": [TONE]}))
     add_texts(study, 1)
     member = add_member(study, "rater1")
-    rating.submit(member, queue.next_text(member).handle, {"tone": "warm"})
+    submitting.submit(member, queue.next_text(member).handle, {"tone": "warm"})
     file = SimpleUploadedFile("new.toml", b'[[questions]]\nkey="tone"\nkind="one"\nlabels=["warm","cold","flat"]')
     assert "Give it a new key" in as_admin.post(PAGE + "edit/", {"file": file}).text
     as_admin.post(PAGE + "edit/", form_of(study, _0_more="Flat"))

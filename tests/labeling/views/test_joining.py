@@ -5,10 +5,11 @@ from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
 from django.test import Client
 
+from labeling.crowd import joining
 from labeling.models import Member
 from labeling.models.crowd import Participant
-from labeling.services import accounts, joining
-from labeling.services.studies import create_study
+from labeling.studies import accounts
+from labeling.studies.managing import create_study
 from tests.crowd import Desk, arrive, open_link
 from tests.helpers import add_member, add_texts
 

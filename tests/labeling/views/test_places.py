@@ -4,8 +4,8 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from labeling.models import Place
-from labeling.services import places
-from labeling.services.studies import create_study
+from labeling.studies import places
+from labeling.studies.managing import create_study
 from tests.helpers import add_member, add_texts, client_for
 
 LIST = "/studies/study/places/"

@@ -18,11 +18,13 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.simulate_raters import LABELS, Rater, team, true_labels
+from labeling.exports.raters import seconds_worked
+from labeling.exports.release import release_zip
+from labeling.imports import importing, uploaded_files
 from labeling.models import Hold, Member, Rating
-from labeling.services import accounts, importing, importing_uploads, queue, rating
-from labeling.services.studies import create_study
-from labeling.tables.raters import seconds_worked
-from labeling.tables.release import release_zip
+from labeling.rating import queue, submitting
+from labeling.studies import accounts
+from labeling.studies.managing import create_study
 from tests.crowd import Desk, add_items, arrive, open_link
 from tests.helpers import (
     add_member,
@@ -69,7 +71,7 @@ def test_three_careless_raters_among_eleven_are_flagged_and_excluding_them_resto
             member = busy[rng.integers(len(busy))]
             ticks, seconds = raters[member].rate(truth[turns[member].text_id], 620)
             form = answers(*np.array(LABELS)[ticks].tolist())
-            turns[member] = rating.submit(member, turns[member].handle, form, seconds)
+            turns[member] = submitting.submit(member, turns[member].handle, form, seconds)
 
     work()
     before = exported(study, "ratings")
@@ -200,11 +202,11 @@ def test_erasing_clears_a_name_from_files_and_messages(study, as_admin, tmp_path
     (tmp_path / "by rater seven.csv").write_text("id,rater,joy\na,Rater Seven,1\n")
     importing.import_files(study, [tmp_path / "texts.csv"])
     importing.import_files(study, [tmp_path / "by rater seven.csv"], importing.ImportOptions("ratings"))
-    token = importing_uploads.keep(study, [SimpleUploadedFile("more.csv", b"id,rater,joy\nb,Rater Seven,1\n")])
+    token = uploaded_files.keep(study, [SimpleUploadedFile("more.csv", b"id,rater,joy\nb,Rater Seven,1\n")])
     as_admin.post(f"{PAGE}{study.members.get(name='Rater Seven').pk}/", {"erase": "1"})
     stored = everything_stored()
     assert "rater seven" not in stored and "rater70" in stored
-    assert importing_uploads.kept(study, token) == [] and (tmp_path / "by rater seven.csv").exists()
+    assert uploaded_files.kept(study, token) == [] and (tmp_path / "by rater seven.csv").exists()
 
 
 @pytest.mark.parametrize("whom", ["self", "elsewhere"])

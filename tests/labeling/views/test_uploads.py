@@ -5,7 +5,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from labeling.models import Rating
-from labeling.services.studies import create_study
+from labeling.studies.managing import create_study
 from tests.helpers import add_member, add_texts, client_for, run_jobs
 
 URL = "/studies/study/uploads/"

@@ -1,0 +1,1 @@
+"""What the pages and the report are made of: sections, rounded tables and figures."""

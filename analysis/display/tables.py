@@ -1,0 +1,80 @@
+"""Tables for reading, rounded and named. One `Sheet` is shown as HTML and written as LaTeX."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from html import escape
+from typing import NamedTuple
+
+from django.utils.safestring import SafeString, mark_safe
+
+from analysis.findings.selection import SIMULATED
+
+_LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    # At the start of a row, these would be read as part of the line break before them.
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
+    "−": "$-$",
+    "–": "--",
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    hint: str = ""  # in smaller type: an interval, or a verdict
+    href: str = ""
+    strong: bool = False
+
+
+@dataclass(frozen=True)
+class DisplayTable:
+    caption: str
+    head: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    names: int = 1  # how many columns at the left hold words
+
+    def html(self) -> SafeString:
+        """The rows. A template takes seconds over the thousands of cells of a report by country."""
+        return mark_safe("\n".join(f"<tr>{''.join(map(self._cell, range(len(row)), row))}</tr>" for row in self.rows))
+
+    def _cell(self, position: int, cell: Cell) -> str:
+        content = f"<strong>{escape(cell.text)}</strong>" if cell.strong else escape(cell.text)
+        content = f'<a href="{escape(cell.href)}">{content}</a>' if cell.href else content
+        content += f" <small>{escape(cell.hint)}</small>" if cell.hint else ""
+        if position == 0:
+            return f'<th scope="row">{content}</th>'
+        return f"<td>{content}</td>" if position < self.names else f'<td class="n">{content}</td>'
+
+
+def latex(sheet: DisplayTable, *, simulated: bool) -> bytes:
+    def cell(content: Cell) -> str:
+        words = rf"\textbf{{{_escaped(content.text)}}}" if content.strong else _escaped(content.text)
+        return f"{words} ({_escaped(content.hint)})" if content.hint else words
+
+    lines = [
+        r"% Needs \usepackage{booktabs,longtable}" + ", and a landscape page" * (len(sheet.head) > 6),
+        r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}",
+        rf"\begin{{longtable}}{{{'l' * sheet.names}{'r' * (len(sheet.head) - sheet.names)}}}",
+        rf"\caption{{{_escaped(sheet.caption + f' {SIMULATED}' * simulated)}}} \\",
+    ]
+    stacked = (r"\\".join(map(_escaped, textwrap.wrap(name, 14, break_long_words=False))) for name in sheet.head)
+    head = [
+        r"\toprule",
+        " & ".join(rf"\shortstack[r]{{{x}}}" if r"\\" in x else x for x in stacked) + r" \\",
+        r"\midrule",
+    ]
+    lines += [*head, r"\endfirsthead", *head, r"\endhead"]
+    lines += [" & ".join(map(cell, row)) + r" \\" for row in sheet.rows]
+    return "\n".join([*lines, r"\bottomrule", r"\end{longtable}\endgroup", ""]).encode()
+
+
+def _escaped(words: str) -> str:
+    return "".join(_LATEX.get(letter, letter) for letter in re.sub(r"[\x00-\x20\x7f]+", " ", words))

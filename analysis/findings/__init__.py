@@ -1,0 +1,1 @@
+"""How the labels differ between groups: typed results, sentences, tables and figures."""

@@ -1,0 +1,1 @@
+"""The words that mark out the texts with each label."""

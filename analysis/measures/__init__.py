@@ -1,0 +1,1 @@
+"""The automatic measures of texts, set against GDP and other indicators."""

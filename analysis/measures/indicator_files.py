@@ -1,0 +1,154 @@
+"""Reading a number for each country from a user's file: a plain table, or the World Bank's download as it comes."""
+
+import math
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from labeling import geo
+from labeling.errors import UserError
+from labeling.files.input_table import InputTable, Notes, NumberedRow, bare_name, tidy, to_number
+from labeling.files.reader import read_tables
+from labeling.wording import counted, listed, quoted
+
+CODES = ("Country Code", "code", "iso", "iso2", "iso3", "iso2c", "iso3c", "iso code", "alpha2", "alpha3")
+NAMES = ("country", "Country Name", "name", "entity", "economy", "Country or Area", "nation")
+YEARS = ("year", "time", "date", "time period")
+ABOUT = ("Indicator Name", "Series Name", "Indicator Code", "Series Code", "Time Code")
+_YEAR = re.compile(r"(?:YR|X)?((?:19|20)\d\d)(?:\.0| \[YR\d{4}\]|-\d\d-\d\d.*)?")
+_MISSING = {"", "..", "...", "…", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "no data"}
+_WORLD_BANK_CODES = {"XKX": "XK"}
+_SIGNS = re.compile(r"US\$|[$€£%\s'’]")
+Cell = tuple[str, str, str]  # where it stands, its country, and what it holds
+
+
+@dataclass(frozen=True)
+class Reading:
+    values: dict[str, float]
+    source: str
+    warnings: list[str]
+
+
+def read_indicator(path: Path, year: int | None = None, column: str = "", encoding: str = "") -> Reading:
+    """With several years and none chosen, take the latest that covers 95% as many countries as the fullest."""
+    notes, by_year, titles, files = Notes(), dict[int, list[Cell]](), set[str](), list[str]()
+    for table in read_tables([path], notes, known=[*CODES, *NAMES, *YEARS, *ABOUT, "value", column], encoding=encoding):
+        if not PurePosixPath(table.name).name.startswith("Metadata_"):
+            files.append(table.name)
+            _read_table(table, column, by_year, titles, notes)
+    notes.check()
+    if len(titles) > 1:
+        raise UserError(f"{path.name} holds several indicators ({listed(sorted(titles), 4)}). Keep the rows of one.")
+    if not by_year:
+        raise UserError(f"{path.name} has no row with both a country and a value.")
+    if year is None:
+        most = max(map(len, by_year.values()))
+        year = max(each for each, cells in by_year.items() if len(cells) >= 0.95 * most)
+    elif year not in by_year:
+        known = f"Its years run from {min(by_year)} to {max(by_year)}." if max(by_year) else "It has no years."
+        raise UserError(f"{path.name} has no values for {year}. {known}")
+    values = _numbers(by_year[year], notes)
+    notes.check()
+    source = ", ".join(filter(None, [*titles, str(year or ""), f"from {path.name}"]))
+    return Reading(values, source[0].upper() + source[1:], list(notes.warnings))
+
+
+def _read_table(table: InputTable, column: str, by_year: dict[int, list[Cell]], titles: set[str], notes: Notes) -> None:
+    folded, rows = [bare_name(name) for name in table.columns], list(table.rows())
+
+    def find(names: tuple[str, ...]) -> list[int]:
+        return [folded.index(bare_name(name)) for name in names if bare_name(name) in folded]
+
+    places = find(CODES) + find(NAMES) or _country_columns(rows, len(folded))
+    if not places:
+        raise UserError(
+            f"{table.name} has no column of countries. Name one `country`. It has: {listed(table.columns)}."
+        )
+    years = {n: int(match[1]) for n, name in enumerate(table.columns) if (match := _YEAR.fullmatch(name))}
+    dated = find(YEARS)[:1]
+    if column or not years:
+        others = [n for n in range(len(folded)) if n not in {*places, *dated, *find(ABOUT)}]
+        chosen = _value_column(table, rows, others, column)
+        years = {chosen: years.get(chosen, 0)}
+        if not find(ABOUT[:2]) and folded[chosen] != "value":
+            titles.add(table.columns[chosen])
+    unknown = []
+    for number, cells in rows:
+        filled = {n: tidy(cells[n]) for n in years if tidy(cells[n]).lower() not in _MISSING}
+        found = next(filter(None, (_countries(cells[n]) for n in places)), ())
+        name, where = tidy(cells[places[-1]]) or tidy(cells[places[0]]), table.where(number)
+        if not filled:
+            continue
+        titles.update(filter(None, (tidy(cells[n]) for n in find(ABOUT[:2]))))
+        year = _YEAR.fullmatch(tidy(cells[dated[0]])) if dated else None
+        if len(found) > 1 and len(places) == 1:
+            options = " or ".join(f"{country.name} ({country.code})" for country in found[:3])
+            notes.problem(where, f"{quoted(name)} could be {options}. Write the code.")
+        elif len(found) != 1:
+            unknown.append(name or f"{table.unit} {number}")
+        elif dated and not year:
+            notes.problem(where, f"{quoted(cells[dated[0]])} is not a year.")
+        else:
+            for n, cell in filled.items():
+                by_year.setdefault(int(year[1]) if year else years[n], []).append((where, found[0].code, cell))
+    # In the World Bank's files they are all groups of countries. In others, each may be a slip.
+    if unknown := list(dict.fromkeys(unknown)):
+        notes.warn(
+            f"Passed over {counted(len(unknown), 'name')} of no single country: "
+            f"{listed(unknown, 3 if find(ABOUT) else 60)}."
+        )
+
+
+def _countries(cell: str) -> tuple[geo.Country, ...]:
+    return geo.countries_named(_WORLD_BANK_CODES.get(tidy(cell), tidy(cell)))
+
+
+def _country_columns(rows: list[NumberedRow], width: int) -> list[int]:
+    hits = Counter(
+        n for _, cells in rows for n in range(width) if not tidy(cells[n]).isdecimal() and _countries(cells[n])
+    )
+    return [n for n, count in hits.most_common(1) if 2 * count > len(rows)]
+
+
+def _value_column(table: InputTable, rows: list[NumberedRow], others: list[int], column: str) -> int:
+    named = [n for n in others if bare_name(table.columns[n]) == bare_name(column or "value")]
+    # A DataFrame's index is saved as a first column with no name.
+    others = [n for n in others if len(others) == 1 or not re.fullmatch(r"column \d+|Unnamed: 0", table.columns[n])]
+    numeric = [
+        n
+        for n in others
+        if any(_number(cells[n], ".") is not None or _number(cells[n], ",") is not None for _, cells in rows)
+    ]
+    if len(found := named or ([] if column else numeric or others)) == 1:
+        return found[0]
+    problem = f"has no column {quoted(column)}" if column else f"has {len(numeric) or 'no'} columns of numbers"
+    raise UserError(f"{table.name} {problem}. Name the one to use (--column). It has: {listed(table.columns)}.")
+
+
+def _number(cell: str, point: str) -> float | None:
+    """The cell, if it is a number whose decimal mark is `point`. The other mark may set thousands apart."""
+    cell, group = _SIGNS.sub("", cell).replace("−", "-"), ",."[point == ","]
+    if re.fullmatch(rf"[-+]?[1-9]\d{{0,2}}(\{group}\d{{2,3}})*\{group}\d{{3}}(\{point}\d*)?", cell):
+        cell = cell.replace(group, "")
+    number = None if group in cell else to_number(cell.replace(point, "."))
+    return number if number is not None and math.isfinite(number) else None
+
+
+def _numbers(cells: list[Cell], notes: Notes) -> dict[str, float]:
+    """The column as a whole settles whether 1,234 is over a thousand or about one."""
+    read = {point: [_number(cell, point) for *_, cell in cells] for point in ".,"}
+    point = min(read, key=lambda point: read[point].count(None))
+    if read["."].count(None) == read[","].count(None):
+        where, _, cell = next((c for c, a, b in zip(cells, *read.values(), strict=True) if a != b), ("", "", ""))
+        if "," in cell:
+            notes.problem(where, f"{quoted(cell)} could have a decimal comma. Write numbers such as 1234.5.")
+        elif cell:
+            notes.warn(f"Points were read as decimal points, so {cell} is not {cell.replace('.', '')}.")
+    values: dict[str, float] = {}
+    for (where, code, cell), number in zip(cells, read[point], strict=True):
+        if number is None:
+            notes.problem(where, f"{quoted(cell)} is not a number like the others. Correct it, or leave it empty.")
+        elif values.setdefault(code, number) != number:
+            notes.problem(where, f"{geo.countries()[code].name} already has the value {values[code]:g}. Keep one row.")
+    return values

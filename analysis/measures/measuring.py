@@ -1,0 +1,212 @@
+"""Taking the automatic measures.
+
+Its first units each measure a run of texts, and any number of workers can share them. Uniqueness needs the languages
+and a whole corpus, so a unit for each corpus is added after those.
+"""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import F, QuerySet
+from django.db.models.functions import Length
+from django.urls import reverse
+
+from analysis.mentions import corrections
+from analysis.models.measures import Corpus, TextMeasures
+from analysis.text import richness
+from analysis.text.batch import Item, measure_batch
+from analysis.text.entities import GAZETTEER, choose_pipeline, install_command
+from analysis.text.language import known_languages
+from analysis.text.parallel import in_processes, usual_processes
+from analysis.text.tokens import KINDS
+from labeling import audit
+from labeling.db import mark_results_stale, to_json, writing
+from labeling.errors import Conflict, UserError
+from labeling.jobs import leases, runner
+from labeling.jobs.leases import Work
+from labeling.models import Job, Place, Study, Text, Unit
+from labeling.wording import counted
+
+KIND = "analysis.measuring"
+MEASURES = ("uniqueness", "ttr", "geo_entities", "no_information", "language", "mentions")
+UNIT_CHARACTERS = 500_000
+ROWS_AT_ONCE = 500
+N_RAREST = 15
+NO_PIPELINE = (
+    "Geo-entities were counted with the gazetteer, not with spaCy. It knows cities, states and countries but no rivers "
+    "or buildings, so the counts are lower than spaCy's. To use spaCy, install a pipeline and measure again: "
+)
+
+
+@dataclass(frozen=True)
+class Settings:
+    only: Sequence[str] = MEASURES
+    tokens: str = "words"
+    stop_words: Sequence[str] | None = None  # None is spaCy's English list
+    stop_words_name: str = "spaCy's English list"
+    language: str = ""
+    pipeline: str = ""
+
+
+def start(study: Study, settings: Settings, user: User | None = None, *, foreground: bool = False) -> Job:
+    """Begin, or go on with an unfinished job that has the same settings and texts."""
+    _check(settings)
+    pks = list(study.texts.order_by("pk").values_list("pk", flat=True))
+    if not pks:
+        raise UserError("The study has no texts to measure.")
+    load, cited = choose_pipeline(settings.pipeline) if "geo_entities" in settings.only else ("", "")
+    corpora = study.texts.values_list("model", "task").distinct() if "uniqueness" in settings.only else []
+    params = asdict(settings) | {"only": [name for name in MEASURES if name in settings.only]}
+    params |= {"stop_words": None if settings.stop_words is None else sorted(settings.stop_words)}
+    params |= {"pipeline": load, "cited": cited, "corpora": sorted(map(list, corpora)), "texts": [len(pks), pks[-1]]}
+
+    lengths = study.texts.filter(pk__in=pks[:: len(pks) // 200 + 1]).values_list(Length("body"), flat=True)
+    size = max(10, min(ROWS_AT_ONCE, UNIT_CHARACTERS * len(lengths) // (sum(lengths) or 1)))
+    units = [{"range": [pks[n], pks[min(n + size, len(pks)) - 1]]} for n in range(0, len(pks), size)]
+    params["in_processes"] = len(units) > 1
+    with writing():
+        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+        for job in unfinished(study):
+            if job.state == Job.State.RUNNING and leases.is_being_worked_on(job):
+                raise Conflict("The study is being measured now. Wait for that job, or cancel it on the Jobs page.")
+            if job.params == params:
+                runner.pause(job)
+                runner.resume(job, foreground=foreground)
+                return job
+            runner.cancel(job)
+        audit.record(study, user, f"Measured {', '.join(params['only'])}")
+        page = reverse("mentions" if params["only"] == ["mentions"] else "measures", args=[study.slug])
+        fields = {"total": len(pks) * (2 if corpora else 1), "next_url": page, "foreground": foreground}
+        return runner.start(study, KIND, "Measure the texts", params=params, units=units, user=user, **fields)
+
+
+def unfinished(study: Study) -> QuerySet[Job]:
+    return study.jobs.filter(kind=KIND).exclude(state__in=[Job.State.DONE, Job.State.CANCELLED]).order_by("-pk")
+
+
+def last_settings(study: Study, measure: str) -> dict[str, Any]:
+    """The `params` of the newest job that took this measure, or nothing."""
+    every = study.jobs.filter(kind=KIND, done__gt=0).order_by("-pk").values_list("params", flat=True)
+    return next((params for params in every if measure in params["only"]), {})
+
+
+def run_unit(work: Work) -> None:
+    if "range" in work.unit.params:
+        _measure_range(work)
+    else:
+        _score_corpus(work)
+    work.update()
+
+
+def finish(job: Job) -> None:
+    notes = [NO_PIPELINE + install_command()] * (job.params["pipeline"] == GAZETTEER)
+    message = f"Measured {counted(job.params['texts'][0], 'text')}."
+    Job.objects.filter(pk=job.pk).update(message=message, problems=notes)
+    job.study.summaries.all().delete()  # Whoever waited for this job must not be shown what came before it.
+    mark_results_stale(job.study)
+
+
+def abandon(job: Job) -> None:
+    mark_results_stale(job.study)
+
+
+def place_names(place: Place | None) -> list[str]:
+    """What a text may call the place that it is about."""
+    given = [place.city, place.given_city, place.given_country, *place.given_place.split(",")] if place else []
+    return [name.strip() for name in given if name.strip()]
+
+
+def _check(settings: Settings) -> None:
+    if unknown := [name for name in settings.only if name not in MEASURES] or [""] * (not settings.only):
+        raise UserError(f"There is no measure {unknown[0]!r}. Choose from: {', '.join(MEASURES)}.")
+    if settings.tokens not in KINDS:
+        raise UserError(f"Tokens must be {' or '.join(KINDS)}, not {settings.tokens!r}.")
+    if "uniqueness" not in settings.only and (settings.language or settings.stop_words is not None):
+        raise UserError("A language and stop words shape the corpus for uniqueness, so measure that too.")
+    if settings.language and settings.language not in known_languages():
+        raise UserError(f"There is no language {settings.language!r}. Give its ISO 639 code, such as en or de.")
+
+
+def _measure_range(work: Work) -> None:
+    study, params, span = work.job.study, work.job.params, work.unit.params["range"]
+    texts = list(study.texts.filter(pk__range=span).select_related("place").only("body", "study", "place"))
+    # Entities are the slow part, and hold for as long as the pipeline does.
+    stored = study.measures.filter(text__gte=span[0], text__lte=span[1], pipeline=params["cited"])
+    known = dict(stored.values_list("text", "entities")) if params["cited"] else {}
+    items = [Item(t.body, place_names(t.place), t.place.country if t.place else "", known.get(t.pk)) for t in texts]
+    measure = partial(measure_batch, only=params["only"], kind=params["tokens"], pipeline=params["pipeline"])
+    # Busy threads in this process would slow down the one that holds the write lock, and raters wait for that.
+    rows = in_processes(measure, items, usual_processes() * params["in_processes"])
+    found = {}
+    for text, row in zip(texts, rows, strict=True):
+        if "ttr" in row:
+            row["tokens"] = params["tokens"]
+        if "entities" in row:
+            row |= {"entities": to_json(row["entities"]), "pipeline": params["cited"]}
+        if "mentions" in row:
+            found[text], row["searched"] = row.pop("mentions"), True
+        row["text_id"] = text.pk
+    with work.commit():
+        if found:
+            corrections.store(study, found)
+        _store(study, rows)
+        _complete(work, len(texts), "Measuring the texts", 0)
+
+
+def _score_corpus(work: Work) -> None:
+    study, params, number = work.job.study, work.job.params, work.unit.params["corpus"]
+    model, task = params["corpora"][number]
+    everything = study.texts.filter(model=model, task=task, pk__lte=params["texts"][1], measures__isnull=False)
+    texts = everything.filter(measures__language__in=[params["language"], ""]) if params["language"] else everything
+    pks, key = list(texts.order_by("pk").values_list("pk", flat=True)), secrets.token_hex(16)
+    step = " ".join(filter(None, ["Working out uniqueness", model and f"for {model}", task and f"({task})"]))
+
+    def bodies() -> Iterator[tuple[int, str]]:
+        for start in range(0, len(pks), ROWS_AT_ONCE):
+            work.progress(work.job.done, work.job.total, step)
+            yield from Text.with_staged.filter(pk__in=pks[start : start + ROWS_AT_ONCE]).values_list("pk", "body")
+
+    corpus = richness.Corpus((body for _, body in bodies()), params["tokens"], params["stop_words"])
+    with work.commit():
+        study.corpora.filter(model=model, task=task).delete()
+    scores = ((pk, *corpus.score(body, N_RAREST)) for pk, body in bodies())
+    rows = ({"text_id": pk, "corpus": key, "uniqueness": u, "rarest": to_json(rarest)} for pk, u, rarest in scores)
+    while batch := list(islice(rows, ROWS_AT_ONCE)):
+        with work.commit():
+            _store(study, batch)
+    n_texts = everything.count()
+    about = {"tokens": params["tokens"], "stop_words": params["stop_words_name"], "language": params["language"]}
+    with work.commit():
+        Corpus.objects.create(study=study, key=key, model=model, task=task, n_texts=corpus.n_texts, **about)
+        _complete(work, n_texts, step, number + 1)
+
+
+def _complete(work: Work, n_texts: int, step: str, next_corpus: int) -> None:
+    """Inside `commit`, where units complete one after another, so exactly one of them finds that it is the last."""
+    job = work.job
+    Job.objects.filter(pk=job.pk).update(done=F("done") + n_texts, message=step)
+    others = job.units.filter(finished=False).exclude(pk=work.unit.pk).exists()
+    more = not others and next_corpus < len(job.params["corpora"])
+    if more:
+        Unit.objects.create(job=job, params={"corpus": next_corpus})
+    if others or more:  # The job's very last unit is left for the runner to finish, together with the job.
+        work.finish()
+
+
+def _store(study: Study, rows: list[dict[str, Any]]) -> None:
+    """Set these columns, and leave each text's others as they are."""
+    if not rows:
+        return
+    names = [connection.ops.quote_name(name) for name in ("study_id", *rows[0])]
+    sql = (
+        f"INSERT INTO {TextMeasures._meta.db_table} ({', '.join(names)}) VALUES ({', '.join(['%s'] * len(names))}) "
+        f"ON CONFLICT (text_id) DO UPDATE SET {', '.join(f'{name} = excluded.{name}' for name in names)}"
+    )
+    with connection.cursor() as cursor:
+        cursor.executemany(sql, [(study.pk, *row.values()) for row in rows])

@@ -1,0 +1,1 @@
+"""The cities that texts name, and so the regions that they leave out."""

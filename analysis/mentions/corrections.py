@@ -1,0 +1,218 @@
+"""Storing the cities that texts name, and people's corrections. Spreading an added name is the job "analysis.mentions".
+
+A mention is what the search found, unless a rule covers it, unless a person decided that very mention.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from analysis.models.measures import Mention, MentionRule
+from analysis.text import mentions as search
+from labeling import audit, geo
+from labeling.db import insert_rows, mark_results_stale, writing
+from labeling.errors import Conflict, UserError
+from labeling.geo.names import fold
+from labeling.jobs import runner
+from labeling.jobs.leases import Work
+from labeling.models import Study, Text
+from labeling.wording import quoted
+
+KIND = "analysis.mentions"
+Status = Mention.Status
+LONGEST = 100
+_ROWS_AT_ONCE = 500
+
+
+class Town(NamedTuple):
+    geonames_id: int
+    city: str
+    country: str
+    subregion: str
+
+    @classmethod
+    def of(cls, city: geo.City) -> "Town":
+        return cls(city.id, city.name, city.country, geo.countries()[city.country].subregion)
+
+    @classmethod
+    def stored(cls, row: Mention | MentionRule) -> "Town":
+        return cls(row.geonames_id, row.city, row.country, row.subregion)
+
+    @classmethod
+    def chosen(cls, choice: str, name: str) -> "Town":
+        """`choice` is a GeoNames id, or for a town that the gazetteer lacks, its country's code."""
+        if country := geo.countries().get(choice):
+            return cls(0, name, country.code, country.subregion)
+        if choice.isdecimal() and len(choice) < 10 and (city := geo.city_by_id(int(choice))):
+            return cls.of(city)
+        raise UserError("Choose a city from the list.")
+
+
+def store(study: Study, found: Mapping[Text, Sequence[search.Mention]]) -> None:
+    """Inside a transaction, replace what an earlier search found in these texts."""
+    _lock(study)
+    rules = {(rule.key, rule.found_id): rule for rule in study.mention_rules.all()}
+    additions = [rule for rule in rules.values() if not rule.found_id]
+    old = Mention.objects.filter(text__in=[text.pk for text in found])
+    taken: dict[int, list[tuple[int, int]]] = {}
+    for pk, start, end in old.filter(by_hand=True).values_list("text", "start", "end"):
+        taken.setdefault(pk, []).append((start, end))
+    rows = []
+    for text, mentions in found.items():
+        spans = taken.setdefault(text.pk, [])
+        added = [(*span, 0, False, None) for rule in additions for span in _occurrences(text.body, rule.surface)]
+        for start, end, id_, unsure, city in added + [(m.start, m.end, m.city.id, m.unsure, m.city) for m in mentions]:
+            if not any(start < other_end and other_start < end for other_start, other_end in spans):
+                spans += [(start, end)] * (city is None)
+                surface = text.body[start:end]
+                rule = rules.get((fold(surface), id_))
+                state = (*Town.stored(rule), rule.status) if rule else _as_found(city, unsure)
+                rows.append((study.pk, text.pk, start, end, surface, fold(surface), id_, unsure, False, *state))
+    old.filter(by_hand=False).delete()
+    fields = ["study", "text", "start", "end", "surface", "key", "found_id", "found_unsure", "by_hand"]
+    insert_rows(Mention, [*fields, *Town._fields, "status"], rows)
+
+
+def decide(text: Text, span: Sequence[int], action: str, choice: str = "", *, like: bool, user: User | None) -> int:
+    """Confirm, correct, remove or undo the mention at `span`. With `like`, returns how many others changed too."""
+    study = text.study
+    with writing():
+        _lock(study)
+        mention = text.mentions.filter(start=span[0], end=span[1]).first()
+        if mention is None:
+            raise Conflict("That mention has changed since the page was loaded. Look at it again.")
+        if action == "undo":
+            _undo(mention)
+            mark_results_stale(study)
+            return 0
+        if action not in ("confirm", "correct", "remove"):
+            raise UserError(f"There is no action {action!r}.")
+        town = Town.chosen(choice, mention.surface) if action == "correct" else Town.stored(mention)
+        kept = Status.CONFIRMED if town.geonames_id == mention.found_id else Status.CORRECTED
+        status = Status.REMOVED if action == "remove" else kept if mention.found_id else Status.ADDED
+        state = town._asdict() | {"status": status}
+        # One that a rule has changed follows that rule, so that dropping the rule puts it back as well.
+        Mention.objects.filter(pk=mention.pk).update(**state, by_hand=not like or not mention.found_id)
+        mark_results_stale(study)
+        if not like:
+            return 0
+        rule = _make_rule(study, mention.surface, mention.found_id, state, user)
+    return _update(study, _like(rule), state) - bool(mention.found_id)
+
+
+def add(text: Text, words: str, choice: str, *, like: bool, user: User | None) -> None:
+    """Mark these words as a city wherever the text has them. With `like`, a job does so in every searched text."""
+    study, spans = text.study, find_words(text, words)
+    surface = text.body[slice(*spans[0])]
+    state = Town.chosen(choice, surface)._asdict() | {"status": Status.ADDED}
+    with writing():
+        _lock(study)
+        for start, end in spans:
+            others = text.mentions.filter(start__lt=end, end__gt=start)
+            others.update(status=Status.REMOVED, by_hand=True)
+            new = {"study": study, "surface": text.body[start:end], "key": fold(surface), "found_unsure": False}
+            fields = state | {"by_hand": True}
+            Mention.objects.update_or_create(
+                text=text, start=start, end=end, defaults=fields, create_defaults=fields | new | {"found_id": 0}
+            )
+        mark_results_stale(study)
+        if like:
+            _make_rule(study, surface, 0, state, user)
+            runner.start(study, KIND, f"Mark {quoted(surface)} as a city", params={"surface": surface}, user=user)
+
+
+def find_words(text: Text, words: str) -> list[tuple[int, int]]:
+    words = words.strip()
+    if not fold(words) or len(words) > LONGEST:
+        raise UserError(f"Type the city's name as the text has it, in at most {LONGEST} characters.")
+    if spans := list(_occurrences(text.body, words)) or list(_occurrences(text.body, words, re.IGNORECASE)):
+        return spans
+    raise UserError(f"This text does not have the words {quoted(words)}. Type them as they are written there.")
+
+
+def mark_reviewed(text: Text) -> None:
+    """Confirm whatever nobody has decided."""
+    with writing():
+        _lock(text.study)
+        text.mentions.filter(status__in=[Status.FOUND, Status.UNSURE]).update(status=Status.CONFIRMED, by_hand=True)
+        text.study.measures.filter(text=text).update(reviewed=True)
+        mark_results_stale(text.study)
+
+
+def drop_rule(rule: MentionRule, user: User | None) -> None:
+    study, like = rule.study, _like(rule)
+    with writing():
+        _lock(study)
+        rule.delete()
+        audit.record(study, user, f"Dropped the rule for the name {quoted(rule.surface)}")
+        mark_results_stale(study)
+    city = geo.city_by_id(rule.found_id)
+    for unsure in (True, False):
+        state = dict(zip([*Town._fields, "status"], _as_found(city, unsure), strict=True)) if city else None
+        _update(study, like.filter(found_unsure=unsure), state)
+
+
+def run_unit(work: Work) -> None:
+    study = work.job.study
+    holding = study.texts.filter(measures__searched=True, body__contains=work.job.params["surface"])
+    pks = list(holding.values_list("pk", flat=True))
+    for start in range(0, len(pks), 100):
+        work.progress(start, len(pks))
+        texts = study.texts.filter(pk__in=pks[start : start + 100]).select_related("place")
+        found = {text: search.find_cities(text.body, text.place.country if text.place else "") for text in texts}
+        with work.commit():
+            store(study, found)
+            mark_results_stale(study)
+
+
+def _lock(study: Study) -> None:
+    """A search and a reviewer take turns, so that neither writes over the other."""
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
+def _occurrences(body: str, words: str, flags: int = 0) -> Iterator[tuple[int, int]]:
+    # Only alphabets mark where a word ends. A name in Chinese stands among other letters.
+    letter = r"[^\W_]" if words[0] < "\u0900" else "(?!)"
+    return (found.span() for found in re.finditer(rf"(?<!{letter}){re.escape(words)}(?!{letter})", body, flags))
+
+
+def _as_found(city: geo.City | None, unsure: bool) -> tuple[Any, ...]:
+    assert city
+    return *Town.of(city), Status.UNSURE if unsure else Status.FOUND
+
+
+def _undo(mention: Mention) -> None:
+    rule = mention.study.mention_rules.filter(key=mention.key, found_id=mention.found_id).first()
+    if rule and not mention.by_hand:
+        raise UserError("A rule for every like mention decided this one. Change just this one, or drop the rule.")
+    if not (city := geo.city_by_id(mention.found_id)) and not rule:
+        mention.delete()
+        return
+    state = (*Town.stored(rule), rule.status) if rule else _as_found(city, mention.found_unsure)
+    Mention.objects.filter(pk=mention.pk).update(
+        **dict(zip([*Town._fields, "status"], state, strict=True)), by_hand=False
+    )
+
+
+def _make_rule(study: Study, surface: str, found_id: int, state: dict[str, Any], user: User | None) -> MentionRule:
+    audit.record(study, user, f"Made a rule for the name {quoted(surface)}: {state['status']}")
+    keys: dict[str, Any] = {"study": study, "key": fold(surface), "found_id": found_id}
+    return MentionRule.objects.update_or_create(state | {"surface": surface}, **keys)[0]
+
+
+def _like(rule: MentionRule) -> QuerySet[Mention]:
+    return rule.study.mentions.filter(key=rule.key, found_id=rule.found_id, by_hand=False)
+
+
+def _update(study: Study, mentions: QuerySet[Mention], state: dict[str, Any] | None) -> int:
+    """Change them, or with no `state` delete them, in short transactions."""
+    pks = list(mentions.values_list("pk", flat=True))
+    for start in range(0, len(pks), _ROWS_AT_ONCE):
+        with writing():
+            batch = Mention.objects.filter(pk__in=pks[start : start + _ROWS_AT_ONCE], by_hand=False)
+            batch.delete() if state is None else batch.update(**state)
+            mark_results_stale(study)
+    return len(pks)

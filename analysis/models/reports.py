@@ -1,0 +1,42 @@
+from django.conf import settings
+from django.db import models
+
+from labeling.models import Study
+
+
+class Result(models.Model):
+    """What the results pages show for one choice of options. It can always be worked out again."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="results")
+    key = models.CharField(max_length=64)  # see `services.results.key_of`
+    fingerprint = models.CharField(max_length=50)
+    seconds = models.FloatField()  # how long it took, which sets how soon it is refreshed unasked
+    created_at = models.DateTimeField(auto_now_add=True)
+    content = models.BinaryField()  # see `results.stored.Results`
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_result_per_key")]
+
+
+class Report(models.Model):
+    """A report as it stood when it was made. It never changes."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
+    job_id = models.PositiveBigIntegerField()
+    ready = models.BooleanField(default=False)  # all its pieces are stored
+    description = models.TextField()
+    fingerprint = models.CharField(max_length=50)
+    data_hash = models.CharField(max_length=64)
+    simulated = models.BooleanField()
+    created_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
+class ReportPiece(models.Model):
+    """Part of a report's file. Files are in the database because web servers and workers may share no disk, and in
+    pieces so that storing one never holds up a rater.
+    """
+
+    report = models.ForeignKey(Report, models.CASCADE, related_name="pieces")
+    ending = models.CharField(max_length=4)  # html or zip
+    content = models.BinaryField()

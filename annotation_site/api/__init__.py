@@ -1,0 +1,1 @@
+"""The API's OpenAPI schema and its reference page."""

@@ -1,0 +1,1 @@
+"""What runs around every request, and the processes that serve them."""

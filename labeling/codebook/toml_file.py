@@ -1,0 +1,145 @@
+"""Codebook files: reading and checking TOML, and writing it back."""
+
+import json
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, cast
+
+from labeling.bundled import FIXTURES
+from labeling.codebook import Codebook, Label, Question
+from labeling.codebook.questions import Kind
+from labeling.errors import UserError
+
+DEFAULT = "themes_and_emotions"
+MAX_BYTES = 1_000_000
+_KEY = re.compile(r"-?\w[\w .+/-]{0,59}(?<! )")
+# A column of ratings sits beside these in the exported tables.
+RESERVED = frozenset(
+    {"id", "text", "city", "country", "place", "region", "subregion", "wb_region", "income_group", "model", "prompt"}
+    | {"task", "rater", "n_raters", "simulated", "labelled_by"}
+)
+
+
+def built_in_codebooks() -> list[str]:
+    return sorted(path.stem for path in (FIXTURES / "codebooks").glob("*.toml"))
+
+
+def load_codebook(name_or_path: str | Path = DEFAULT) -> Codebook:
+    names = built_in_codebooks()
+    path = FIXTURES / "codebooks" / f"{name_or_path}.toml" if name_or_path in names else Path(name_or_path)
+    if not path.is_file():
+        raise UserError(f"{name_or_path} is neither a file nor a built-in codebook ({', '.join(names)}).")
+    return parse_codebook(path.read_bytes(), path.name)
+
+
+def parse_codebook(data: bytes, filename: str) -> Codebook:
+    if len(data) > MAX_BYTES:
+        raise UserError(f"{filename} is over 1 MB, too large for a codebook.")
+    try:
+        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise UserError(f"{filename}, line {line}: this is not UTF-8. Save the file again as UTF-8.") from None
+    try:
+        return check_codebook(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UserError(f"{filename} is not valid TOML: {error}") from None
+    except UserError as error:
+        raise UserError(f"{filename}: {error.message}", error.problems) from None
+
+
+def check_codebook(spec: object) -> Codebook:
+    """Build a codebook from a user's table, or list all that is wrong with it."""
+    problems: list[str] = []
+    top = _entries(spec, {"guidelines", "questions"}, "The codebook", problems)
+    listed = top.get("questions")
+    if not isinstance(listed, list) or not listed:
+        raise UserError("The codebook has no [[questions]].", problems)
+    questions = tuple(_question(item, f"Question {n}", problems) for n, item in enumerate(listed, start=1))
+    codebook = Codebook(questions, _string(top, "guidelines", "The codebook", problems))
+    keys = [q.key for q in questions] + [key for q in questions if q.kind == "many" for key in q.keys]
+    problems += [f"The key {key!r} is used twice." for key in _repeated(keys)]
+    derived = {f"{key}_{suffix}" for key in keys for suffix in ("votes", "source", "raters", "mean")}
+    problems += [
+        f"The key {key!r} is the name of a column in the exports. Choose another."
+        for key in keys
+        if key.lower() in RESERVED or key in derived
+    ]
+    if problems:
+        raise UserError("The codebook cannot be used.", problems)
+    return codebook
+
+
+def write_codebook(codebook: Codebook) -> str:
+    def quoted(text: str) -> str:
+        return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+    lines = [f"guidelines = {quoted(codebook.guidelines)}"]
+    for q in codebook.questions:
+        lines += ["", "[[questions]]", f"key = {quoted(q.key)}", f'kind = "{q.kind}"', f"text = {quoted(q.text)}"]
+        labels = [f"  {{ key = {quoted(x.key)}, name = {quoted(x.name)}, help = {quoted(x.help)} }}," for x in q.labels]
+        lines += ["labels = [", *labels, "]"]
+    return "\n".join(lines) + "\n"
+
+
+def _question(spec: object, where: str, problems: list[str]) -> Question:
+    table = _entries(spec, {"key", "kind", "text", "labels"}, where, problems)
+    key, kind, listed = _key(table, where, problems), table.get("kind"), table.get("labels")
+    if kind not in ("many", "one", "scale"):
+        problems.append(f'{where}: kind must be "many", "one" or "scale", not {kind!r}.')
+        kind = "many"
+    items = listed if isinstance(listed, list) else []
+    labels = tuple(_label(item, f"{where}, label {n}", problems) for n, item in enumerate(items, start=1))
+    if len(labels) < (1 if kind == "many" else 2):
+        problems.append(f"{where} needs a list of labels: at least {'one' if kind == 'many' else 'two'}.")
+    if kind != "many":
+        problems += [f"{where}: the key {key!r} is used twice." for key in _repeated([x.key for x in labels])]
+    question = Question(key, cast(Kind, kind), _string(table, "text", where, problems) or _name_from(key), labels)
+    if kind == "scale" and len(set(question.points.values())) < len(question.points):
+        problems.append(f"{where}: two steps of the scale have the same value.")
+    return question
+
+
+def _label(spec: object, where: str, problems: list[str]) -> Label:
+    table = _entries({"key": spec} if isinstance(spec, str | int) else spec, {"key", "name", "help"}, where, problems)
+    key = _key(table, where, problems)
+    name = _string(table, "name", where, problems) or _name_from(key)
+    return Label(key, name, _string(table, "help", where, problems))
+
+
+def _entries(spec: object, allowed: set[str], where: str, problems: list[str]) -> Mapping[str, Any]:
+    if not isinstance(spec, Mapping):
+        problems.append(f"{where} must be a table of {', '.join(sorted(allowed))}.")
+        return {}
+    problems += [
+        f"{where}: {name!r} is not one of {', '.join(sorted(allowed))}." for name in spec if name not in allowed
+    ]
+    return spec
+
+
+def _key(table: Mapping[str, Any], where: str, problems: list[str]) -> str:
+    key = table.get("key", "")
+    key = str(key) if type(key) in (int, float) else key
+    if not isinstance(key, str) or not _KEY.fullmatch(key):
+        problems.append(f"{where} needs a key of up to 60 letters, digits or underscores, not {key!r}.")
+    return str(key)
+
+
+def _string(table: Mapping[str, Any], name: str, where: str, problems: list[str]) -> str:
+    value = table.get(name, "")
+    if not isinstance(value, str) or re.search("[\0\ud800-\udfff]", value):
+        problems.append(f"{where}: {name} must be text in quotes.")
+        return ""
+    return value.strip()
+
+
+def _name_from(key: str) -> str:
+    return key[:1].upper() + key[1:].replace("_", " ")
+
+
+def _repeated(keys: list[str]) -> list[str]:
+    # Labels files match keys in any letter case, so keys must differ by more than that.
+    return [key for key, count in Counter(key.lower() for key in keys).items() if count > 1]

@@ -1,0 +1,1 @@
+"""Paid raters: joining, known items, rater quality, excluding and erasing."""

@@ -1,0 +1,98 @@
+"""The locking rules, written once.
+
+- Every write happens inside `writing()`, and keeps it short: raters wait for it.
+- Whatever changes seats, holds or ratings first takes the round with `lock_round`.
+- Whatever else can move a result calls `mark_results_stale`. Where both are needed, the round is locked first.
+- No file is parsed and no model is called inside a transaction.
+"""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+
+from labeling.models import Round, Study
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    with _turn_to_write(), transaction.atomic():
+        yield
+
+
+@contextmanager
+def _turn_to_write() -> Iterator[None]:
+    """Queue for SQLite's single write lock. Its own waiting is a sleep that grows, so busy writers starve others."""
+    if sys.platform == "win32" or connection.vendor != "sqlite" or connection.in_atomic_block:
+        yield
+        return
+    import fcntl
+
+    with Path(f"{connection.settings_dict['NAME']}-turn").open("ab") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+
+
+def lock_round(study: Study) -> Round:
+    """The study's newest round, locked until the transaction ends."""
+    # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
+    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
+    newest = "SELECT * FROM labeling_round WHERE study_id = %s ORDER BY number DESC LIMIT 1"
+    round = Round.objects.raw(newest + lock, [study.pk])[0]
+    # On PostgreSQL, whoever held the lock may have opened a newer round.
+    return lock_round(study) if lock and Round.objects.raw(newest, [study.pk])[0].pk != round.pk else round
+
+
+def mark_results_stale(study: Study) -> None:
+    """Mark the study's stored results as out of date."""
+    Study.objects.filter(pk=study.pk).update(revision=models.F("revision") + 1)
+
+
+def insert_rows(
+    model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[object]], using: str = DEFAULT_DB_ALIAS
+) -> None:
+    """Insert plain tuples, several times as fast as `bulk_create`.
+
+    Name every column that cannot be null. Give JSON through `to_json`, and times through
+    `connection.ops.adapt_datetimefield_value`.
+    """
+    connection = connections[using]
+    quote = connection.ops.quote_name
+    by_name = {name: field.column for field in model._meta.concrete_fields for name in (field.name, field.attname)}
+    target = f"{quote(model._meta.db_table)} ({', '.join(quote(str(by_name[name])) for name in fields)})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with connection.wrap_database_errors, cursor.copy(f"COPY {target} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)  # type: ignore[arg-type]
+
+
+def to_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
+@contextmanager
+def read_snapshot() -> Iterator[None]:
+    """Make several queries see the database as it was at one moment, without holding up writers."""
+    if connection.in_atomic_block or _in_transaction():
+        yield
+        return
+    # Not `atomic`: on SQLite that takes the write lock.
+    begin = "BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY"
+    with connection.cursor() as cursor:
+        cursor.execute(begin)
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _in_transaction() -> bool:
+    connection.ensure_connection()
+    driver = connection.connection
+    return bool(driver.in_transaction if connection.vendor == "sqlite" else driver.info.transaction_status)

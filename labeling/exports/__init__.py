@@ -1,0 +1,1 @@
+"""The tables of texts, labels, raters and runs, and the dataset release."""

@@ -1,0 +1,114 @@
+"""The dataset card of a release: Hugging Face's metadata, then what a reader needs to know."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from django.utils import timezone
+
+from labeling import geo
+from labeling.models import Study
+from labeling.wording import figure
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from labeling.tables.frames import StudyData
+
+_SIZES = {10**3: "n<1K", 10**4: "1K<n<10K", 10**5: "10K<n<100K", 10**6: "100K<n<1M"}
+_FILES = """\
+Each table is in `data/` as Parquet, which is exact, and in `csv/` for spreadsheets, where a cell that would be read as
+a formula is guarded. Read the CSV files as text: Namibia's code is `NA`.
+
+| Table | A row is | Columns |
+| --- | --- | --- |
+| `majority` | a rated text | The text, its place and its other columns, `n_raters`, and each label with its votes |
+| `ratings` | one rater's answers for one text | `id`, `rater` (a pseudonym), and a column per label |
+| `agreement` | a label | Krippendorff's alpha with its 95% interval, Fleiss' kappa, Gwet's AC1 and raw agreement |
+
+A majority is more than half of a text's ratings. It is empty where raters tied or have not finished the text.
+A label that a rater was never shown is empty, not 0. `codebook.toml` holds the questions and guidelines."""
+
+
+def dataset_card(study: Study, data: "StudyData", agreement: "pd.DataFrame", tables: Sequence[str]) -> str:
+    rated = data.texts[data.texts["id"].isin(data.ratings["id"])]
+    n_complete = int(data.ratings["id"].value_counts().reindex(data.raters.index).ge(data.raters).sum())
+    models = sorted(set(rated["model"]) - {""})
+    regions = rated["region"].replace("", "No region").value_counts().sort_index()
+    labels = [
+        (label.key, f"{question.text} ({question.kind})", label.help or label.name)
+        for question in data.codebook.questions
+        for label in question.labels
+    ]
+    alphas = [
+        (row["label"], f"{row['n_texts']:,}", *(figure(row[name]) for name in ("alpha", "alpha_low", "alpha_high")))
+        for row in agreement.to_dict("records")
+    ]
+    parts = [
+        _metadata(study.name, len(rated), data.simulated, tables),
+        f"# {_plain(study.name)}",
+        _simulated(data),
+        f"Texts about places, with {len(data.ratings):,} ratings by {data.ratings['rater'].nunique():,} raters. "
+        f"Of the study's {len(data.texts):,} texts, this holds the {len(rated):,} that were rated; {n_complete:,} have "
+        f"all their ratings. Released from Trigpoint on {timezone.now():%Y-%m-%d}.",
+        f"The texts were written by: {_plain(', '.join(models[:20]))}{', and others' * (len(models) > 20)}."
+        if models
+        else "",
+        "## Files",
+        _FILES,
+        f"An adjudicator's decision stands in place of the vote in {len(data.adjudications):,} of the texts."
+        if len(data.adjudications)
+        else "",
+        "## Texts by region",
+        _table(["Region", "Rated texts"], ((region, f"{count:,}") for region, count in regions.items())),
+        "## Labels",
+        _table(["Key", "Question", "Meaning"], labels),
+        "## Agreement",
+        _table(["Label", "Texts", "Alpha", "95% from", "to"], alphas),
+        "## Limits",
+        "The labels describe the texts, not the places. The texts may be false or stereotyped. Regions may have been "
+        "sampled at different rates, and texts about one place resemble each other, so raw shares and tests over texts "
+        "can mislead.",
+        "## Licence and credit",
+        "The publisher has yet to choose a licence, and to say who the raters were and how they were paid.",
+        f"{geo.CREDIT} Subregions follow UN M49; `wb_region` and `income_group` follow the World Bank.",
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _metadata(name: str, n_texts: int, simulated: bool, tables: Sequence[str]) -> str:
+    size = next((size for limit, size in _SIZES.items() if n_texts < limit), "1M<n<10M")
+    lines = [
+        # JSON's strings are YAML's too, as long as they hold nothing unprintable.
+        f"pretty_name: {json.dumps(''.join(c if c.isprintable() else ' ' for c in name), ensure_ascii=False)}",
+        "license: unknown",
+        "task_categories: [text-classification]",
+        f"size_categories: [{size}]",
+        f"tags: [geography, trigpoint{', simulated-ratings' * simulated}]",
+        "configs:",
+    ]
+    for table in tables:
+        lines += [f"- config_name: {table}", f"  data_files: data/{table}.parquet"]
+        lines += ["  default: true"] * (table == tables[0])
+    return "\n".join(["---", *lines, "---"])
+
+
+def _simulated(data: "StudyData") -> str:
+    if not data.simulated:
+        return ""
+    count = int(data.ratings["rater"].isin(data.simulated_raters).sum())
+    return (
+        f"> **{count:,} of these {len(data.ratings):,} ratings are simulated.** No person gave them, and the "
+        "majorities and agreement that rest on them are no finding. The column `simulated` marks them."
+    )
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [header, ["---"] * len(header), *([_plain(str(cell)) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _plain(text: str) -> str:
+    """Users' words must not become Markdown or HTML."""
+    return re.sub(r"[\\`*\[\]<>|#&~]|\b_|_\b", r"\\\g<0>", " ".join(text.split()))

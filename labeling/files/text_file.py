@@ -1,0 +1,35 @@
+"""A text file that can be read again and again, with no line longer than the limit."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from labeling.errors import UserError
+from labeling.files import limits
+
+
+@dataclass
+class TextFile:
+    path: Path
+    name: str
+    encoding: str
+    _characters: int = 0
+
+    def pieces(self, size: int) -> Iterator[str]:
+        """The file's lines, with those longer than `size` in several parts."""
+        self._characters = 0
+        with self.path.open(encoding=self.encoding.replace("utf-8", "utf-8-sig"), newline="") as file:
+            while piece := file.readline(size):
+                self._characters += len(piece)
+                yield piece
+
+    def lines(self) -> Iterator[str]:
+        for number, line in enumerate(self.pieces(limits.ROW_CHARACTERS + 1), start=1):
+            if len(line) > limits.ROW_CHARACTERS:
+                raise UserError(
+                    f"{self.name}, line {number}: is over the limit of {limits.ROW_CHARACTERS:,} characters."
+                )
+            yield line
+
+    def share_read(self) -> float:
+        return min(1.0, self._characters / self.path.stat().st_size)

@@ -1,0 +1,139 @@
+"""Write a table as CSV, JSONL, xlsx or Parquet, a piece at a time."""
+
+import codecs
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Any
+
+from labeling.errors import UserError
+from labeling.files.formula_guard import guard
+from labeling.files.sink import Sink
+from labeling.files.xlsx_writer import write_xlsx
+
+FORMATS = {
+    "csv": "text/csv; charset=utf-8",
+    "jsonl": "application/jsonl; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
+}
+_PIECE = 1 << 18
+_ROW_GROUP = 1 << 23
+_EXACT = frozenset({str, int, bool, type(None)})
+
+
+def write_table(
+    columns: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    format: str,
+    types: Mapping[str, type] | None = None,
+    *,
+    excel: bool = False,
+) -> Iterator[bytes]:
+    """Yield the file's bytes. Cells are str, int, float, bool or None; NaN and infinity are written as None.
+
+    `types` gives Parquet each column's type (default str). `excel` starts a CSV with the byte-order mark that Excel
+    needs to read UTF-8, and ends its lines with CRLF.
+    """
+    if format not in FORMATS:
+        raise UserError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
+    plain = ([cell if type(cell) in _EXACT else _plain(cell) for cell in row] for row in rows)
+    if format == "xlsx":
+        return write_xlsx(columns, plain)
+    if format == "parquet":
+        return _parquet(columns, plain, types or {})
+    if format == "jsonl":
+        return _pieces(_json_lines(columns, plain))
+    end = "\r\n" if excel else "\n"
+    lines = (_csv_line(row) + end for row in chain([columns], rows))
+    return chain([codecs.BOM_UTF8] if excel else [], _pieces(lines))
+
+
+def _plain(cell: Any) -> object:
+    if hasattr(cell, "item"):  # NumPy's scalars
+        cell = cell.item()
+    if isinstance(cell, float):
+        return cell if math.isfinite(cell) else None
+    return cell if type(cell) in _EXACT else str(cell)
+
+
+def _pieces(lines: Iterable[str]) -> Iterator[bytes]:
+    held: list[bytes] = []
+    size = 0
+    for line in lines:
+        held.append(line.encode())
+        size += len(line)
+        if size > _PIECE:
+            yield b"".join(held)
+            held, size = [], 0
+    if held:
+        yield b"".join(held)
+
+
+def _csv_line(row: Sequence[object]) -> str:
+    # Most cells are ticks and votes, so those skip the call. A lone empty cell is quoted, or it would be a blank line.
+    return ",".join([f"{cell}" if type(cell) is int else _csv_cell(cell) for cell in row]) or '""'
+
+
+def _csv_cell(cell: object) -> str:
+    if type(cell) not in _EXACT:
+        cell = _plain(cell)
+    # The csv module inspects each character in turn, which is several times slower on long texts.
+    if isinstance(cell, str):
+        cell = guard(cell)
+        if "," in cell or '"' in cell or "\n" in cell or "\r" in cell or ";" in cell or "\t" in cell or cell[:1] == " ":
+            return '"' + cell.replace('"', '""') + '"'
+        return cell
+    if isinstance(cell, bool):
+        return "true" if cell else "false"
+    return "" if cell is None else repr(cell)
+
+
+def _json_lines(columns: Sequence[str], rows: Iterable[list[object]]) -> Iterator[str]:
+    encode = json.JSONEncoder(ensure_ascii=False, check_circular=False).encode
+    for row in rows:
+        line = encode(dict(zip(columns, row, strict=True)))
+        if not line.isascii():  # Some readers take these three for line ends.
+            line = line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+        yield line + "\n"
+
+
+def _parquet(columns: Sequence[str], rows: Iterable[list[object]], types: Mapping[str, type]) -> Iterator[bytes]:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    arrow = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+    kinds = [types.get(column, str) for column in columns]
+    schema = pa.schema([(column, arrow[kind]) for column, kind in zip(columns, kinds, strict=True)])
+    sink = Sink()
+    with pq.ParquetWriter(sink, schema) as writer:
+        for group in _row_groups(rows):
+            arrays = [
+                pa.array([cell if cell is None else _as(kind, cell) for cell in cells], arrow[kind])
+                for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
+            ]
+            writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
+            yield sink.drain()
+    yield sink.drain()
+
+
+def _as(kind: type, cell: object) -> object:
+    if type(cell) is kind:
+        return cell
+    converted = kind(cell)
+    if kind is not str and converted != cell:
+        raise TypeError(f"{cell!r} does not fit a column of {kind.__name__}")
+    return converted
+
+
+def _row_groups(rows: Iterable[list[object]]) -> Iterator[list[list[object]]]:
+    group, size = [], 0
+    for row in rows:
+        group.append(row)
+        size += 32 * len(row) + sum([len(cell) for cell in row if type(cell) is str])
+        if size > _ROW_GROUP:
+            yield group
+            group, size = [], 0
+    if group:
+        yield group

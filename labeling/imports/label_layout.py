@@ -1,0 +1,184 @@
+"""Work out how a labels file is laid out."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import islice
+
+from labeling.codebook.vocabulary import Subject, Vocabulary, yes_or_no
+from labeling.errors import UserError
+from labeling.files.input_table import InputTable, bare_name
+from labeling.files.mapping import RATERS, all_names, find_column, recognise
+from labeling.files.other_tools import DOCCANO
+from labeling.files.text_rows import TEXT_FIELDS, TextLayout
+from labeling.wording import listed
+
+LABEL_FIELDS = {
+    "id": TEXT_FIELDS["id"],
+    "rater": (
+        "rater",
+        "annotator coder worker labeler labeller rater_id annotator_id coder_id worker_id rater_name",
+        "user user_id username participant participant_id prolific_pid completed_by",
+    ),
+    "label": ("label labels", "category categories cats code codes tag tags theme emotion choice"),
+    "value": ("value", "answer rating present applies vote"),
+    "simulated": ("simulated",),
+    "text": ("text", TEXT_FIELDS["text"][1], "content body sentence document data"),
+}
+ABOUT_TEXTS = {field: names for field, names in TEXT_FIELDS.items() if field not in LABEL_FIELDS}
+RATER_COLUMN = re.compile(r"(?:annotator|rater|coder|worker|judge|labell?er|human)(?:[0-9]+|[a-z])|[rh][0-9]+")
+_NOT_A_RATER = re.compile(
+    "majority|gold|truth|consensus|final|agree|adjudicat|mean|total|sum|count|votes|model|llm|gpt"
+)
+
+
+@dataclass
+class LabelLayout:
+    fields: dict[str, int]
+    answers: dict[int, Subject]  # the columns that are named after a label or a question
+    raters: list[int]  # the columns that are named after a rater
+    texts: TextLayout
+
+    @property
+    def name(self) -> str:
+        if self.raters or "value" in self.fields:
+            return "a column per rater" if self.raters else "a row per label"
+        if not self.answers:
+            return "a list of labels"
+        return "a column per label" if any(s.label for s in self.answers.values()) else "a column per question"
+
+    def roles(self) -> dict[int, str]:
+        roles = {position: field for field, position in self.fields.items()}
+        return roles | {p: subject.key for p, subject in self.answers.items()} | dict.fromkeys(self.raters, RATERS)
+
+
+def find_layout(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[str, str], by_model: bool) -> LabelLayout:
+    answers = _answer_columns(table, vocabulary, mapping)
+    own = {field: column for field, column in mapping.items() if field not in vocabulary.subjects}
+    fields = recognise(table, LABEL_FIELDS, own, answers.__contains__)
+    if "text" in fields:
+        fields |= recognise(table, ABOUT_TEXTS, own, lambda p: p in answers or p in fields.values())
+    if "id" not in fields and "text" not in fields:
+        raise UserError(
+            f"{table.name} has no column named id or text. Its columns are: {listed(table.columns)}. "
+            "Choose the one that says which text was rated (--map id=COLUMN)."
+        )
+    sample = [cells for _, cells in islice(table.rows(), 200)]
+    free = [p for p in range(len(table.columns)) if p not in answers and p not in fields.values()]
+    raters = [find_column(table, name) for name in _names(own.get(RATERS, ""))]
+    look_for_raters = RATERS not in own and "rater" not in fields and "value" not in fields and not by_model
+    if look_for_raters:
+        raters = [p for p in free if RATER_COLUMN.fullmatch(bare_name(table.columns[p]))]
+    if (raters or "value" in fields) and "label" not in fields and "label" not in own:
+        # Whatever it is called, a column that holds the names of labels says what each row is about.
+        naming = [p for p in (*answers, *free) if sample and all(vocabulary.subject(row[p]) for row in sample)]
+        if naming := [p for p in naming if p not in raters]:
+            fields["label"] = naming[0]
+            answers.pop(naming[0], None)
+    if look_for_raters and not raters and not answers and table.tool != DOCCANO:
+        raters = _raters_by_content(table, vocabulary, fields, free, sample)
+    if raters or ("label" in fields and "value" in fields):
+        answers = {}
+    elif answers:
+        fields = {field: position for field, position in fields.items() if field not in ("label", "value")}
+    elif "value" in fields:
+        fields["label"] = fields.pop("value")
+    if raters:
+        fields = {field: position for field, position in fields.items() if field not in ("rater", "value")}
+    if not (answers or raters or "label" in fields):
+        raise UserError(
+            f"{table.name} has no column for any of the study's questions or labels ({listed(vocabulary.subjects)}). "
+            f"Its columns are: {listed(table.columns)}. Choose the column of each (--map KEY=COLUMN)."
+        )
+    if not (raters or by_model or "rater" in fields or table.tool == DOCCANO):
+        raise UserError(
+            f"{table.name} has no column named rater. Choose the one that says who rated (--map rater=COLUMN). "
+            "If a model gave these labels, import them as a model's (--model NAME)."
+        )
+    if not (answers or raters or "value" in fields or "value" in own or table.tool):
+        _check_for_values(table, [p for p in free if p not in fields.values()], sample)
+    return LabelLayout(fields, answers, raters, TextLayout(table, fields))
+
+
+def _check_for_values(table: InputTable, free: list[int], sample: list[list[str]]) -> None:
+    """Were a row per label taken for a list of ticks, every "no" would turn into a "yes"."""
+    for position in free:
+        with suppress(UserError):
+            if (
+                0 in {yes_or_no(row[position]) for row in sample}
+                and table.columns[position] != f"column {position + 1}"
+            ):
+                break
+    else:
+        return
+    raise UserError(
+        f"{table.name}: does the column {table.columns[position]} say whether each label applies? If so, choose it as "
+        f"the value (--map value={table.columns[position]}). If not, choose no column for the value (--map value=)."
+    )
+
+
+def _names(names: str) -> list[str]:
+    return [name for name in names.split("\n" if "\n" in names else ",") if name.strip()]
+
+
+def _answer_columns(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[str, str]) -> dict[int, Subject]:
+    mapped = {find_column(table, column): field for field, column in mapping.items() if column and field != RATERS}
+    if len(mapped) < sum(1 for field, column in mapping.items() if column and field != RATERS):
+        raise UserError(f"{table.name}: one column is chosen for two fields.")
+    answers = {p: vocabulary.subjects[field] for p, field in mapped.items() if field in vocabulary.subjects}
+    for position, column in enumerate(table.columns):
+        # Flattened JSON and survey tools put the question before the label: themes.culture, themes: Culture.
+        question, *label = re.split(r"\s*[.:]\s*", column, maxsplit=1)
+        subject = vocabulary.subject(column) or (
+            vocabulary.subject(label[0]) if label and vocabulary.subject(question) else None
+        )
+        if subject and position not in mapped and subject.key not in mapping:
+            if subject in answers.values():
+                raise UserError(
+                    f"{table.name} has two columns for {subject.key!r}. Choose one (--map {subject.key}=COLUMN)."
+                )
+            answers[position] = subject
+    return dict(sorted(answers.items()))
+
+
+def _raters_by_content(
+    table: InputTable, vocabulary: Vocabulary, fields: Mapping[str, int], free: list[int], sample: list[list[str]]
+) -> list[int]:
+    """Columns with people's names: two or more that hold nothing but answers."""
+
+    def holds_answers(position: int) -> bool:
+        filled = [row for row in sample if row[position].strip()]
+        try:
+            for row in filled:
+                if "label" not in fields:
+                    vocabulary.read_any(row[position])
+                elif subject := vocabulary.subject(row[fields["label"]]):
+                    vocabulary.read(subject, row[position])
+                else:
+                    return False
+        except UserError:
+            return False
+        return bool(filled)
+
+    named = [
+        p
+        for p in free
+        if not _NOT_A_RATER.search(bare_name(table.columns[p])) and table.columns[p] != f"column {p + 1}"
+    ]
+    raters = [position for position in named if holds_answers(position)]
+    if len(raters) < 2:
+        return []
+    if unsure := [table.columns[p] for p in named if p not in raters and any(row[p].strip() for row in sample)]:
+        # One mistyped answer must not make a whole rater vanish.
+        raise UserError(
+            f"{table.name} seems to have a column per rater, but {listed(unsure)} holds something else than answers. "
+            f"Choose the raters' columns (--map {RATERS}={','.join(table.columns[p] for p in raters)})."
+        )
+    return raters
+
+
+def names_raters(column: str) -> bool:
+    """A file of texts may have come with its raters' names."""
+    usual = map(bare_name, all_names({"rater": LABEL_FIELDS["rater"]}))
+    return bare_name(column) in usual or bool(RATER_COLUMN.fullmatch(bare_name(column)))

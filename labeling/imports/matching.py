@@ -1,0 +1,78 @@
+"""Find the text that a row of labels is about: by its id, or else by its wording."""
+
+from functools import cached_property
+
+from labeling.errors import UserError
+from labeling.files.input_table import InputTable, to_number
+from labeling.files.text_rows import TextLayout, TextRow, comparable_text, made_up_id
+from labeling.imports.texts import TextImport
+from labeling.wording import quoted
+
+
+class Matcher:
+    """Numbers the texts that labels mention. A text that the study lacks is added, if the file carries it."""
+
+    def __init__(self, texts: TextImport) -> None:
+        self.texts = texts
+        self.numbers: dict[str, int] = {}
+        self.stored: dict[str, int] = dict(texts.study.texts.values_list("key", "pk").iterator())
+        self._unknown: dict[str, str] = {}
+        self._carried: set[str] = set()
+
+    def find(self, table: InputTable, layout: TextLayout, number: int, cells: list[str]) -> int:
+        key = layout.id(cells)
+        if not key or ("text" in layout.fields and cells[layout.fields["text"]].strip()):
+            row = layout.read(cells)
+            key = self._check_id(row) if key else self._id_by_wording(row)
+            if row.id or key not in self.stored:
+                self.texts.add(row._replace(id=key), table.where(number), layout.exported)
+            self._carried.add(key)
+        elif key not in self.stored:
+            self._unknown.setdefault(key, table.where(number))
+        return self.numbers.setdefault(key, len(self.numbers))
+
+    def finish(self) -> None:
+        self.texts.finish()
+        unknown = {key: where for key, where in self._unknown.items() if key not in self._carried}
+        if unknown and not self.stored and not self._carried:
+            self.texts.notes.problem(
+                next(iter(unknown.values())),
+                f"the study has no text {quoted(next(iter(unknown)))}, nor any other. Import the texts first.",
+            )
+            return
+        alike = {_loosely(key): key for key in self.stored} if unknown else {}
+        for key, where in unknown.items():
+            near = alike.get(_loosely(key))
+            hint = f" It has {quoted(near)}: ids must match exactly, and spreadsheets often alter them." if near else ""
+            self.texts.notes.problem(where, f"the study has no text with the id {quoted(key)}.{hint}")
+
+    def _check_id(self, row: TextRow) -> str:
+        if row.id not in self.stored and (same := self._by_wording.get(hash(comparable_text(row.text)))):
+            raise UserError(
+                f"the study has this text as {quoted(same[0])}, not {quoted(row.id)}. "
+                "Correct the id, or match by text alone by choosing no id column (--map id=)."
+            )
+        return row.id
+
+    def _id_by_wording(self, row: TextRow) -> str:
+        same = self._by_wording.get(hash(comparable_text(row.text)), [])
+        if len(same) == 1:
+            return same[0]
+        key = made_up_id(row)
+        if same and (key not in same or f"{key}-2" in same):
+            raise UserError(
+                f"the study has {len(same)} texts with this wording. Add an id column to say which is meant."
+            )
+        return key
+
+    @cached_property
+    def _by_wording(self) -> dict[int, list[str]]:
+        found: dict[int, list[str]] = {}
+        for key, body in self.texts.study.texts.values_list("key", "body").iterator(500):
+            found.setdefault(hash(comparable_text(body)), []).append(key)
+        return found
+
+
+def _loosely(key: str) -> str | float:
+    number = to_number(key)
+    return key.casefold() if number is None else number

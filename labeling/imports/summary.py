@@ -1,0 +1,66 @@
+"""What an import understood, and what it did or would do."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from labeling.files.input_table import Notes
+from labeling.models import Place, Study
+from labeling.studies.places import Cells, as_written, preview
+from labeling.wording import counted, listed
+
+
+@dataclass
+class TablePreview:
+    """The top of one table."""
+
+    name: str
+    description: str
+    columns: list[str]
+    rows: list[list[str]]
+    roles: dict[int, str] = field(default_factory=dict)  # a column's position -> the field that it holds
+
+
+@dataclass
+class FoundPlace:
+    written: str
+    place: Place
+    texts: int
+
+
+@dataclass
+class ImportSummary:
+    notes: Notes = field(default_factory=Notes)
+    tables: list[TablePreview] = field(default_factory=list)
+    added: dict[str, int] = field(default_factory=dict)  # by noun: text, rating, model label
+    known: int = 0
+    raters: list[str] = field(default_factory=list)
+    places: list[FoundPlace] = field(default_factory=list)  # the unresolved first, then by number of texts
+    without_place: int = 0
+    is_partial: bool = False  # only the first rows were read
+
+    @property
+    def unresolved(self) -> list[FoundPlace]:
+        return [found for found in self.places if found.place.status == Place.Status.UNRESOLVED]
+
+    def what(self) -> str:
+        counts = [counted(count, noun) for noun, count in self.added.items() if count]
+        raters = f" by {counted(len(self.raters), 'rater')}" if self.added.get("rating") else ""
+        return " and ".join(counts) + raters if counts else "nothing"
+
+    def outcome(self, verb: str = "Added") -> str:
+        known = f" {self.known:,} {'was' if self.known == 1 else 'were'} already in the study." if self.known else ""
+        return f"{verb} {self.what()}.{known}"
+
+    def count_places(self, study: Study, counts: Counter[Cells]) -> None:
+        for cells, place in preview(study, counts).items():
+            if place is None:
+                self.without_place += counts[cells]
+            else:
+                self.places.append(FoundPlace(as_written(place), place, counts[cells]))
+        self.places.sort(key=lambda found: (found.place.status != Place.Status.UNRESOLVED, -found.texts))
+        if unresolved := self.unresolved:
+            texts = counted(sum(found.texts for found in unresolved), "text")
+            names = listed((f"“{found.written}”" for found in unresolved), 10)
+            self.notes.warn(f"The place of {texts} is unresolved: {names}. Settle that on the study's Places page.")
+        if self.without_place and self.places:
+            self.notes.warn(f"No place is named for {counted(self.without_place, 'text')}.")

@@ -1,0 +1,1 @@
+"""Who rates what: the queue, rounds, samples, training, adjudication and agreement."""

@@ -1,0 +1,65 @@
+"""Deciding the labels that a text's raters disputed."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from labeling import audit
+from labeling.codebook import Values
+from labeling.db import mark_results_stale, writing
+from labeling.errors import UserError
+from labeling.models import Member, Rating, Round, Slot, Study
+
+_AT_A_TIME = 500
+
+
+@dataclass(frozen=True)
+class Dispute:
+    slot: Slot
+    votes: dict[str, Counter[int | str]]  # for just the columns on which the raters differ
+    decided: Values
+
+
+def majority_of(votes: Counter[int | str]) -> int | str | None:
+    ((answer, count),) = votes.most_common(1)
+    return answer if 2 * count > votes.total() else None
+
+
+def disputes(round: Round, after: int = -1, *, ties_only: bool = False, column: str = "") -> Iterator[Dispute]:
+    """The complete texts that raters differ on, in the round's shuffled order, which says nothing of their regions."""
+    columns = [key for key in round.codebook.content.columns if column in ("", key)]
+    complete = round.slots.filter(n_ratings__gte=max(round.raters, 2)).order_by("position")
+    while slots := list(complete.filter(position__gt=after)[:_AT_A_TIME]):
+        texts, forms = [slot.text_id for slot in slots], defaultdict(list)
+        for text, values in Rating.objects.counted().filter(round=round, text__in=texts).values_list("text", "values"):
+            forms[text].append(values)
+        decided = dict(round.adjudications.filter(text__in=texts).values_list("text", "values"))
+        for slot in slots:
+            given = {key: [form[key] for form in forms[slot.text_id] if key in form] for key in columns}
+            votes = {key: Counter(answers) for key, answers in given.items() if len(set(answers)) > 1}
+            if votes := {key: counts for key, counts in votes.items() if not ties_only or majority_of(counts) is None}:
+                yield Dispute(slot, votes, decided.get(slot.text_id, {}))
+        after = slots[-1].position
+
+
+def decide(member: Member, dispute: Dispute, answers: Mapping[str, str]) -> None:
+    """Store an answer, as a labels file would write it, for each disputed column."""
+    columns, values = dispute.slot.round.codebook.content.columns, Values()
+    for key in dispute.votes:
+        column, answer = columns[key], answers.get(key, "")
+        if answer not in (("0", "1") if column.kind == "many" else column.question.keys):
+            raise UserError(f"Pick an answer for {column.name}.")
+        values[key] = int(answer) if column.kind == "many" else answer
+    text, decisions = dispute.slot.text, dispute.slot.round.adjudications
+    with writing():
+        mark_results_stale(member.study)  # This also locks the study, so two decisions on one text add up.
+        earlier = decisions.filter(text=text).values_list("values", flat=True).first() or {}
+        decisions.update_or_create(text=text, defaults={"member": member, "values": earlier | values})
+        audit.record(member.study, member.user, f"Adjudicated {', '.join(values)} for text {text.key}")
+
+
+def withdraw(study: Study, slot: Slot, member: Member) -> None:
+    with writing():
+        mark_results_stale(study)
+        if slot.round.adjudications.filter(text_id=slot.text_id).delete()[0]:
+            audit.record(study, member.user, f"Withdrew the adjudication of text {slot.text.key}")

@@ -1,0 +1,183 @@
+"""Keeping a round's slots in step with the study's texts and ratings, in bulk."""
+
+import hashlib
+import secrets
+from collections import defaultdict
+
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value
+from django.db.models.functions import Coalesce, Greatest, Least
+
+from labeling.db import insert_rows, lock_round, mark_results_stale, writing
+from labeling.errors import UserError
+from labeling.models import Batch, CodebookVersion, Cursor, Hold, Member, Rating, Round, Slot, Study, Text
+
+MAX_RATERS = 100
+MAX_SEED = 2**53  # a larger one would lose digits in JSON
+
+
+def shuffled(seed: int, key: str) -> int:
+    """A text's place in a seeded shuffle. It depends on no other text, so later texts fall in at random too."""
+    return int.from_bytes(hashlib.blake2b(f"{seed}:{key}".encode(), digest_size=8).digest()) >> 1
+
+
+def seed_or_new(seed: int | None) -> int:
+    if seed is not None and not 0 <= seed < MAX_SEED:
+        raise UserError(f"The seed must be a whole number from 0 to {MAX_SEED - 1}.")
+    return secrets.randbelow(10**9) if seed is None else seed
+
+
+def start_round(study: Study, codebook: CodebookVersion, raters: int, seed: int | None = None) -> Round:
+    """Close the current round and open one over all the study's texts."""
+    _check_raters(raters)
+    with writing():
+        number = lock_round(study).number + 1 if study.rounds.exists() else 1
+        # The seats go back to their old round, so that a rating which is under way still gets one.
+        for hold in Hold.objects.filter(round__study=study):
+            Slot.objects.filter(pk=hold.slot_id).update(open_seats=F("open_seats") + 1)
+            hold.delete()
+        round = Round.objects.create(
+            study=study, number=number, codebook=codebook, raters=raters, seed=seed_or_new(seed)
+        )
+        add_texts(round, study.texts.all())
+        mark_results_stale(study)
+    return round
+
+
+def set_raters(study: Study, raters: int) -> None:
+    _check_raters(raters)
+    with writing():
+        round = lock_round(study)
+        if raters != round.raters:
+            round.raters = raters
+            round.save(update_fields=["raters"])
+            reseat(round)
+
+
+def _check_raters(raters: int) -> None:
+    if not 1 <= raters <= MAX_RATERS:
+        raise UserError(f"The number of raters per text must be from 1 to {MAX_RATERS}, not {raters}.")
+
+
+def publish(batch: Batch) -> None:
+    """Make a staged import visible, all at once: its texts join the queue and its ratings take their seats."""
+    with writing():
+        round = lock_round(batch.study)
+        batch.published = True
+        batch.save(update_fields=["published"])
+        add_texts(round, Text.with_staged.filter(batch=batch))
+        if batch.kind == Batch.Kind.RATINGS:
+            reseat(round)
+        mark_results_stale(batch.study)
+
+
+def add_texts(round: Round, texts: QuerySet[Text]) -> None:
+    """Give new texts their slots. The caller holds the round's lock."""
+    new = list(texts.values_list("pk", "key"))
+    if not new:
+        return
+    # Once a sample is drawn, raters get nothing else until it is topped up.
+    drawn = not round.draws.exists()
+    wave = _wave_for_new_texts(round, sampled=not drawn)
+    seats = round.raters if drawn else 0
+    insert_rows(
+        Slot,
+        ["round", "text", "position", "drawn", "wave", "stratum", "open_seats", "n_ratings"],
+        ((round.pk, pk, shuffled(round.seed, key), drawn, wave, "", seats, 0) for pk, key in new),
+    )
+    round.n_texts += len(new) if drawn else 0
+    round.save(update_fields=["n_texts"])
+    round.cursors.update(position=-1)
+
+
+def _wave_for_new_texts(round: Round, sampled: bool) -> int:
+    """Texts that come after others were drawn or rated had no such chance, so they are a stratum of their own."""
+    wave = round.slots.order_by("-text_id").values_list("wave", flat=True).first() or 0
+    begun = Q(drawn=True) if sampled else Q(n_ratings__gt=0)
+    return wave + 1 if (sampled or round.n_filled) and round.slots.filter(begun, wave=wave).exists() else wave
+
+
+def reseat(round: Round, rated_by: list[Member] | None = None) -> None:
+    """Work out every seat and total again from the ratings. The caller holds the round's lock.
+
+    Call it after any bulk change: an import, an undo, a draw, an exclusion.
+    If only some raters' status has changed, name them: raters wait for this, and other texts are then left alone.
+    """
+    slots = round.slots.all()
+    if rated_by is not None:
+        slots = slots.filter(text__in=Rating.objects.filter(member__in=rated_by).values("text"))
+    _count_ratings(round, slots)
+    if _settle_surplus(round, slots):
+        _count_ratings(round, slots)
+    held: defaultdict[int, int] = defaultdict(int)
+    for hold in (
+        round.holds.filter(Exists(slots.filter(pk=OuterRef("slot")))).select_related("slot", "member").order_by("pk")
+    ):
+        free = round.raters - hold.slot.n_ratings - held[hold.slot_id] if hold.slot.drawn else 0
+        if free > 0 and hold.member.status != Member.Status.EXCLUDED:
+            held[hold.slot_id] += 1
+        else:
+            hold.delete()
+    seats = Greatest(Value(round.raters) - F("n_ratings"), 0)
+    slots.filter(drawn=True).exclude(open_seats=seats).update(open_seats=seats)
+    slots.filter(drawn=False, open_seats__gt=0).update(open_seats=0)
+    for slot_id, count in held.items():
+        round.slots.filter(pk=slot_id).update(open_seats=F("open_seats") - count)
+    _count_totals(round)
+    if rated_by is None:
+        _count_by_rater(round)
+
+
+def _count_ratings(round: Round, slots: QuerySet[Slot]) -> None:
+    ratings = Rating.objects.counted().filter(round=round, text=OuterRef("text"))
+    count = Coalesce(Subquery(ratings.values("text").annotate(n=Count("*")).values("n")), 0)
+    slots.update(n_ratings=count)
+
+
+def _settle_surplus(round: Round, slots: QuerySet[Slot]) -> bool:
+    """Give each drawn text's seats to imported ratings, then to the queue's in order of arrival."""
+    surplus = Rating.objects.filter(round=round, text=OuterRef("text"), state=Rating.State.SURPLUS)
+    uneven = slots.filter(Q(n_ratings__gt=round.raters) | Q(Exists(surplus), n_ratings__lt=round.raters, drawn=True))
+    ratings = Rating.objects.filter(round=round, text__in=uneven.values("text")).exclude(
+        member__status=Member.Status.EXCLUDED
+    )
+    if not ratings.filter(batch=None).exists():
+        return False
+    # A correction keeps the place of the rating that it corrects, so walk the superseded rows too.
+    order: defaultdict[int, list[int]] = defaultdict(list)
+    rows = list(
+        ratings.order_by(F("batch").asc(nulls_last=True), "pk").values_list("pk", "text", "member", "batch", "state")
+    )
+    imported = {(text, member) for _, text, member, batch, _ in rows if batch}
+    for _, text, member, _, _ in rows:
+        if member not in order[text]:
+            order[text].append(member)
+    for pk, text, member, _, state in rows:
+        seated = (text, member) in imported or order[text].index(member) < round.raters
+        wanted = Rating.State.COUNTED if seated else Rating.State.SURPLUS
+        if state not in (wanted, Rating.State.SUPERSEDED):
+            Rating.objects.filter(pk=pk).update(state=wanted)
+    return True
+
+
+def _count_totals(round: Round) -> None:
+    totals = round.slots.filter(drawn=True).aggregate(
+        n_texts=Count("*"),
+        n_complete=Count("pk", filter=Q(n_ratings__gte=round.raters)),
+        n_filled=Sum(Least("n_ratings", round.raters), default=0),
+    )
+    Round.objects.filter(pk=round.pk).update(**totals, revision=F("revision") + 1)
+    round.refresh_from_db(fields=[*totals, "revision"])
+    # Seats may have opened anywhere in the order, so every rater starts from the top.
+    round.cursors.update(position=-1)
+
+
+def _count_by_rater(round: Round) -> None:
+    round.cursors.update(n_ratings=0)
+    current = Rating.objects.filter(round=round).exclude(state=Rating.State.SUPERSEDED)
+    cursors = [
+        Cursor(round=round, member_id=member, n_ratings=count)
+        for member, count in current.values_list("member").annotate(Count("pk"))
+    ]
+    Cursor.objects.bulk_create(
+        cursors, update_conflicts=True, unique_fields=["round", "member"], update_fields=["n_ratings"]
+    )

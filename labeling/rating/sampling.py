@@ -1,0 +1,157 @@
+"""Drawing the texts that raters get: a recorded random sample, stratified by group."""
+
+import heapq
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from itertools import islice
+
+from django.contrib.auth.models import User
+
+from labeling import audit
+from labeling.db import lock_round, mark_results_stale, writing
+from labeling.errors import Conflict, UserError
+from labeling.models import Draw, ModelLabel, Rating, Round, Slot, Study
+from labeling.rating import rounds
+from labeling.tables.texts import column_by_text
+
+MERGE_MINIMUM = 20
+GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
+STRATUM_MINIMUM = 2
+UNLABELLED, PICKED = "no model label", "chosen by hand"
+
+
+@dataclass
+class Stratum:
+    group: str
+    name: str  # the group in each draw so far
+    wave: int
+    slots: list[int] = field(default_factory=list)
+    kept: list[int] = field(default_factory=list)  # drawn before, or already rated
+    candidates: list[tuple[int, int]] = field(default_factory=list)  # (rank in the shuffle, slot)
+    size: int = 0
+
+    @property
+    def is_picked(self) -> bool:
+        """Rated in a file that was no random sample. Such texts stand for no others, so they meet no minimum."""
+        return PICKED in self.name.splitlines()
+
+
+def draw_sample(
+    study: Study,
+    size: int,
+    *,
+    seed: int | None = None,
+    by: str = "region",
+    minimum: int | None = None,
+    user: User | None = None,
+) -> Draw:
+    """Bring the round's sample up to `size` texts. Texts that were drawn or rated before stay in it."""
+    seed = rounds.seed_or_new(seed)
+    if minimum is not None and minimum < 0:
+        raise UserError("The minimum for each group cannot be negative.")
+    groups = column_by_text(study, by)
+    with writing():
+        round = lock_round(study)
+        strata = _strata(round, groups, by, seed)
+        minimum = _allocate(strata, size, minimum, by)
+        round.slots.update(drawn=False)
+        for stratum in strata:
+            new = [slot for _, slot in heapq.nsmallest(stratum.size - len(stratum.kept), stratum.candidates)]
+            _update(stratum.slots, stratum=stratum.name)
+            _update(stratum.kept + new, drawn=True)
+        record = [
+            {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
+            | {"unlabelled": UNLABELLED in s.name.splitlines(), "picked": s.is_picked}
+            for s in strata
+        ]
+        draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
+        rounds.reseat(round)
+        mark_results_stale(study)
+        audit.record(study, user, f"Drew a sample of {size} texts by {by}, with seed {seed}")
+    return draw
+
+
+def warning(draw: Draw) -> str:
+    """Name the groups whose sample is too small to correct a model's labels."""
+    drawn, texts = Counter[str](), Counter[str]()
+    for stratum in (stratum for stratum in draw.strata if not stratum["picked"]):
+        drawn[stratum["group"]] += stratum["drawn"]
+        texts[stratum["group"]] += stratum["texts"]
+    small = [group for group in texts if group and drawn[group] < min(texts[group], MERGE_MINIMUM)]
+    named = ", ".join(small[:8]) + (f" and {len(small) - 8} more" if len(small) > 8 else "")
+    return (
+        f"A corrected estimate needs {MERGE_MINIMUM} randomly drawn texts in a group. These have fewer: {named}."
+        if small
+        else ""
+    )
+
+
+def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[Stratum]:
+    is_top_up = round.draws.exists()
+    labelled = set(ModelLabel.objects.filter(labeller__study=round.study_id).values_list("text", flat=True))
+    undeclared = Rating.objects.counted().filter(round=round, batch__random_sample=False)
+    picked = set(undeclared.values_list("text", flat=True))
+    strata: dict[tuple[str, int], Stratum] = {}
+    rows = round.slots.values_list("pk", "text", "text__key", "stratum", "wave", "drawn", "n_ratings")
+    for slot, text, key, before, wave, drawn, n_ratings in rows:
+        if text not in groups:
+            raise Conflict("Texts were added while the sample was being drawn. Draw it again.")
+        # Texts that had different chances in an earlier draw stay in different strata.
+        parts = [*before.splitlines(), f"{by}={groups[text]!r}"]
+        # The merged estimate corrects texts that the model failed on apart, so they need ratings of their own.
+        name = "\n".join(
+            dict.fromkeys(parts + [UNLABELLED] * bool(labelled and text not in labelled) + [PICKED] * (text in picked))
+        )
+        stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
+        stratum.slots.append(slot)
+        if n_ratings or (drawn and is_top_up):
+            stratum.kept.append(slot)
+        else:
+            stratum.candidates.append((rounds.shuffled(seed, f"draw:{key}"), slot))
+    return sorted(strata.values(), key=lambda stratum: (stratum.group, stratum.name, stratum.wave))
+
+
+def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) -> int:
+    """Set each stratum's size: the minimums first, then in proportion to its texts. Returns the minimum used."""
+    total, kept = sum(len(s.slots) for s in strata), sum(len(s.kept) for s in strata)
+    if not max(kept, 1) <= size <= total:
+        if not total:
+            raise UserError("The study has no texts to draw from.")
+        already = f", of which {kept:,} are already drawn or rated" if kept else ""
+        raise UserError(
+            f"The sample's size must be from {max(kept, 1):,} to {total:,}: the study has {total:,} texts{already}."
+        )
+    groups = defaultdict(list)
+    for stratum in strata:
+        groups["" if stratum.is_picked else stratum.group].append(stratum)
+    # Left to the default, the minimum gives way to the size, so that a small pilot can be drawn.
+    for tried in range(GROUP_MINIMUM, -1, -1) if minimum is None else [minimum]:
+        for stratum in strata:
+            stratum.size = max(len(stratum.kept), min(STRATUM_MINIMUM, tried, len(stratum.slots)))
+        for group, members in groups.items():
+            _grow(members, tried if group else 0)
+        needed = sum(stratum.size for stratum in strata)
+        if needed <= size:
+            _grow(strata, size)
+            return tried
+    raise UserError(
+        f"A minimum of {minimum} for each {by} takes {needed:,} texts. Raise the size or lower the minimum."
+    )
+
+
+def _grow(strata: list[Stratum], target: int) -> None:
+    """Add one text at a time to the stratum that has the smallest share of its texts drawn."""
+    heap = [((s.size + 0.5) / len(s.slots), n) for n, s in enumerate(strata) if s.size < len(s.slots)]
+    heapq.heapify(heap)
+    for _ in range(min(target, sum(len(s.slots) for s in strata)) - sum(s.size for s in strata)):
+        n = heapq.heappop(heap)[1]
+        stratum = strata[n]
+        stratum.size += 1
+        if stratum.size < len(stratum.slots):
+            heapq.heappush(heap, ((stratum.size + 0.5) / len(stratum.slots), n))
+
+
+def _update(slots: list[int], **fields: object) -> None:
+    remaining = iter(slots)
+    while some := list(islice(remaining, 900)):
+        Slot.objects.filter(pk__in=some).update(**fields)

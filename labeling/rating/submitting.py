@@ -1,0 +1,148 @@
+"""Storing what a rater sends: a rating, a correction or a skip. Each returns their next turn."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.db import connection
+
+from labeling.codebook import Values
+from labeling.db import lock_round, writing
+from labeling.errors import Conflict, UserError
+from labeling.models import Cursor, Hold, Member, Rating, Round, Skip, Slot
+from labeling.models.crowd import Item
+from labeling.rating import queue, training
+from labeling.rating.handles import TRIALS, Handle, read_handle, write_handle
+
+RECENT = 20
+
+
+def submit(member: Member, handle: object, answers: object, seconds: float | None = None) -> queue.Turn:
+    """Store a rating once, however often it is sent.
+
+    A handle names the revision that it follows, so a delayed request cannot undo a later correction.
+    """
+    with writing():
+        current = _lock(member)
+        claimed = read_handle(handle, member, current)
+        round, values = claimed.round, claimed.round.codebook.content.to_values(answers)
+        if claimed.position < TRIALS:
+            cursor = queue.cursor_of(round, member)
+            if _store(Rating(round=round, member=member, values=values, seconds=seconds), claimed, cursor):
+                return queue.claim(current, member, cursor if round is current else None)
+        elif trial := training.answer(member, claimed, values, seconds):
+            return replace(
+                queue.claim(current, member), practised=trial if trial.item.kind == training.PRACTICE else None
+            )
+    raise Conflict(
+        "You have already rated this text, and that rating stands. To change it, open it from your recent ratings."
+    )
+
+
+def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.Turn:
+    if reason not in Skip.Reason.values:
+        raise UserError(f"The reason for a skip must be one of: {', '.join(Skip.Reason.values)}.")
+    with writing():
+        current = _lock(member)
+        claimed = read_handle(handle, member, current)
+        if claimed.position >= TRIALS:
+            training.skip(member, claimed, reason, note)
+        elif not _ratings_by(member, slot := _slot(claimed)):
+            why = {"reason": reason, "note": note}
+            Skip.objects.get_or_create(round=claimed.round, text_id=slot.text_id, member=member, defaults=why)
+            if hold := Hold.objects.filter(member=member, slot=slot).first():
+                queue.release(claimed.round, hold)
+        return queue.claim(current, member)
+
+
+def recent(member: Member) -> list[tuple[str, int | Item, Values]]:
+    """The rater's latest ratings, newest first: the handle that corrects each, its text and its values."""
+    round = member.study.round
+    mine = Rating.objects.filter(member=member, round=round, batch=None).exclude(state=Rating.State.SUPERSEDED)
+    rows = list(mine.order_by("-pk").values_list("text", "revision", "values", "created_at")[:RECENT])
+    positions = dict(round.slots.filter(text__in=[row[0] for row in rows]).values_list("text", "position"))
+    found: list[tuple[Any, ...]] = [
+        (at, positions[text], revision, text, values) for text, revision, values, at in rows
+    ]
+    if training.applies_to(member):
+        checks = member.trials.filter(round=round, item__kind=training.GOLD).exclude(forms=[]).order_by("-answered_at")
+        for check in checks.select_related("item")[:RECENT]:
+            found.append((check.answered_at, TRIALS + check.pk, len(check.forms), check.item, check.forms[-1]))
+        found.sort(key=lambda row: row[0], reverse=True)
+    return [
+        (write_handle(round, member, position, revision), text, values)
+        for _, position, revision, text, values in found[:RECENT]
+    ]
+
+
+def _lock(member: Member) -> Round:
+    round = lock_round(member.study)
+    # An exclusion may have come in while this request waited for the lock.
+    with connection.cursor() as sql:
+        sql.execute("SELECT status FROM labeling_member WHERE id = %s", [member.pk])
+        member.status = sql.fetchone()[0]
+    return round
+
+
+def _slot(claimed: Handle) -> Slot:
+    sql = "SELECT * FROM labeling_slot WHERE round_id = %s AND position = %s"
+    for slot in Slot.objects.raw(sql, [claimed.round.pk, claimed.position]):
+        return slot
+    raise Conflict(training.TAKEN_OUT)
+
+
+def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
+    sql = """
+        SELECT r.* FROM labeling_rating r LEFT JOIN labeling_batch b ON b.id = r.batch_id
+        WHERE r.text_id = %s AND r.round_id = %s AND r.member_id = %s AND (b.id IS NULL OR b.published)
+    """
+    return list(Rating.with_staged.raw(sql, [slot.text_id, slot.round_id, member.pk]))
+
+
+def _standing(ratings: list[Rating]) -> Rating:
+    return max(ratings, key=lambda rating: (rating.state != Rating.State.SUPERSEDED, rating.revision))
+
+
+def _store(rating: Rating, claimed: Handle, cursor: Cursor) -> bool:
+    """False if the request was out of date, and its answers do not stand."""
+    slot = _slot(claimed)
+    earlier = _ratings_by(rating.member, slot)
+    rating.text_id, rating.revision = slot.text_id, 1 + max((old.revision for old in earlier), default=0)
+    if not earlier:
+        _store_first(rating, slot, cursor)
+    elif claimed.revision == _standing(earlier).revision > 0:
+        _store_correction(rating, _standing(earlier))
+    else:
+        return not _keep_aside(rating, earlier, claimed.revision)
+    return True
+
+
+def _store_first(rating: Rating, slot: Slot, cursor: Cursor) -> None:
+    with connection.cursor() as sql:
+        sql.execute("DELETE FROM labeling_hold WHERE member_id = %s AND slot_id = %s", [rating.member_id, slot.pk])
+        held = sql.rowcount > 0
+        sql.execute("UPDATE labeling_cursor SET n_ratings = n_ratings + 1 WHERE id = %s", [cursor.pk])
+    cursor.n_ratings += 1
+    # A rating whose hold has expired still gets a seat if one is open.
+    if (held or slot.open_seats > 0) and rating.member.status != Member.Status.EXCLUDED:
+        queue.fill_seat(rating.round, slot, held=held)
+    else:
+        rating.state = Rating.State.SURPLUS
+    rating.save()
+
+
+def _store_correction(rating: Rating, old: Rating) -> None:
+    if rating.values != old.values:
+        rating.state, old.state = old.state, Rating.State.SUPERSEDED
+        old.save(update_fields=["state"])
+        rating.save()
+        rating.round.revision += 1
+        rating.round.save(update_fields=["revision"])
+
+
+def _keep_aside(rating: Rating, earlier: list[Rating], follows: int) -> bool:
+    """Say whether an out-of-date request brought new answers. If so they are kept, but replace nothing."""
+    if any(old.values == rating.values for old in earlier if old.revision >= follows):
+        return False
+    rating.state = Rating.State.SUPERSEDED
+    rating.save()
+    return True

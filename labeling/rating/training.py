@@ -1,0 +1,187 @@
+"""What a rater meets besides the queue: practice, the qualifying test, gold checks, and the end of their quota.
+
+It applies to the role rater, in a study that has a `Crowd`. The caller holds the round's lock.
+"""
+
+from collections.abc import Iterable
+
+from django.db.models import Exists, OuterRef, QuerySet
+from django.utils import timezone
+
+from labeling import audit
+from labeling.codebook import Codebook, Values, scoring
+from labeling.errors import Conflict
+from labeling.models import Hold, Member, Rating, Round, Skip, Study
+from labeling.models.crowd import Item, Participant, Trial
+from labeling.rating.handles import TRIALS, Handle
+from labeling.rating.rounds import shuffled
+
+PRACTICE, TEST, GOLD = Item.Kind.PRACTICE, Item.Kind.TEST, Item.Kind.GOLD
+TAKEN_OUT = "This text has been taken out of the study, so there is nothing to rate."
+_PARTICIPANT = """
+    SELECT p.*, p.n_checks + (SELECT COALESCE(SUM(c.n_ratings), 0) FROM labeling_cursor c
+                              WHERE c.member_id = p.member_id) AS n_rated
+    FROM labeling_participant p WHERE p.member_id = %s
+"""
+
+
+def applies_to(member: Member) -> bool:
+    return member.study.has_crowd and member.role == Member.Role.RATER
+
+
+def participant_of(member: Member) -> Participant:
+    for rater in Participant.objects.raw(_PARTICIPANT, [member.pk]):
+        rater.member = member
+        return rater
+    Participant.objects.create(member=member)
+    return participant_of(member)
+
+
+def next_trial(rater: Participant, round: Round) -> Trial | None:
+    """The item that the rater must do before any other text. With none, `rater.outcome` says whether they may go on."""
+    if not rater.outcome and rater.quota and rater.n_rated >= rater.quota:
+        update(rater, outcome=Participant.Outcome.FINISHED)
+    if rater.outcome or rater.member.status != Member.Status.ACTIVE:
+        return None
+    if rater.pending and not rater.pending.item.removed:
+        return rater.pending
+    # Training is for newcomers: adding a test does not stop those who are already at work.
+    item = _training(rater, round) if not rater.qualified and not rater.n_rated else None
+    if not item and not rater.outcome:
+        item = _gold(rater, round)
+    if item is None:
+        return None
+    attempt = rater.attempt if item.kind == TEST else 1
+    trial, _ = Trial.objects.get_or_create(member=rater.member, item=item, attempt=attempt, defaults={"round": round})
+    update(rater, pending=trial)
+    return trial
+
+
+def answer(member: Member, claimed: Handle, values: Values, seconds: float | None) -> Trial | None:
+    """Store an answer once. As with a real text, a gold check can be corrected, and None means that this is stale."""
+    trial = _trial(member, claimed)
+    is_gold = trial.item.kind == GOLD
+    is_first = not trial.forms and (is_gold or not trial.answered_at)
+    if not is_first and not (is_gold and claimed.revision == len(trial.forms) and values != trial.forms[-1]):
+        return trial if not is_gold or values in trial.forms[max(claimed.revision - 1, 0) :] else None
+    trial.forms.append(values)
+    trial.seconds = seconds if is_first else trial.seconds
+    rater = _close(trial, claimed.round)
+    if is_gold:
+        update(rater, n_checks=rater.n_checks + is_first)
+        _pause_if_below_mark(rater, claimed.round.codebook.content)
+    return trial
+
+
+def skip(member: Member, claimed: Handle, reason: str, note: str) -> None:
+    trial = _trial(member, claimed)
+    if not trial.answered_at:
+        trial.skip_reason, trial.skip_note = reason, note
+        _close(trial, claimed.round)
+
+
+def stage(rater: Participant, round: Round, trial: Trial) -> dict[str, object]:
+    """Where in their training the rater is."""
+    items = _items_for(rater.member, round, trial.item.kind)
+    number = sum(item.pk <= trial.item_id for item in items)
+    return {"kind": trial.item.kind, "number": number, "of": len(items), "attempt": trial.attempt}
+
+
+def score(trials: Iterable[Trial], codebook: Codebook) -> float | None:
+    return scoring.score(((trial.forms[-1] if trial.forms else {}, trial.item.values) for trial in trials), codebook)
+
+
+def answered(kind: str) -> QuerySet[Trial]:
+    """The trials that are scored, oldest first."""
+    trials = Trial.objects.filter(item__kind=kind, item__removed=False).exclude(answered_at=None)
+    scored = trials.exclude(forms=[]) if kind == GOLD else trials
+    return scored.select_related("item").defer("item__body", "item__explanation").order_by("answered_at")
+
+
+def needs_place(study: Study) -> bool:
+    """Whether real texts come with a place name, so that a gold check without one would stand out."""
+    return study.show_place and study.places.exists()
+
+
+def update(rater: Participant, **fields: object) -> None:
+    for name, value in fields.items():
+        setattr(rater, name, value)
+    rater.save(update_fields=list(fields))
+
+
+def _training(rater: Participant, round: Round) -> Item | None:
+    member = rater.member
+    done = set(member.trials.exclude(answered_at=None).values_list("item", "attempt"))
+    for kind, attempt in ((PRACTICE, 1), (TEST, rater.attempt)):
+        items = _items_for(member, round, kind)
+        if item := next((item for item in items if (item.pk, attempt) not in done), None):
+            return item
+    if not items:
+        return None
+    crowd = member.study.crowd
+    result = score(answered(TEST).filter(member=member, attempt=rater.attempt), round.codebook.content)
+    update(rater, test_score=result, qualified=scoring.reaches(result, crowd.pass_mark))
+    if not rater.qualified and rater.attempt < crowd.test_tries:
+        update(rater, attempt=rater.attempt + 1)
+        return items[0]
+    if not rater.qualified:
+        update(rater, outcome=Participant.Outcome.FAILED)
+    return None
+
+
+def _gold(rater: Participant, round: Round) -> Item | None:
+    """One check falls in each run of `gold_every` texts, at a place that differs from rater to rater."""
+    if rater.next_check is not None and rater.n_rated < rater.next_check:
+        return None
+    member = rater.member
+    every = member.study.crowd.gold_every
+
+    def place_in(run: int) -> int:
+        return run * every + shuffled(round.seed, f"check {member.pk} {run}") % every
+
+    run = rater.n_rated // every
+    if rater.next_check is None and rater.n_rated < place_in(run):
+        update(rater, next_check=place_in(run))
+        return None
+    # A reload must bring back the text that they hold.
+    if round.n_filled >= round.n_seats or Hold.objects.filter(member=member).exists():
+        return None
+    update(rater, next_check=place_in(run + 1))
+    met, placed = set(member.trials.values_list("item", flat=True)), needs_place(member.study)
+    fresh = [item for item in _items_for(member, round, GOLD) if item.pk not in met and (item.place or not placed)]
+    return min(fresh, key=lambda item: shuffled(round.seed, f"item {member.pk} {item.pk}"), default=None)
+
+
+def _items_for(member: Member, round: Round, kind: str) -> list[Item]:
+    """The items that the codebook can mark, without those that the rater has met as real texts."""
+    items = Item.objects.filter(study_id=member.study_id, kind=kind, removed=False).defer("body").order_by("pk")
+    for met in (Rating.with_staged, Skip.objects):
+        items = items.exclude(Exists(met.filter(text=OuterRef("text"), member=member)))
+    return [item for item in items if scoring.usable(item.values, round.codebook.content)]
+
+
+def _trial(member: Member, claimed: Handle) -> Trial:
+    if trial := member.trials.select_related("item").filter(pk=claimed.position - TRIALS).first():
+        return trial
+    raise Conflict(TAKEN_OUT)
+
+
+def _close(trial: Trial, round: Round) -> Participant:
+    trial.round, trial.answered_at = round, timezone.now()
+    trial.save()
+    Participant.objects.filter(pending=trial).update(pending=None)
+    return participant_of(trial.member)
+
+
+def _pause_if_below_mark(rater: Participant, codebook: Codebook) -> None:
+    member = rater.member
+    crowd, trials = member.study.crowd, answered(GOLD).filter(member=member)
+    checks = list(trials.filter(answered_at__gt=rater.reviewed_at) if rater.reviewed_at else trials)
+    if member.status != Member.Status.ACTIVE or len(checks) < crowd.min_checks:
+        return
+    result = score(checks, codebook)
+    if not scoring.reaches(result, crowd.gold_mark):
+        member.status = Member.Status.PAUSED
+        member.status_reason = f"Scored {result:.0%} on {len(checks)} gold checks, under the mark of {crowd.gold_mark}%"
+        member.save(update_fields=["status", "status_reason"])
+        audit.record(member.study, None, f"Paused for review. {member.status_reason}", member)

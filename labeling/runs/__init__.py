@@ -1,0 +1,1 @@
+"""Having a model write or label a study's texts."""

@@ -1,0 +1,79 @@
+"""A run by way of OpenAI Batch files, which the user takes to the server and brings back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import groupby, islice
+from typing import IO
+
+from django.contrib.auth.models import User
+
+from labeling import audit
+from labeling.db import writing
+from labeling.errors import UserError
+from labeling.llm import batch_files, connections
+from labeling.llm.replies import ERROR, Completion, read_completion
+from labeling.llm.settings import with_format
+from labeling.models import Study
+from labeling.models.runs import Run
+from labeling.runs import lifecycle, run_requests
+from labeling.wording import counted, listed
+
+Files = Sequence[tuple[str, IO[bytes]]]
+
+
+def request_files(
+    run: Run, controls: lifecycle.Controls, *, retry_failed: bool = False, user: User | None = None
+) -> Iterator[tuple[str, Iterator[bytes]]]:
+    """The name and lines of each file, for the requests that are left."""
+    lifecycle.idle_job(run)
+    if not (numbers := run_requests.to_send(run, controls.limit, every_failure=retry_failed)):
+        raise UserError(f"Run {run.number} has no request left to write.")
+    audit.record(run.study, user, f"Wrote {counted(len(numbers), 'request')} of run {run.number} as Batch files")
+    schema = run_requests.schema_of(run)
+    lines = batch_files.request_lines(
+        (run.request_id(number), with_format(body, schema, controls.reply_format))
+        for number, body in run_requests.bodies(run, numbers)
+    )
+    return (
+        (f"{run.study.slug}-run{run.number}-{part}.jsonl", (line for _, line in group))
+        for part, group in groupby(lines, key=lambda pair: pair[0])
+    )
+
+
+def read_results(study: Study, files: Files, user: User | None = None) -> list[Run]:
+    """Store the replies, and return their runs, for `lifecycle.start(run, None)` to bring them into the study."""
+    # A first pass finds any fault before anything is stored.
+    found = list(dict.fromkeys(run for run, _, _ in _results(study, files)))
+    if not found:
+        raise UserError(f"There are no results in {listed(name for name, _ in files)}.")
+    for run in found:
+        lifecycle.idle_job(run)
+    for run, results in groupby(_results(study, files), key=lambda result: result[0]):
+        while chunk := [(number, _without_keys(reply)) for _, number, reply in islice(results, run_requests.AT_ONCE)]:
+            with writing():
+                run_requests.store(run, chunk)
+    audit.record(study, user, f"Read Batch results from {listed((name for name, _ in files), 3)}")
+    return found
+
+
+def _results(study: Study, files: Files) -> Iterator[tuple[Run, int, Completion]]:
+    by_tag = {run.tag: run for run in study.runs.defer("sites")}
+    texts = set(study.texts.values_list("pk", flat=True))
+    for name, file in files:
+        file.seek(0)
+        for where, custom_id, completion in batch_files.read_results(file, name):
+            tag, _, digits = custom_id.partition("-")
+            run, number = by_tag.get(tag), int(digits) if digits.isdecimal() and len(digits) < 19 else 0
+            if not run or not (number in texts if run.labels else 1 <= number <= run.size):
+                raise UserError(f"{where}: {custom_id[:70]!r} is no request of the study {study.slug}.")
+            yield run, number, completion
+
+
+def _without_keys(completion: Completion) -> Completion:
+    for connection in connections.connections().values():
+        if completion.outcome == ERROR:
+            hide = connection.hide_key
+            completion = replace(completion, raw=hide(completion.raw), detail=hide(completion.detail))
+        elif (raw := connection.hide_key(completion.raw, in_error=False)) != completion.raw:
+            completion = read_completion(raw)
+    return completion

@@ -1,0 +1,143 @@
+"""A run's requests: which are left, what they say, and what they came to."""
+
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from django.db.models import Avg, Count, Q, QuerySet
+
+from labeling.errors import UserError
+from labeling.llm import designs, prompts
+from labeling.llm.pacing import Finished
+from labeling.llm.plans import Plan, Site
+from labeling.llm.replies import ERROR, OK, OUTCOMES, Completion, estimate_tokens, storable
+from labeling.llm.settings import request_body
+from labeling.models import Text
+from labeling.models.runs import Reply, Run
+from labeling.tables.reading import raw_rows
+from labeling.wording import counted
+
+AT_ONCE = 500
+_USUAL_TEXT, _USUAL_ANSWER = 500, 15  # tokens in a generated text, and in the answer to one question
+_COPIED = ("outcome", "raw", "detail", "stop_reason", "model_version", "tokens_in", "tokens_out", "reply_format")
+
+
+@dataclass(frozen=True)
+class Estimate:
+    requests: int
+    tokens_in: int
+    tokens_out: int
+    measured: bool  # from the run's own replies
+
+    def __str__(self) -> str:
+        tokens = f"about {self.tokens_in:,} tokens in and {self.tokens_out:,} out"
+        basis = "going by the replies so far" if self.measured else "at a rough guess"
+        return f"{counted(self.requests, 'request')} to send" + f": {tokens}, {basis}" * bool(self.requests) + "."
+
+
+def usable(run: Run) -> list[str]:
+    """A text that is cut off is kept and marked. A label that is cut off is no label."""
+    return [OK] if run.labels else [OK, "cut_off"]
+
+
+def failures(run: Run) -> QuerySet[Reply]:
+    return run.replies.filter(outcome__in=[outcome for outcome in OUTCOMES if outcome not in usable(run)])
+
+
+def outcomes(run: Run) -> dict[str, int]:
+    counts = dict(run.replies.values_list("outcome").annotate(n=Count("*")))
+    return {outcome: counts[outcome] for outcome in OUTCOMES if outcome in counts}
+
+
+def plan_of(run: Run) -> Plan:
+    return Plan(designs.parse_design(run.source), [Site(*site) for site in run.sites], run.settings)
+
+
+def schema_of(run: Run) -> dict[str, Any] | None:
+    return prompts.answer_schema(run.codebook) if run.labels else None
+
+
+def to_retry(run: Run, *, every_failure: bool) -> QuerySet[Reply]:
+    """A request that met a server error was never answered, so it always goes again."""
+    return failures(run) if every_failure else failures(run).filter(Q(outcome=ERROR) | Q(again=True))
+
+
+def to_send(run: Run, limit: int | None = None, *, every_failure: bool = False) -> list[int]:
+    """The numbers of the requests that a start would send. Retries go last, lest a few that always fail block it."""
+    again = to_retry(run, every_failure=every_failure).order_by("pk").values_list("number", flat=True)
+    return [*unsent(run, limit), *again]
+
+
+def unsent(run: Run, limit: int | None) -> list[int]:
+    """In a seeded random order, so that a part of a run is a fair sample."""
+    if run.labels:
+        order = [pk for (pk,) in raw_rows(run.study.round.slots.order_by("position").values_list("text"))]
+    else:
+        order = list(range(1, run.size + 1))
+        random.Random(run.sites[0][0]).shuffle(order)
+    answered = {number for (number,) in raw_rows(run.replies.values_list("number"))}
+    new = [number for number in order if number not in answered]
+    return new if limit is None else new[: max(0, limit - len(answered))]
+
+
+def bodies(run: Run, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, Any]]]:
+    if not run.labels:
+        plan = plan_of(run)
+        for number in numbers:
+            request = plan.request(number)
+            yield number, request_body(run.model, request.messages, request.settings)
+        return
+    for start in range(0, len(numbers), AT_ONCE):
+        chunk = numbers[start : start + AT_ONCE]
+        texts = Text.objects.select_related("place").defer("prompt", "extra").in_bulk(chunk)
+        for text in filter(None, map(texts.get, chunk)):
+            place = str(text.place) if run.show_place and text.place else ""
+            messages = prompts.labelling_messages(run.source, text.body, place)
+            yield text.pk, request_body(run.model, messages, run.settings)
+
+
+def estimate(run: Run, numbers: Sequence[int]) -> Estimate:
+    recent = run.replies.exclude(outcome=ERROR).order_by("-number")[:1000]
+    mean = recent.aggregate(sent=Avg("tokens_in"), received=Avg("tokens_out"))
+    if not (measured := mean["sent"] is not None):
+        sizes = [estimate_tokens(*(m["content"] for m in body["messages"])) for _, body in bodies(run, numbers[:200])]
+        usual = _USUAL_ANSWER * len(run.codebook.questions) if run.labels else _USUAL_TEXT
+        most = run.settings.get("max_completion_tokens") or run.settings.get("max_tokens") or usual
+        mean = {"sent": sum(sizes) / (len(sizes) or 1), "received": min(usual, most)}
+    rounded = (int(float(f"{mean[side] * len(numbers):.2g}")) for side in ("sent", "received"))
+    return Estimate(len(numbers), next(rounded), next(rounded), measured)
+
+
+def store(run: Run, finished: Finished) -> Finished:
+    """Record replies, inside a transaction, and return those that were new. A usable reply is never replaced."""
+    stored = Run.objects.filter(pk=run.pk)
+    # Locked, since Batch results may come in while a job sends.
+    run.tokens_in, run.tokens_out = stored.select_for_update(no_key=True).values_list("tokens_in", "tokens_out").get()
+    earlier = {reply.number: reply for reply in run.replies.filter(number__in=[number for number, _ in finished])}
+    new: dict[int, Completion] = {}
+    for number, completion in finished:
+        known: Reply | Completion | None = new.get(number) or earlier.get(number)
+        if known is None or known.outcome not in usable(run):
+            new[number] = _checked(run, completion)
+    if replaced := earlier.keys() & new.keys():
+        run.replies.filter(number__in=replaced).delete()
+    Reply.objects.bulk_create(
+        Reply(run=run, number=n, text_id=n if run.labels else None, **{name: getattr(c, name) for name in _COPIED})
+        for n, c in new.items()
+    )
+    # A Batch file that is read twice was paid for once.
+    paid = [c for n, c in new.items() if n not in earlier or earlier[n].again or earlier[n].raw != c.raw]
+    run.tokens_in += sum(completion.tokens_in for completion in paid)
+    run.tokens_out += sum(completion.tokens_out for completion in paid)
+    stored.update(tokens_in=run.tokens_in, tokens_out=run.tokens_out)
+    return list(new.items())
+
+
+def _checked(run: Run, completion: Completion) -> Completion:
+    if run.labels and completion.outcome == OK:
+        try:
+            prompts.read_answers(completion.content, run.codebook)
+        except UserError as error:
+            return replace(completion, outcome="invalid", detail=storable(error.message)[:500])
+    return completion

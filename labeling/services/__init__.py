@@ -1,1 +1,0 @@
-"""Every write. A service checks its rules, then stores in one short transaction."""

@@ -1,0 +1,1 @@
+"""Setting a study up: its people, codebook versions, places and groupings."""

@@ -1,0 +1,140 @@
+"""Members, invitation links and API tokens. Links and tokens are stored only as hashes."""
+
+import hashlib
+import secrets
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from labeling import audit
+from labeling.db import writing
+from labeling.errors import UserError
+from labeling.models import ApiToken, Invitation, Member, Study
+
+INVITATION_DAYS = 14
+
+
+def digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def add_member(study: Study, name: str, role: str, by: User | None = None) -> Member:
+    """Add a person to a study, or give a new role to the member who has this name."""
+    name = " ".join(name.split())
+    if not 0 < len(name) <= 150 or not name.isprintable():
+        raise UserError(f"{name[:40]!r} cannot be a name. Use from 1 to 150 printable characters.")
+    with writing():
+        member, created = Member.objects.get_or_create(study=study, name=name, defaults={"role": role})
+        if member.simulated:
+            raise UserError(f"{name!r} is the name of a simulated rater. Choose another.")
+        if created:
+            audit.record(study, by, f"Added as {role}", member)
+        set_role(member, role, by)
+    return member
+
+
+def set_role(member: Member, role: str, by: User | None = None) -> None:
+    if role not in Member.Role.values:
+        raise UserError(f"The role must be one of: {', '.join(Member.Role.values)}.")
+    if role != member.role:
+        if by and by.pk == member.user_id and not by.is_superuser:
+            raise UserError("You cannot change your own role. Ask another admin.")
+        with writing():
+            member.role = role
+            member.save(update_fields=["role"])
+            audit.record(member.study, by, f"Changed the role to {role}", member)
+
+
+def join_as_site_admin(study: Study, user: User) -> Member:
+    """A site admin becomes a member when they first rate or decide something in a study."""
+    with writing():
+        if member := study.members.filter(user=user).first():
+            return member
+        name = user.username
+        while study.members.filter(name=name).exists():
+            name = f"{user.username[:140]}-{secrets.token_hex(2)}"
+        return Member.objects.create(study=study, user=user, name=name, role=Member.Role.ADMIN)
+
+
+def invite(member: Member | None, by: User | None = None) -> str:
+    """The path of a new link, which cancels the member's earlier one. With no member, it makes a site admin."""
+    secret = secrets.token_urlsafe(24)
+    with writing():
+        Invitation.objects.filter(member=member).delete()
+        expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)
+        Invitation.objects.create(member=member, digest=digest(secret), expires_at=expires_at)
+        if member:
+            audit.record(member.study, by, "Made an invitation link", member)
+    return f"/invite/{secret}/"
+
+
+def find_invitation(secret: str) -> Invitation:
+    found = Invitation.objects.select_related("member__study").filter(
+        digest=digest(secret), expires_at__gt=timezone.now()
+    )
+    if invitation := found.first():
+        return invitation
+    raise UserError(
+        "This link has been used or has expired. If you have an account, sign in. If not, ask for a new link."
+    )
+
+
+def account_to_reset(invitation: Invitation) -> User | None:
+    """The account whose password this link may set: never one that reaches beyond the link's study."""
+    user = invitation.member.user if invitation.member else None
+    return user if user and not user.is_superuser and user.memberships.count() == 1 else None
+
+
+def accept(invitation: Invitation, user: User) -> None:
+    """Use up the link and give its place to `user`, which is saved here."""
+    with writing():
+        if not Invitation.objects.filter(pk=invitation.pk).delete()[0]:
+            raise UserError("This link has just been used.")
+        member = invitation.member
+        if member is None:
+            user.is_superuser = user.is_staff = True
+        user.save()
+        if member is None:
+            return
+        if other := member.study.members.filter(user=user).exclude(pk=member.pk).first():
+            raise UserError(
+                f"You are already in this study as {other.name}. This link is for {member.name}: sign out to use it."
+            )
+        member.user = user
+        member.save(update_fields=["user"])
+
+
+def ensure_account(member: Member) -> User:
+    """The member's account, made with no password if they have none. A namesake's account is never taken over."""
+    with writing():
+        if member.user is None:
+            username = member.name[:140]
+            while User.objects.filter(username__iexact=username).exists():
+                username = f"{member.name[:140]}-{secrets.token_hex(2)}"
+            member.user = User.objects.create_user(username)
+            member.save(update_fields=["user"])
+    return member.user
+
+
+def create_token(user: User) -> str:
+    secret = secrets.token_hex(20)
+    with writing():
+        ApiToken.objects.create(user=user, digest=digest(secret), hint=secret[:6])
+    return secret
+
+
+def revoke_token(user: User, token_id: int) -> None:
+    with writing():
+        user.api_tokens.filter(pk=token_id).delete()
+
+
+def remember_address(url: str) -> None:
+    (settings.TRIGPOINT_HOME / "address").write_text(url)
+
+
+def site_address() -> str:
+    """Where links that a command prints should point: TRIGPOINT_URL, else where the site last ran."""
+    last = settings.TRIGPOINT_HOME / "address"
+    return settings.TRIGPOINT_URL or (last.read_text() if last.exists() else "http://127.0.0.1:8000")

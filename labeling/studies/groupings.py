@@ -1,0 +1,100 @@
+"""An admin's own grouping of countries or cities, read from a file. It becomes a column of the texts."""
+
+import re
+from pathlib import Path
+
+from django.contrib.auth.models import User
+
+from labeling import audit
+from labeling.codebook.toml_file import RESERVED
+from labeling.db import mark_results_stale, writing
+from labeling.errors import UserError
+from labeling.files.input_table import InputTable, Notes, bare_name, tidy
+from labeling.files.mapping import all_names, recognise
+from labeling.files.reader import read_tables
+from labeling.files.text_rows import TEXT_FIELDS
+from labeling.models import Grouping, Place, Study
+from labeling.studies import places
+from labeling.tables.texts import extra_columns
+from labeling.wording import listed, quoted
+
+MAX_ROWS = 200_000
+_PLACE_FIELDS = {field: TEXT_FIELDS[field] for field in ("city", "country", "place")}
+Entry = tuple[str, places.Cells, str]  # where it stands in the file, its place and its group
+
+
+def import_grouping(study: Study, path: Path, name: str, user: User | None = None) -> Grouping:
+    """Store the file's grouping, in place of any with that name. A city's group wins over its country's."""
+    name = _checked_name(study, name)
+    notes, rows = Notes(), list[Entry]()
+    for table in read_tables([path], notes, known=[*all_names(_PLACE_FIELDS), "group", name]):
+        rows += _read(table, name, notes)
+    found = places.preview(study, [cells for _, cells, _ in rows])
+    cities: dict[str, str] = {}
+    countries: dict[str, str] = {}
+    spellings: dict[str, str] = {}
+    for where, cells, group in rows:
+        place, group = found[cells], spellings.setdefault(group.casefold(), group)
+        if place is None:
+            notes.problem(where, f"gives the group {quoted(group)} but no place.")
+        elif not place.geonames_id and (place.city or not place.country):
+            notes.problem(where, _why_unknown(place))
+        else:
+            groups, key = (cities, str(place.geonames_id)) if place.geonames_id else (countries, place.country)
+            if groups.setdefault(key, group) != group:
+                notes.problem(where, f"puts {place} in {quoted(group)}, but an earlier row has {quoted(groups[key])}.")
+    notes.check()
+    if not rows:
+        raise UserError(f"{path.name} puts no place in a group.")
+    with writing():
+        grouping, _ = study.groupings.update_or_create(name=name, defaults={"countries": countries, "cities": cities})
+        mark_results_stale(study)
+        audit.record(study, user, f"Saved the grouping “{name}” from {path.name}")
+    return grouping
+
+
+def remove_grouping(grouping: Grouping, user: User | None = None) -> None:
+    with writing():
+        grouping.delete()
+        mark_results_stale(grouping.study)
+        audit.record(grouping.study, user, f"Removed the grouping “{grouping.name}”")
+
+
+def _checked_name(study: Study, name: str) -> str:
+    name = tidy(name)
+    if not re.fullmatch(r"\w[\w -]{0,59}", name):
+        raise UserError("A grouping's name has up to 60 letters, digits, spaces, hyphens or underscores.")
+    if bare_name(name) in map(bare_name, [*RESERVED, *extra_columns(study), *study.codebook.columns]):
+        raise UserError(f"The study's tables already have a column {quoted(name)}. Give the grouping another name.")
+    return next(
+        (old for old in study.groupings.values_list("name", flat=True) if bare_name(old) == bare_name(name)), name
+    )
+
+
+def _read(table: InputTable, name: str, notes: Notes) -> list[Entry]:
+    fields = recognise(table, _PLACE_FIELDS, {})
+    others = [position for position in range(len(table.columns)) if position not in fields.values()]
+    named = [p for wanted in (bare_name(name), "group") for p in others if bare_name(table.columns[p]) == wanted]
+    if not fields or not (named or len(others) == 1):
+        raise UserError(
+            f"{table.name} needs a column named country, city or place, and one named group or {name}. "
+            f"Its columns are: {listed(table.columns)}."
+        )
+    rows = []
+    for number, cells in table.rows():
+        city, country, place = (tidy(cells[fields[field]]) if field in fields else "" for field in _PLACE_FIELDS)
+        group = " ".join(tidy(cells[(named or others)[0]]).split())
+        if max(map(len, (city, country, place, group))) > places.MAX_LENGTH:
+            notes.problem(table.where(number), f"has a name of over {places.MAX_LENGTH} characters.")
+        elif group:
+            rows.append((table.where(number), (city, country, place), group))
+        if len(rows) > MAX_ROWS:
+            raise UserError(f"{table.name} has over {MAX_ROWS:,} rows, which is more than there are places.")
+    return rows
+
+
+def _why_unknown(place: Place) -> str:
+    written = quoted(places.as_written(place))
+    if options := [c.label for c in places.candidates(place) if c.geonames_id or not c.city][:3]:
+        return f"{written} is not clearly one city or country. Write it in full, such as: {'; '.join(options)}."
+    return f"{written} is no city or country that Trigpoint knows. Correct it, or delete the row."
