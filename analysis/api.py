@@ -14,12 +14,14 @@ from rest_framework.response import Response
 from analysis.exports import TABLES
 from analysis.models import Report
 from analysis.report import storing
-from analysis.views.result_page import Asked, download
+from analysis.views.query import read_options
 from labeling import access, audit
 from labeling.api.base import StudyList, StudyView
 from labeling.api.jobs import JobSerializer
+from labeling.exports.release import release_zip
 from labeling.files.writers import FORMATS
 from labeling.tables.options import CHOICES
+from labeling.views.downloads import download
 
 OPTIONS = [
     OpenApiParameter("by", description="The column to group by. Default: region."),
@@ -29,7 +31,6 @@ OPTIONS = [
     OpenApiParameter("epsilon", float, description="For the Alternative Annotator Test. Default: 0.1."),
     *(OpenApiParameter(name, enum=list(allowed)) for name, allowed in CHOICES.items()),
 ]
-REPORT_TYPES = {"html": "text/html; charset=utf-8", "zip": "application/zip"}
 A_FILE = {(200, "*/*"): bytes}
 
 
@@ -64,7 +65,7 @@ class OneTable(Download):
         """A whole table as a file, streamed."""
         if name not in TABLES or ending not in FORMATS:
             raise NotFound(f"The tables are {', '.join(TABLES)}. The endings are {', '.join(FORMATS)}.")
-        table = TABLES[name](self.study, Asked.read(self.study, request.query_params).options)
+        table = TABLES[name].make(self.study, read_options(self.study, request.query_params))
         return self.send(table.write(ending), f"{name}.{ending}", FORMATS[ending])
 
 
@@ -72,8 +73,6 @@ class Release(Download):
     @extend_schema(responses=A_FILE)
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The dataset release, as a zip."""
-        from labeling.exports.release import release_zip
-
         return self.send(release_zip(self.study), "release.zip", "application/zip")
 
 
@@ -88,15 +87,17 @@ class Reports(StudyList):
     @extend_schema(parameters=OPTIONS, request=None, responses={202: JobSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Start making a report. It is listed once its job is done."""
-        asked = Asked.read(self.study, request.query_params)
-        return Response(JobSerializer(storing.start(self.study, asked.options, asked.split, self.user)).data, 202)
+        options = read_options(self.study, request.query_params)
+        return Response(JobSerializer(storing.start(self.study, options, self.user)).data, 202)
 
 
 class ReportFile(Download):
-    @extend_schema(parameters=[OpenApiParameter("ending", location="path", enum=list(REPORT_TYPES))], responses=A_FILE)
+    @extend_schema(
+        parameters=[OpenApiParameter("ending", location="path", enum=list(storing.CONTENT_TYPES))], responses=A_FILE
+    )
     def get(self, request: Request, slug: str, id: int, ending: str) -> HttpResponseBase:
         """A report: the single page, or a zip with its figures and tables too."""
         report = get_object_or_404(Report, study=self.study, ready=True, pk=id)
-        if ending not in REPORT_TYPES:
+        if ending not in storing.CONTENT_TYPES:
             raise NotFound("A report ends in html or zip.")
-        return self.send(storing.read(report, ending), f"report-{id}.{ending}", REPORT_TYPES[ending])
+        return self.send(storing.read(report, ending), f"report-{id}.{ending}", storing.CONTENT_TYPES[ending])

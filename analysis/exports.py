@@ -1,18 +1,64 @@
-"""Every table that can be exported. To add one, write `name(study, options) -> Table` and list it here.
+"""The one list of tables. To add one, write a function from a `Subset` to a `Table`, and list it here.
 
-The first line of its docstring describes it to users.
+The function's name is the table's, and the first line of its docstring describes it to users.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
-from analysis.findings.tables import model_check, prevalence, tests
-from analysis.measures import tables
-from labeling.exports import labels, runs
+from analysis.findings import tables as findings
+from analysis.keywords import tables as keywords
+from analysis.measures import tables as measures
+from analysis.mentions import tables as mentions
+from labeling.exports import labels, raters, runs
 from labeling.models import Study
-from labeling.tables.options import Options
+from labeling.tables.options import DEFAULTS, Options
+from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
 
-TABLES: dict[str, Callable[[Study, Options], Table]] = labels.TABLES | {
-    table.__name__: table for table in (prevalence, tests, model_check, runs.model_failures, runs.model_replies)
-}
-TABLES |= tables.TABLES
+
+@dataclass(frozen=True)
+class Export:
+    function: Callable[[Subset], Table]
+    has_every_model: bool = False  # unless one is named. Any other table that uses a model's labels needs just one.
+    is_about_raters: bool = False  # Only admins get it, from the rater dashboard.
+
+    @property
+    def name(self) -> str:
+        return self.function.__name__
+
+    @property
+    def description(self) -> str:
+        return (self.function.__doc__ or "").partition("\n")[0]
+
+    def make(self, study: Study, options: Options = DEFAULTS) -> Table:
+        return self.function(Subset(study, options))
+
+
+EXPORTS = [
+    Export(labels.texts),
+    Export(labels.ratings),
+    Export(labels.majority),
+    Export(labels.merged),
+    Export(labels.agreement),
+    Export(labels.model_labels, has_every_model=True),
+    Export(labels.rating_history),
+    Export(labels.skips),
+    Export(findings.prevalence),
+    Export(findings.tests),
+    Export(findings.model_check, has_every_model=True),
+    Export(runs.model_failures),
+    Export(runs.model_replies),
+    Export(measures.measures),
+    Export(measures.country_means),
+    Export(measures.correlations),
+    Export(measures.measure_gaps),
+    Export(mentions.mentions),
+    Export(mentions.representation),
+    Export(mentions.representation_splits),
+    Export(keywords.keywords),
+    Export(raters.rater_quality, is_about_raters=True),
+    Export(raters.time_worked, is_about_raters=True),
+]
+TABLES = {export.name: export for export in EXPORTS if not export.is_about_raters}
+RATER_TABLES = {export.name: export for export in EXPORTS if export.is_about_raters}

@@ -1,14 +1,35 @@
 """This app's background jobs. See `labeling.jobs.registry`."""
 
-from analysis.findings import stored_results
-from analysis.measures import frequencies, measuring, stored_summaries
+from analysis.findings.stored import FINDINGS
+from analysis.keywords.stored import KEYWORD_RESULTS
+from analysis.measures import frequencies, measuring
+from analysis.measures.stored import MEASURE_RESULTS
 from analysis.mentions import corrections
+from analysis.mentions.stored import CITY_RESULTS
+from analysis.models.measures import MEASURING_JOB
 from analysis.report import storing
+from labeling.jobs.leases import Work
 from labeling.jobs.registry import KINDS, JobKind
 
-KINDS[measuring.KIND] = JobKind(measuring.run_unit, finish=measuring.finish, abandon=measuring.abandon)
+KINDS[MEASURING_JOB] = JobKind(measuring.run_unit, finish=measuring.finish, abandon=measuring.abandon)
 KINDS[frequencies.KIND] = JobKind(frequencies.run_unit)
 KINDS[corrections.KIND] = JobKind(corrections.run_unit)
 KINDS[storing.KIND] = JobKind(storing.run_unit, finish=storing.finish, abandon=storing.abandon)
-KINDS[stored_results.KIND] = JobKind(stored_results.run_unit)
-KINDS[stored_summaries.KIND] = JobKind(stored_summaries.run_unit)
+KINDS[FINDINGS.kind] = JobKind(FINDINGS.run_unit)
+KINDS[MEASURE_RESULTS.kind] = JobKind(MEASURE_RESULTS.run_unit)
+KINDS[CITY_RESULTS.kind] = JobKind(CITY_RESULTS.run_unit)
+KINDS[KEYWORD_RESULTS.kind] = JobKind(KEYWORD_RESULTS.run_unit)
+
+
+def _run_summary(work: Work) -> None:
+    """A site stored in format 1 may hold jobs of this kind, which stood for three results."""
+    subject = work.job.params["subject"]
+    if subject == "measures":
+        MEASURE_RESULTS.run_unit(work)
+    elif subject == "mentions":
+        CITY_RESULTS.run_unit(work)
+    else:
+        KEYWORD_RESULTS.run_unit(work)
+
+
+KINDS["analysis.summaries"] = JobKind(_run_summary)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from labeling.codebook.toml_file import load_codebook
-from labeling.reliability.raters import rater_quality
+from labeling.crowd.rater_statistics import rater_quality
 
 CODEBOOK = load_codebook()
 LABELS = list(CODEBOOK.columns)
@@ -61,7 +61,7 @@ def team(careful: int, careless: int) -> list[str]:
 
 
 def flagged(ratings: pd.DataFrame) -> set[str]:
-    return {rater for rater, found in rater_quality(ratings, CODEBOOK).items() if found["flags"]}
+    return {rater for rater, found in rater_quality(ratings, CODEBOOK).items() if found.flags}
 
 
 def main(runs: int) -> None:

@@ -1,9 +1,9 @@
-"""Where the data that ships with Trigpoint lives."""
+"""Where Trigpoint's packages lie, and the data that ships with them."""
 
 from pathlib import Path
 
-_ROOT = Path(__file__).resolve().parent.parent
-_IN_WHEEL = _ROOT / "annotation_site" / "fixtures"
+SOURCE = Path(__file__).resolve().parent.parent
+_IN_WHEEL = SOURCE / "annotation_site" / "fixtures"
 
 # PyPI's `fixtures` package owns the top-level name, so a wheel carries the folder inside `annotation_site`.
-FIXTURES = _IN_WHEEL if _IN_WHEEL.is_dir() else _ROOT / "fixtures"
+FIXTURES = _IN_WHEEL if _IN_WHEEL.is_dir() else SOURCE / "fixtures"

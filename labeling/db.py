@@ -46,8 +46,13 @@ def lock_round(study: Study) -> Round:
     return lock_round(study) if lock and Round.objects.raw(newest, [study.pk])[0].pk != round.pk else round
 
 
+def lock_study(study: Study) -> None:
+    """Take turns with other writers of the study, without holding up its raters."""
+    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
+
+
 def mark_results_stale(study: Study) -> None:
-    """Mark the study's stored results as out of date."""
+    """This also locks the study, as `lock_study` does."""
     Study.objects.filter(pk=study.pk).update(revision=models.F("revision") + 1)
 
 

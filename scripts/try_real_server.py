@@ -40,14 +40,14 @@ def trial(home: Path, url: str, model: str, count: int) -> None:
     from labeling.exports import labels as label_tables
     from labeling.exports import runs
     from labeling.models import Study
-    from labeling.tables.options import Options
+    from labeling.tables.subsets import Subset
 
     def trigpoint(*arguments: str) -> str:
         command = [sys.executable, "-m", "annotation_site", *arguments]
         return subprocess.run(command, check=True, stdout=subprocess.PIPE, encoding="utf-8").stdout
 
     def table(make: Callable[..., Any]) -> list[dict[str, Any]]:
-        made = make(Study.objects.get(), Options())
+        made = make(Subset(Study.objects.get()))
         return [dict(zip(made.columns, row, strict=True)) for row in made.rows]
 
     common = ["trial", "--model", model, "--base-url", url, "--concurrency", "1", "--set", "max_tokens=60"]

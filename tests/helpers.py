@@ -9,7 +9,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from django.utils import timezone
 
-from labeling.exports.labels import TABLES
+from analysis.exports import TABLES
 from labeling.jobs import runner
 from labeling.models import Batch, Hold, Job, Member, Rating, Text
 from labeling.rating import queue, rounds, submitting
@@ -68,7 +68,7 @@ def expire_holds(**which):
 
 def exported(study, table, **options):
     """The rows of an exported CSV file, as dictionaries."""
-    data = b"".join(TABLES[table](study, Options(**options)).write("csv"))
+    data = b"".join(TABLES[table].make(study, Options(**options)).write("csv"))
     return list(csv.DictReader(io.StringIO(data.decode(), newline="")))
 
 

@@ -24,5 +24,5 @@ def measure(study, **settings):
 
 
 def table(study, name, **options):
-    made = TABLES[name](study, Options(**options))
+    made = TABLES[name].make(study, Options(**options))
     return [dict(zip(made.columns, row, strict=True)) for row in made.rows]

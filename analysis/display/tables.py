@@ -1,4 +1,4 @@
-"""Tables for reading, rounded and named. One `Sheet` is shown as HTML and written as LaTeX."""
+"""Tables for reading, rounded and named. One `DisplayTable` is shown as HTML and written as LaTeX."""
 
 import re
 import textwrap
@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from django.utils.safestring import SafeString, mark_safe
 
-from analysis.findings.selection import SIMULATED
+from analysis.display.words import SIMULATED
 
 _LATEX = {c: f"\\{c}" for c in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -43,7 +43,8 @@ class DisplayTable:
 
     def html(self) -> SafeString:
         """The rows. A template takes seconds over the thousands of cells of a report by country."""
-        return mark_safe("\n".join(f"<tr>{''.join(map(self._cell, range(len(row)), row))}</tr>" for row in self.rows))
+        rows = ("".join(self._cell(position, cell) for position, cell in enumerate(row)) for row in self.rows)
+        return mark_safe("\n".join(f"<tr>{row}</tr>" for row in rows))
 
     def _cell(self, position: int, cell: Cell) -> str:
         content = f"<strong>{escape(cell.text)}</strong>" if cell.strong else escape(cell.text)
@@ -54,25 +55,26 @@ class DisplayTable:
         return f"<td>{content}</td>" if position < self.names else f'<td class="n">{content}</td>'
 
 
-def latex(sheet: DisplayTable, *, simulated: bool) -> bytes:
+def latex(table: DisplayTable, *, simulated: bool) -> bytes:
     def cell(content: Cell) -> str:
         words = rf"\textbf{{{_escaped(content.text)}}}" if content.strong else _escaped(content.text)
         return f"{words} ({_escaped(content.hint)})" if content.hint else words
 
+    caption = f"{table.caption} {SIMULATED}" if simulated else table.caption
     lines = [
-        r"% Needs \usepackage{booktabs,longtable}" + ", and a landscape page" * (len(sheet.head) > 6),
+        r"% Needs \usepackage{booktabs,longtable}" + (", and a landscape page" if len(table.head) > 6 else ""),
         r"\begingroup\footnotesize\setlength{\tabcolsep}{3pt}",
-        rf"\begin{{longtable}}{{{'l' * sheet.names}{'r' * (len(sheet.head) - sheet.names)}}}",
-        rf"\caption{{{_escaped(sheet.caption + f' {SIMULATED}' * simulated)}}} \\",
+        rf"\begin{{longtable}}{{{'l' * table.names}{'r' * (len(table.head) - table.names)}}}",
+        rf"\caption{{{_escaped(caption)}}} \\",
     ]
-    stacked = (r"\\".join(map(_escaped, textwrap.wrap(name, 14, break_long_words=False))) for name in sheet.head)
+    stacked = (r"\\".join(map(_escaped, textwrap.wrap(name, 14, break_long_words=False))) for name in table.head)
     head = [
         r"\toprule",
         " & ".join(rf"\shortstack[r]{{{x}}}" if r"\\" in x else x for x in stacked) + r" \\",
         r"\midrule",
     ]
     lines += [*head, r"\endfirsthead", *head, r"\endhead"]
-    lines += [" & ".join(map(cell, row)) + r" \\" for row in sheet.rows]
+    lines += [" & ".join(map(cell, row)) + r" \\" for row in table.rows]
     return "\n".join([*lines, r"\bottomrule", r"\end{longtable}\endgroup", ""]).encode()
 
 

@@ -5,7 +5,7 @@ import re
 import textwrap
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from html import escape
 
 INK, SOFT, GRID, PAPER, LAND = "#1b2528", "#55646a", "#dde2e3", "#ffffff", "#e9ecec"
@@ -151,9 +151,11 @@ def colour_bar(x: float, y: float, width: float, stops: Sequence[str], labels: S
 
 
 def figures_in(block: object) -> Iterator[Figure]:
-    """The figures anywhere in a template's context."""
+    """The figures anywhere in a block."""
     if isinstance(block, Figure):
         yield block
     elif isinstance(block, dict | list):
         for item in block.values() if isinstance(block, dict) else block:
             yield from figures_in(item)
+    elif is_dataclass(block):
+        yield from figures_in(vars(block))

@@ -1,51 +1,57 @@
 """Each label place by place: the highest and lowest, and the marks of its map."""
 
-from collections.abc import Iterator
-
 import pandas as pd
 
-from analysis.findings.records import records
-from analysis.findings.results import Row
+from analysis.findings.results import ByPlace, PlaceMean
 from analysis.stats.estimates import estimate_scopes, interval
 from analysis.stats.layout import Layout, read_layout
-from labeling import reliability
-from labeling.tables.frames import StudyData
+from labeling import geo, reliability
+from labeling.tables.frames import CLUSTER
+from labeling.tables.records import records
+from labeling.tables.scores import label_scores
+from labeling.tables.subsets import Subset
+from labeling.tables.texts import place_names
 
 EXTREMES = 10
 MAX_DOTS = 150
 
 
-def parts(
-    data: StudyData, by: str, scores: dict[str, pd.DataFrame], coordinates: dict[str, tuple[float, float]]
-) -> Iterator[tuple[str, Row]]:
+def cities_to_map(subset: Subset) -> dict[str, tuple[float, float]]:
+    """The longitude and latitude of each city. Empty if the maps should shade countries instead.
+
+    Shading a whole country by one or two of its cities would claim too much, so a study of a few cities gets dots.
+    """
+    texts, places = subset.data.texts, list(subset.study.places.all())
+    names, used = place_names(places), set(texts[CLUSTER].dropna().unique())
+    ids = {names[place.pk]: place.geonames_id for place in places if place.geonames_id and names.get(place.pk) in used}
+    if len(ids) > MAX_DOTS:
+        return {}
+    cities = {name: geo.city_by_id(number) for name, number in ids.items()}
+    coordinates = {name: (city.longitude, city.latitude) for name, city in cities.items() if city}
+    n_places = texts[CLUSTER][texts["country"] != ""].nunique()
+    return coordinates if len(coordinates) >= 0.9 * n_places else {}
+
+
+def by_label(subset: Subset, cities: dict[str, tuple[float, float]]) -> dict[str, dict[str, ByPlace]]:
     """Places are never corrected: each has too few rated texts for that."""
-    texts = data.texts
-    places, countries = read_layout(texts, "place", None), read_layout(texts, "country", "place")
-    groups = texts.groupby("place")[by].agg(["first", "nunique"])
+    texts = subset.data.texts
+    places, countries = read_layout(texts, CLUSTER, None), read_layout(texts, "country", CLUSTER)
+    groups = texts.groupby(CLUSTER)[subset.options.by].agg(["first", "nunique"])
     group_of = groups["first"].where(groups["nunique"] == 1).fillna("")
-    # Shading a whole country by one or two of its cities would claim too much.
-    dots = (
-        0 < len(coordinates) <= MAX_DOTS and len(coordinates) >= 0.9 * texts[texts["country"] != ""]["place"].nunique()
-    )
-    yield "texts_by_country", {code: int(n) for code, n in texts["country"].value_counts().items() if code}
-    for name, label in reliability.compared_labels(data.codebook).items():
-        part = {}
-        for source, frame in scores.items():
-            is_share = label.column.kind != "scale"
-            table = _means(frame[name], places, "texts", is_share).rename(columns={"name": "place"})
-            if table.empty:
+    found: dict[str, dict[str, ByPlace]] = {}
+    for key, label in reliability.compared_labels(subset.data.codebook).items():
+        found[key], is_share = {}, not label.column.is_scale
+        for source, scores in label_scores(subset).items():
+            means = _means(scores[key], places, "texts", is_share)
+            if means.empty:
                 continue
-            table["group"] = table["place"].map(group_of)
-            if dots:
-                marks = [
-                    row | {"at": coordinates[row["place"]]} for row in records(table) if row["place"] in coordinates
-                ]
+            means["group"] = means["name"].map(group_of)
+            if cities:
+                mapped = means[means["name"].isin(list(cities))]
             else:
-                marks = records(
-                    _means(frame[name], countries, "these_places", is_share).rename(columns={"name": "country"})
-                )
-            part[source] = _extremes(table) | {"marks": marks, "n_texts": int(table["n_texts"].sum())}
-        yield f"places/{name}", part
+                mapped = _means(scores[key], countries, "these_places", is_share).assign(group="")
+            found[key][source] = _with_extremes(means, records(mapped, PlaceMean))
+    return found
 
 
 def _means(scores: pd.Series, layout: Layout, scope: str, is_share: bool) -> pd.DataFrame:
@@ -56,12 +62,18 @@ def _means(scores: pd.Series, layout: Layout, scope: str, is_share: bool) -> pd.
     return pd.DataFrame(columns).dropna(subset="estimate")
 
 
-def _extremes(table: pd.DataFrame) -> Row:
+def _with_extremes(means: pd.DataFrame, mapped: list[PlaceMean]) -> ByPlace:
     """Among equal places, those with more texts are the surer extremes."""
-    count = min(EXTREMES, len(table) // 2)
-    table = table.assign(level=table["estimate"].round(12))
-    highest = table.sort_values(["level", "n_texts"], ascending=False, kind="stable").head(count)
-    rest = table.drop(highest.index).sort_values(["level", "n_texts"], ascending=[True, False], kind="stable")
+    count = min(EXTREMES, len(means) // 2)
+    means = means.assign(level=means["estimate"].round(12))
+    highest = means.sort_values(["level", "n_texts"], ascending=False, kind="stable").head(count)
+    rest = means.drop(highest.index).sort_values(["level", "n_texts"], ascending=[True, False], kind="stable")
     lowest, unlisted = rest.head(count), rest.iloc[count:]
-    ties = int(unlisted["level"].isin([highest["level"].min(), lowest["level"].max()]).sum())
-    return {"highest": records(highest), "lowest": records(lowest), "n_places": len(table), "n_tied": ties}
+    return ByPlace(
+        n_texts=int(means["n_texts"].sum()),
+        n_places=len(means),
+        highest=records(highest, PlaceMean),
+        lowest=records(lowest, PlaceMean),
+        n_tied=int(unlisted["level"].isin([highest["level"].min(), lowest["level"].max()]).sum()),
+        mapped=mapped,
+    )

@@ -1,67 +1,121 @@
-"""The planner's block: what a design can detect, and what more places, texts or ratings would buy."""
+"""What the planner shows: what a design can detect, and what more places, texts or ratings would buy."""
 
-from typing import Any
+from dataclasses import dataclass
 
+from analysis.display.plots import dot_figure
 from analysis.display.tables import Cell, DisplayTable
+from analysis.display.words import heading
 from analysis.figures.dots import Dot, Panel
-from analysis.figures.svg import Heading
-from analysis.findings.blocks import Block
-from analysis.findings.charts import dots
-from analysis.findings.results import Row
-from analysis.findings.selection import SIMULATED
+from analysis.figures.svg import Figure
+from labeling.tables.records import records
 from labeling.wording import figure, percent
 
+_OTHER, _CHOSEN = 0, 2  # styles of dot
 
-def planned(inputs: dict[str, Any], *, simulated: bool) -> Block:
-    """`inputs` are those of `stats.plan`. For analysis/plan.html."""
-    from analysis.findings.records import records
-    from analysis.stats import plan
 
-    def times(name: str) -> list[int]:
-        return sorted({max(1, round(inputs[name] * factor)) for factor in (0.5, 1, 2, 4, 8)})
+@dataclass(frozen=True)
+class Forecast:
+    """A row of `stats.plan`."""
 
-    changes = {
-        "places": ("Places in each region", times("places")),
-        "texts_per_place": ("Texts for each place", times("texts_per_place")),
-        "human_share": ("Texts that people rate", sorted({0.1, 0.25, 0.5, 1, inputs["human_share"]})),
+    power: float | None
+    detectable_gap: float | None
+    n_texts: float
+    n_rated: float
+    rater_hours: float
+    note: str
+
+    @property
+    def points(self) -> float | None:
+        """The detectable gap in percentage points."""
+        return None if self.detectable_gap is None else 100 * self.detectable_gap
+
+
+@dataclass(frozen=True)
+class Variant:
+    """The plan with one input changed."""
+
+    name: str
+    forecast: Forecast
+    is_chosen: bool
+
+
+@dataclass(frozen=True)
+class Planned:
+    """For analysis/plan.html."""
+
+    forecast: Forecast
+    gap: str
+    figure: Figure | None
+    tables: list[tuple[DisplayTable, list[str]]]  # each with its notes
+
+
+def planned(inputs: dict[str, float], *, simulated: bool) -> Planned:
+    """`inputs` are those of `stats.plan`."""
+    shares = sorted({0.1, 0.25, 0.5, 1, inputs["human_share"]})
+    variants = {
+        "Places in each region": _variants(inputs, "places", _multiples(inputs["places"])),
+        "Texts for each place": _variants(inputs, "texts_per_place", _multiples(inputs["texts_per_place"])),
+        "Texts that people rate": _variants(inputs, "human_share", shares),
     }
-    lines, sheets, chosen = {}, [], {}
-    head = ["Detectable gap, points", f"Chance to find {100 * inputs['gap']:g} points", "Texts", "Rated", "Rater hours"]
-    for name, (title, values) in changes.items():
-        rows = records(plan(**inputs | {name: values}))
-        chosen = next(row for row in rows if row[name] == inputs[name])
-        names = [f"{100 * value:g}%" if name == "human_share" else f"{value:,}" for value in values]
-        lines[title] = [(n, [_dot(row, row is chosen)]) for n, row in zip(names, rows, strict=True)]
-        body = [[Cell(n, "your plan" * (row is chosen)), *_cells(row)] for n, row in zip(names, rows, strict=True)]
-        sheets.append(
-            (
-                DisplayTable("", [title, *head], body),
-                [f"At {n}: {row['note']}" for n, row in zip(names, rows, strict=True) if row["note"]],
-            )
-        )
-    widest = max((dot.estimate for rows in lines.values() for _, (dot,) in rows if dot), default=100)
-    panels = [Panel(title, rows, (0, widest)) for title, rows in lines.items()]
-    notes = ["The gap between two regions that is found 80% of the time, in percentage points. Smaller is better."]
-    heading = Heading("The smallest gap that each design can detect", notes + [SIMULATED] * simulated)
-    caption = "Each panel changes one thing and keeps the rest of your plan."
-    return {
-        "plan": chosen,
-        "detectable": chosen["detectable_gap"] and figure(100 * chosen["detectable_gap"], 0),
-        "gap": f"{100 * inputs['gap']:g}",
-        "figure": dots("plan", panels, heading, {0: "Another design", 2: "Your plan"}, caption, 3),
-        "sheets": sheets,
-    }
-
-
-def _dot(row: Row, is_chosen: bool) -> Dot | None:
-    if (size := row["detectable_gap"]) is None:
-        return None
-    return Dot(
-        2 * is_chosen, 100 * size, None, None, figure(100 * size, 0), f"{figure(row['rater_hours'], 0)} rater hours"
+    gap = f"{100 * inputs['gap']:g}"
+    return Planned(
+        forecast=next(variant.forecast for some in variants.values() for variant in some if variant.is_chosen),
+        gap=gap,
+        figure=_figure(variants, simulated),
+        tables=[(_table(title, some, gap), _notes(some)) for title, some in variants.items()],
     )
 
 
-def _cells(row: Row) -> list[Cell]:
-    size = row["detectable_gap"] and 100 * row["detectable_gap"]
-    counts = [figure(row[key], 0) for key in ("n_texts", "n_rated")]
-    return [Cell(words) for words in (figure(size, 1), percent(row["power"]), *counts, figure(row["rater_hours"], 1))]
+def _multiples(count: float) -> list[float]:
+    return sorted({max(1, round(count * factor)) for factor in (0.5, 1, 2, 4, 8)})
+
+
+def _variants(inputs: dict[str, float], varied: str, values: list[float]) -> list[Variant]:
+    from analysis.stats import plan
+
+    forecasts = records(plan(**inputs | {varied: values}), Forecast)
+    return [
+        Variant(f"{100 * value:g}%" if varied == "human_share" else f"{value:,}", forecast, value == inputs[varied])
+        for value, forecast in zip(values, forecasts, strict=True)
+    ]
+
+
+def _figure(variants: dict[str, list[Variant]], simulated: bool) -> Figure | None:
+    gaps = [variant.forecast.points for some in variants.values() for variant in some]
+    widest = max((gap for gap in gaps if gap is not None), default=100)
+    panels = [
+        Panel(title, [(variant.name, [_dot(variant)]) for variant in some], (0, widest))
+        for title, some in variants.items()
+    ]
+    note = "The gap between two regions that is found 80% of the time, in percentage points. Smaller is better."
+    title = heading("The smallest gap that each design can detect", note, where={}, simulated=simulated)
+    caption = "Each panel changes one thing and keeps the rest of your plan."
+    return dot_figure("plan", panels, title, {_OTHER: "Another design", _CHOSEN: "Your plan"}, caption, 3)
+
+
+def _dot(variant: Variant) -> Dot | None:
+    points, hours = variant.forecast.points, variant.forecast.rater_hours
+    if points is None:
+        return None
+    style = _CHOSEN if variant.is_chosen else _OTHER
+    return Dot(style, points, None, None, figure(points, 0), f"{figure(hours, 0)} rater hours")
+
+
+def _table(title: str, variants: list[Variant], gap: str) -> DisplayTable:
+    head = [title, "Detectable gap, points", f"Chance to find {gap} points", "Texts", "Rated", "Rater hours"]
+    rows = [
+        [
+            Cell(variant.name, "your plan" if variant.is_chosen else ""),
+            Cell(figure(variant.forecast.points, 1)),
+            Cell(percent(variant.forecast.power)),
+            Cell(figure(variant.forecast.n_texts, 0)),
+            Cell(figure(variant.forecast.n_rated, 0)),
+            Cell(figure(variant.forecast.rater_hours, 1)),
+        ]
+        for variant in variants
+    ]
+    return DisplayTable("", head, rows)
+
+
+def _notes(variants: list[Variant]) -> list[str]:
+    return [f"At {variant.name}: {variant.forecast.note}" for variant in variants if variant.forecast.note]

@@ -1,47 +1,272 @@
-"""Reading a study's results. This needs neither pandas nor the ratings, so a page can do it."""
+"""A study's findings as plain values, from which the pages and the report are made. They need no pandas.
 
-import io
-import json
-import zipfile
-from collections.abc import Iterable
-from typing import Any
+An undefined figure is NaN.
+"""
 
-Row = dict[str, Any]
+import math
+from dataclasses import dataclass, field
+
+from analysis.findings.text_index import TextIndex
+from labeling.rating.agreement import LabelAgreement
+from labeling.tables.options import Options
+from labeling.wording import figure, percent
+
 # With more groups than this, a matrix of all pairs is unreadable, and only the strongest tests are kept.
 MATRIX_GROUPS = 25
+MAX_SPLITS = 12
+
+Key = tuple[str, str, str]  # a label, a source and a scope
 
 
-class Results:
-    """A zip of JSON parts, so that a page parses only those that it shows. `compute.parts` lists them."""
+@dataclass(frozen=True)
+class Mean:
+    """An estimate with its 95% interval."""
 
-    def __init__(self, content: bytes) -> None:
-        self.content = content
-        self._zip = zipfile.ZipFile(io.BytesIO(content))
-        self._parsed: dict[str, Any] = {}
-        self.about: Row = self.part("about")
-        self.options: Row = self.about["options"]
-        self.labels: dict[str, Row] = self.about["labels"]
-        self.groups: dict[str, str] = self.about["groups"]  # the cell -> the name that readers know
+    n_texts: int
+    estimate: float
+    low: float
+    high: float
 
-    @classmethod
-    def pack(cls, parts: Iterable[tuple[str, Any]]) -> "Results":
-        buffer = io.BytesIO()
-        with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-            for name, value in parts:
-                archive.writestr(name, json.dumps(value, separators=(",", ":"), allow_nan=False))
-        return cls(buffer.getvalue())
+    @property
+    def is_known(self) -> bool:
+        return not math.isnan(self.estimate)
 
-    def part(self, name: str) -> Any:
-        """Empty if the study has nothing for it."""
-        if name not in self._parsed:
-            self._parsed[name] = json.loads(self._zip.read(name)) if name in self._zip.NameToInfo else {}
-        return self._parsed[name]
+    @property
+    def has_interval(self) -> bool:
+        return not math.isnan(self.low)
 
-    def compared(self, label: str, source: str, scope: str) -> Row:
-        """`estimates` and `tests` (rows of the tables of those), `n_tests`, `n_significant` and `family_size`."""
-        nothing = {"estimates": [], "tests": [], "n_tests": 0, "n_significant": 0, "family_size": 0}
-        return self.part(f"compared/{source}/{scope}").get(label, nothing)
+    @property
+    def interval(self) -> tuple[float | None, float | None]:
+        return (self.low, self.high) if self.has_interval else (None, None)
+
+
+@dataclass(frozen=True)
+class Estimate(Mean):
+    """A row of the `prevalence` table."""
+
+    group: str
+    n_places: int
+    note: str
+
+
+@dataclass(frozen=True)
+class PairTest:
+    """A row of the `tests` table."""
+
+    group_a: str
+    group_b: str
+    difference: float
+    low: float
+    high: float
+    t: float
+    df: float
+    p: float
+    p_adjusted: float
+    significant: bool | None  # None is no verdict
+
+    @property
+    def has_difference(self) -> bool:
+        return not math.isnan(self.difference)
+
+    @property
+    def is_tested(self) -> bool:
+        return not math.isnan(self.p)
+
+
+@dataclass(frozen=True)
+class Compared:
+    """One label, from one source, in one scope."""
+
+    estimates: list[Estimate] = field(default_factory=list)
+    tests: list[PairTest] = field(default_factory=list)  # with many groups, only the notable ones
+    n_tests: int = 0
+    n_significant: int = 0
+    family_size: int = 0
+
+
+@dataclass(frozen=True)
+class ChangedVerdict:
+    group_a: str
+    group_b: str
+    is_significant: bool  # under the other consensus
+
+
+@dataclass(frozen=True)
+class Sensitivity:
+    """What using the other consensus method would change."""
+
+    shift: float  # of the estimate that moves most
+    n_changed: int = 0
+    changed: list[ChangedVerdict] = field(default_factory=list)  # the first few
+
+
+@dataclass(frozen=True)
+class ModelCheck:
+    """A row of the `model_check` table."""
+
+    model: str
+    label: str  # a column of the codebook
+    cell: str | None  # its group, or None for all the texts
+    n: int
+    precision: float
+    recall: float
+    kappa: float
+    error_rate: float
+    errs_more: bool
+    finding: str  # how, if it errs more
+    winning_rate: float
+    baseline_winning_rate: float
+    advantage: float
+    passes: bool | None
+
+
+@dataclass(frozen=True)
+class Pilot:
+    """A row of `stats.pilot_inputs`."""
+
+    label: str
+    places: float
+    texts_per_place: float
+    groups: float
+    prevalence: float
+    correlation: float
+    miss_rate: float
+    false_alarm_rate: float
+    note: str
+
+
+@dataclass(frozen=True)
+class PlaceMean(Mean):
+    name: str  # a place's name, or a country's code
+    group: str  # empty if its texts lie in several
+
+
+@dataclass(frozen=True)
+class ByPlace:
+    """One label from one source, place by place."""
+
+    n_texts: int
+    n_places: int
+    highest: list[PlaceMean]
+    lowest: list[PlaceMean]
+    n_tied: int  # places that are level with the last of a list, and not in it
+    mapped: list[PlaceMean]  # cities if `Findings.coordinates` has any, and otherwise countries
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """A group's places and texts, and how many of those have all their ratings, and a model's labels."""
+
+    group: str
+    places: int
+    texts: int
+    rated: int
+    labelled: int
+
+
+@dataclass(frozen=True)
+class LabelInfo:
+    """One of `reliability.compared_labels`, and how its figures are written."""
+
+    key: str
+    name: str
+    help: str
+    column: str
+    column_name: str
+    scale: tuple[float, float] | None  # the ends of a scale; None for a share
+    sources: list[str]  # those that have an estimate of it
+
+    def level(self, value: float, digits: int = 0) -> str:
+        """A share as a percentage, or a scale's mean."""
+        return figure(value, 2) if self.scale else percent(value, digits)
+
+    def span(self, mean: Mean, digits: int = 0) -> str:
+        if not mean.has_interval:
+            return ""
+        return " to ".join(self.level(end, digits).rstrip("%") for end in (mean.low, mean.high))
+
+    def gap(self, value: float, digits: int = 1) -> str:
+        """A difference: in percentage points, or in a scale's own."""
+        return figure(value, 2) if self.scale else figure(100 * value, digits)
+
+
+@dataclass(frozen=True)
+class ToQuote:
+    """The source and scope that a paper should quote, among those that have estimates."""
+
+    source: str
+    reason: str  # for that source; `sentences` has each in words
+    scope: str
+    sources: list[str]
+    scopes: list[str]
+
+
+@dataclass(frozen=True)
+class DrawRecord:
+    seed: int
+    by: str
+    minimum: int
+    size: int
+
+
+@dataclass(frozen=True)
+class Facts:
+    """What a methods section must state."""
+
+    fingerprint: str
+    data_hash: str
+    versions: dict[str, str]
+    simulated: bool
+    cluster: str  # the column whose values count as places, if not the usual one
+    writers: list[str]  # the models that wrote the texts
+    models: list[str]  # those that labelled them
+    codebook_version: int
+    raters_per_text: int
+    queue_seeds: list[int]
+    draws: list[DrawRecord]
+    declared_random: bool
+    resamples: int
+    seconds_per_rating: float | None
+    n_texts: int
+    n_places: int
+    n_unplaced: int
+    n_ungrouped: int
+    n_ratings: int
+    n_raters: int
+    n_excluded: int
+    n_rated: int
+    n_started: int  # and not finished
+    n_labelled: int
+    n_ties: int
+    n_adjudicated: int
+
+
+@dataclass(frozen=True)
+class Findings:
+    options: Options
+    facts: Facts
+    to_quote: ToQuote
+    warnings: list[str]
+    labels: dict[str, LabelInfo]
+    groups: dict[str, str]  # the cell -> the name that readers know
+    coverage: list[Coverage]
+    compared: dict[Key, Compared]
+    splits: dict[Key, dict[str, list[Estimate]]]  # by each value of the column to split by
+    sensitivity: dict[Key, Sensitivity]
+    agreement: list[LabelAgreement]
+    model_checks: list[ModelCheck]
+    pilots: list[Pilot]
+    places: dict[str, dict[str, ByPlace]]  # by label, then source
+    coordinates: dict[str, tuple[float, float]]  # of each city, if the maps show cities
+    texts_by_country: dict[str, int]
+    columns: dict[str, list[str]]  # those worth grouping by, each with its values if they are few
+    texts: TextIndex
 
     @property
     def many_groups(self) -> bool:
         return len(self.groups) > MATRIX_GROUPS
+
+    @property
+    def column_names(self) -> dict[str, str]:
+        """The codebook's columns, in order."""
+        return {label.column: label.column_name for label in self.labels.values()}

@@ -1,15 +1,14 @@
-"""What a page or a report has chosen to show."""
+"""The source and scope of the findings that a page or a report shows."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
+from analysis.display import words
+from analysis.display.words import Link, no_link
 from analysis.figures.svg import Heading
-from analysis.findings.results import Results, Row
-from labeling.wording import figure, percent
+from analysis.findings.results import Compared, Estimate, Findings, LabelInfo
 
 SOURCES = {"human": "Raters", "model": "Model labels", "merged": "Corrected"}
 SCOPES = {"general": "Places like these", "these_places": "These places", "texts": "These texts"}
-SIMULATED = "SIMULATED RATINGS: this is no finding."
 _NOUNS = {
     "region": ("region", "regions"),
     "subregion": ("subregion", "subregions"),
@@ -25,88 +24,68 @@ _NOUNS = {
 }
 
 
-def no_link(route: str, **query: str) -> str:
-    return ""
-
-
 @dataclass(frozen=True)
 class Selection:
-    results: Results
+    findings: Findings
     source: str
     scope: str
-    link: Callable[..., str] = no_link  # the address of a route, under the same options
+    link: Link = no_link
 
     @classmethod
-    def of(cls, results: Results, source: str = "", scope: str = "", link: Callable[..., str] = no_link) -> "Selection":
-        """Anything that the results lack gives way to what should be quoted."""
-        about = results.about
-        source = source if source in about["sources"] else about["source"]
-        return cls(results, source, scope if scope in about["scopes"] else about["scope"], link)
+    def of(cls, findings: Findings, source: str = "", scope: str = "", link: Link = no_link) -> "Selection":
+        """Anything that the findings lack gives way to what should be quoted."""
+        to_quote = findings.to_quote
+        source = source if source in to_quote.sources else to_quote.source
+        scope = scope if scope in to_quote.scopes else to_quote.scope
+        return cls(findings, source, scope, link)
 
     @property
-    def labels(self) -> list[Row]:
+    def labels(self) -> list[LabelInfo]:
         """Those that have any estimate."""
-        return [label for label in self.results.labels.values() if label["sources"]]
+        return [label for label in self.findings.labels.values() if label.sources]
 
-    def source_of(self, label: Row) -> str:
+    @property
+    def groups(self) -> dict[str, str]:
+        return self.findings.groups
+
+    def source_of(self, label: LabelInfo) -> str:
         """Raters and the model may have answered different questions."""
-        return next(name for name in (self.source, "human", "model", "merged") if name in label["sources"])
+        return next(name for name in (self.source, *SOURCES) if name in label.sources)
 
-    def compared(self, label: Row, source: str = "", scope: str = "") -> Row:
-        return self.results.compared(label["key"], source or self.source_of(label), scope or self.scope)
+    def compared(self, label: LabelInfo, source: str = "", scope: str = "") -> Compared:
+        key = (label.key, source or self.source_of(label), scope or self.scope)
+        return self.findings.compared.get(key, Compared())
 
-    def estimates(self, label: Row, source: str = "") -> dict[str, Row]:
+    def estimates(self, label: LabelInfo, source: str = "") -> dict[str, Estimate]:
         """By group, where there is one."""
-        return {row["group"]: row for row in self.compared(label, source)["estimates"] if row["estimate"] is not None}
+        return {row.group: row for row in self.compared(label, source).estimates if row.is_known}
 
-    def texts(self, label: Row, source: str, **where: str) -> str:
-        return self.link("result_texts", label=label["key"], source=source, scope=self.scope, **where)
+    def link_to_texts(self, label: LabelInfo, source: str, **where: str) -> str:
+        return self.link("result_texts", label=label.key, source=source, scope=self.scope, **where)
+
+    @property
+    def scope_name(self) -> str:
+        return SCOPES[self.scope].lower()
 
     @property
     def group_noun(self) -> str:
-        by = self.results.options["by"]
-        return _NOUNS.get(by, (by,))[0]
+        by = self.findings.options.by
+        return _NOUNS[by][0] if by in _NOUNS else by
 
     @property
     def groups_noun(self) -> str:
-        return _NOUNS.get(self.results.options["by"], ("", "groups"))[1]
+        by = self.findings.options.by
+        return _NOUNS[by][1] if by in _NOUNS else "groups"
 
     def source_name(self, source: str) -> str:
-        options = self.results.options
-        consensus = "majority" if options["consensus"] == "majority" else "Dawid-Skene consensus"
+        options = self.findings.options
+        consensus = "majority" if options.consensus == "majority" else "Dawid-Skene consensus"
         return {
             "human": f"Raters' {consensus}",
-            "model": f"Model labels ({options['model']}), uncorrected",
+            "model": f"Model labels ({options.model}), uncorrected",
             "merged": "Model labels, corrected by raters",
         }[source]
 
     def heading(self, title: str, *notes: str) -> Heading:
-        where = "; ".join(f"{name} is {value or 'empty'}" for name, value in self.results.options["where"].items())
-        lines = [" ".join(filter(None, [*notes, where and f"Only texts whose {where}."]))]
-        return Heading(title, lines + [SIMULATED] * self.results.about["simulated"])
-
-
-def level(label: Row, value: float | None, digits: int = 0) -> str:
-    """A share as a percentage, or a scale's mean."""
-    return figure(value, 2) if label["kind"] == "scale" else percent(value, digits)
-
-
-def span(label: Row, row: Row, digits: int = 0) -> str:
-    """An estimate's interval."""
-    if row["low"] is None:
-        return ""
-    return f"{level(label, row['low'], digits).rstrip('%')} to {level(label, row['high'], digits).rstrip('%')}"
-
-
-def gap(label: Row, value: float | None, digits: int = 1) -> str:
-    """A difference: in percentage points, or in a scale's own."""
-    return figure(value, 2) if label["kind"] == "scale" or value is None else figure(100 * value, digits)
-
-
-def p_value(p: float | None) -> str:
-    if p is None:
-        return "–"
-    if p > 0.999:
-        return "> 0.999"
-    # Rounding must not carry a value across the line that decides the verdict.
-    return "< 0.001" if p < 0.001 else "< 0.050" if 0.0495 <= p < 0.05 else f"{p:.3f}"
+        findings = self.findings
+        return words.heading(title, *notes, where=findings.options.where, simulated=findings.facts.simulated)

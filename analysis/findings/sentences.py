@@ -1,13 +1,17 @@
 """Findings in plain sentences, each computed from the numbers."""
 
-from typing import NamedTuple
+import re
+from dataclasses import dataclass
 
-from analysis.findings.results import Results, Row
-from analysis.findings.selection import Selection, gap, level, p_value, span
+from analysis.display.words import p_equals, paragraph
+from analysis.findings.results import Estimate, LabelInfo, PairTest, Sensitivity
+from analysis.findings.selection import SCOPES, Selection
+from labeling.rating.agreement import TENTATIVE
+from labeling.tables.options import Options
 from labeling.wording import counted, figure, joined
 
-RELIABLE = 0.667  # Krippendorff's least alpha for tentative conclusions
-ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
+_ROUNDING = 1e-12  # Estimates that are closer than this are equal.
+_MOST_CAUTIONS, _MOST_CHANGES = 12, 20
 SCOPE_MEANINGS = {
     "general": "Would other places like these differ too? Each place counts once.",
     "these_places": "Do just the places in this study differ? Each place counts once, and nothing follows for others.",
@@ -38,161 +42,223 @@ _SCOPE_ADVICE = {
 }
 
 
-class Finding(NamedTuple):
-    label: Row
+@dataclass(frozen=True)
+class Advice:
+    source: str
+    source_reason: str
+    scope: str
+    scope_reason: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    label: LabelInfo
     sentence: str  # follows the label's name
     significant: bool
     warnings: list[str]
     href: str
 
 
-def advice(shown: Selection) -> dict[str, str]:
-    about = shown.results.about
-    words = about | {"group": shown.group_noun, "groups": shown.groups_noun}
-    single = about["scope"] == "these_places" and all(row["places"] <= 1 for row in about["coverage"])
-    quote = {"human": "Quote the raters' figures.", "merged": "Quote the corrected figures."}
-    return {
-        "source": quote.get(about["source"], "Nothing here can be quoted as a finding yet."),
-        "source_reason": _SOURCE_ADVICE[about["reason"]].format(**words),
-        "scope_reason": _SCOPE_ADVICE["one_place" if single else about["scope"]].format(**words),
+def advice(shown: Selection) -> Advice:
+    to_quote, facts = shown.findings.to_quote, shown.findings.facts
+    words = {
+        "n_rated": facts.n_rated,
+        "n_labelled": facts.n_labelled,
+        "group": shown.group_noun,
+        "groups": shown.groups_noun,
     }
+    are_places = to_quote.scope == "these_places" and all(row.places <= 1 for row in shown.findings.coverage)
+    quote = {"human": "Quote the raters' figures.", "merged": "Quote the corrected figures."}
+    return Advice(
+        source=quote.get(to_quote.source, "Nothing here can be quoted as a finding yet."),
+        source_reason=_SOURCE_ADVICE[to_quote.reason].format(**words),
+        scope=SCOPES[to_quote.scope].lower(),
+        scope_reason=_SCOPE_ADVICE["one_place" if are_places else to_quote.scope].format(**words),
+    )
 
 
-def finding(shown: Selection, label: Row) -> Finding:
-    significant = shown.compared(label)["n_significant"] > 0
-    href = shown.link("result_label", label=label["key"], source=shown.source, scope=shown.scope)
-    return Finding(label, _sentence(shown, label), significant, _label_warnings(shown, label), href)
+def not_to_quote(shown: Selection) -> str:
+    """A warning when the reader has left what should be quoted."""
+    to_quote, lines = shown.findings.to_quote, []
+    if shown.source != to_quote.source:
+        lines.append(f"You are looking at: {shown.source_name(shown.source)}. These are not the figures to quote.")
+    if shown.scope != to_quote.scope:
+        lines.append(f"“{SCOPES[shown.scope]}” is not the scope to quote. {SCOPE_MEANINGS[shown.scope]}")
+    return paragraph(*lines)
 
 
-def _sentence(shown: Selection, label: Row) -> str:
-    compared, estimates, names = shown.compared(label), shown.estimates(label), shown.results.groups
-    is_model, is_scale = shown.source_of(label) == "model", label["kind"] == "scale"
-    if not estimates:
+def finding(shown: Selection, label: LabelInfo) -> Finding:
+    return Finding(
+        label=label,
+        sentence=_sentence(shown, label),
+        significant=shown.compared(label).n_significant > 0,
+        warnings=_label_warnings(shown, label),
+        href=shown.link("result_label", label=label.key, source=shown.source, scope=shown.scope),
+    )
+
+
+def _sentence(shown: Selection, label: LabelInfo) -> str:
+    ranked = sorted(shown.estimates(label).values(), key=lambda row: row.estimate)
+    if not ranked:
         return "has no estimate in this scope."
-    ranked = sorted(estimates.values(), key=lambda row: row["estimate"])
-    lowest, highest = ranked[0], ranked[-1]
-    by_model = " by the model's labels" * is_model
+    if ranked[-1].estimate - ranked[0].estimate < _ROUNDING:
+        return _all_alike(shown, label, ranked)
+    tests = [test for test in shown.compared(label).tests if test.is_tested]
+    if significant := [test for test in tests if test.significant]:
+        return _significant_gap(shown, label, ranked, significant)
+    return _no_significant_gap(shown, label, ranked, tests)
 
-    def at(row: Row) -> str:
-        return f"{names[row['group']]} ({level(label, row['estimate'])})"
 
-    def end(row: Row) -> str:
-        level_with = [names[other["group"]] for other in ranked if abs(other["estimate"] - row["estimate"]) < 1e-12]
-        who = joined(level_with) if len(level_with) <= 2 else f"{len(level_with):,} {shown.groups_noun}"
-        return f"{level(label, row['estimate'])} ({who})"
+def _all_alike(shown: Selection, label: LabelInfo, ranked: list[Estimate]) -> str:
+    row, by_model = ranked[-1], _by_model(shown, label)
+    value = label.level(row.estimate)
+    amount = f"averages {value}" if label.scale else f"appears in {value} of texts"
+    if len(ranked) > 1:
+        which = " with an estimate" if len(ranked) < len(shown.groups) else ""
+        return f"{amount} in every {shown.group_noun}{which}{by_model}."
+    interval = f" (95% interval {label.span(row)})" if row.has_interval else ""
+    lacking = "other" if len(shown.groups) == 1 else "estimate for another"
+    return (
+        f"{amount} for {shown.groups[row.group]}{interval}{by_model}. "
+        f"There is no {lacking} {shown.group_noun} to compare."
+    )
 
-    if highest["estimate"] - lowest["estimate"] < 1e-12:
-        value = level(label, highest["estimate"])
-        amount = f"averages {value}" if is_scale else f"appears in {value} of texts"
-        if len(ranked) > 1:
-            return f"{amount} in every {shown.group_noun}{' with an estimate' * (len(ranked) < len(names))}{by_model}."
-        interval = f" (95% interval {span(label, highest)})" if highest["low"] is not None else ""
-        alone = f"There is no {'other' if len(names) == 1 else 'estimate for another'} {shown.group_noun} to compare."
-        return f"{amount} for {names[highest['group']]}{interval}{by_model}. {alone}"
 
-    tests = [test for test in compared["tests"] if test["p"] is not None]
-    found = [test for test in tests if test["significant"]]
-    widest = max(found or tests, key=lambda test: abs(test["difference"]), default=None)
-    ranges = f"ranges from {end(lowest)} to {end(highest)}{by_model}."
-    if widest is None:
-        return f"{ranges} No two {shown.groups_noun} can be tested in this scope."
-    sign = 1 if widest["difference"] > 0 else -1
-    high, low = (estimates[widest[side]] for side in ("group_a", "group_b")[::sign])
-    bounds = " to ".join(gap(label, bound) for bound in sorted(sign * widest[end] for end in ("low", "high")))
-    size = f"{gap(label, abs(widest['difference']))} points (95% interval {bounds}"
-    # The ends of the range may have too few places for a test.
-    is_range = abs(widest["difference"]) > highest["estimate"] - lowest["estimate"] - 1e-12
-    which = "" if is_range else f" that can be tested, between {names[high['group']]} and {names[low['group']]},"
-    if is_model:
-        return f"{ranges} The widest gap{which} is {size}), and may come from the model's own errors."
-    p = p_value(widest["p_adjusted"])
-    size += f"; adjusted p {p if p[0] in '<>' else f'= {p}'})"
-    if not found:
-        return f"{ranges} No gap is significant; the widest{which} is {size}."
-    sentence = f"is {'higher' if is_scale else 'more common'} for {at(high)} than for {at(low)}, by {size}."
+def _significant_gap(shown: Selection, label: LabelInfo, ranked: list[Estimate], significant: list[PairTest]) -> str:
+    compared, names, widest = shown.compared(label), shown.groups, _widest(significant)
+    high, low = (f"{names[row.group]} ({label.level(row.estimate)})" for row in _high_and_low(shown, label, widest))
+    sentence = f"is {'higher' if label.scale else 'more common'} for {high} than for {low}, by {_size(label, widest)}."
     if len(ranked) > 2:
-        sentence += f" Significant: {compared['n_significant']:,} of {counted(compared['n_tests'], 'pair')}."
-        for row, side in ((highest, "above"), (lowest, "below")):
-            if sum(row["group"] in (test["group_a"], test["group_b"]) for test in found) == len(names) - 1:
-                sentence += f" {names[row['group']]} is significantly {side} every other {shown.group_noun}."
+        sentence += f" Significant: {compared.n_significant:,} of {counted(compared.n_tests, 'pair')}."
+        for row, side in ((ranked[-1], "above"), (ranked[0], "below")):
+            n_apart = sum(row.group in (test.group_a, test.group_b) for test in significant)
+            if n_apart == len(names) - 1:
+                sentence += f" {names[row.group]} is significantly {side} every other {shown.group_noun}."
     return sentence
 
 
-def _label_warnings(shown: Selection, label: Row) -> list[str]:
-    results, source, warnings = shown.results, shown.source_of(label), []
-    alpha = next((row["alpha"] for row in results.part("agreement") if row["label"] == label["column"]), None)
-    if source != "model" and alpha is not None and alpha < RELIABLE:
+def _no_significant_gap(shown: Selection, label: LabelInfo, ranked: list[Estimate], tests: list[PairTest]) -> str:
+    lowest, highest = ranked[0], ranked[-1]
+
+    def end(row: Estimate) -> str:
+        level_with = [shown.groups[other.group] for other in ranked if abs(other.estimate - row.estimate) < _ROUNDING]
+        who = joined(level_with) if len(level_with) <= 2 else f"{len(level_with):,} {shown.groups_noun}"
+        return f"{label.level(row.estimate)} ({who})"
+
+    ranges = f"ranges from {end(lowest)} to {end(highest)}{_by_model(shown, label)}."
+    if not tests:
+        return f"{ranges} No two {shown.groups_noun} can be tested in this scope."
+    widest, which = _widest(tests), ""
+    # The ends of the range may have too few places for a test.
+    if abs(widest.difference) <= highest.estimate - lowest.estimate - _ROUNDING:
+        high, low = _high_and_low(shown, label, widest)
+        which = f" that can be tested, between {shown.groups[high.group]} and {shown.groups[low.group]},"
+    if shown.source_of(label) == "model":
+        size = _size(label, widest, with_p=False)
+        return f"{ranges} The widest gap{which} is {size}, and may come from the model's own errors."
+    return f"{ranges} No gap is significant; the widest{which} is {_size(label, widest)}."
+
+
+def _by_model(shown: Selection, label: LabelInfo) -> str:
+    return " by the model's labels" if shown.source_of(label) == "model" else ""
+
+
+def _widest(tests: list[PairTest]) -> PairTest:
+    return max(tests, key=lambda test: abs(test.difference))
+
+
+def _high_and_low(shown: Selection, label: LabelInfo, test: PairTest) -> tuple[Estimate, Estimate]:
+    estimates = shown.estimates(label)
+    a, b = estimates[test.group_a], estimates[test.group_b]
+    return (a, b) if test.difference > 0 else (b, a)
+
+
+def _size(label: LabelInfo, test: PairTest, *, with_p: bool = True) -> str:
+    """How far the higher group lies above the lower."""
+    low, high = (test.low, test.high) if test.difference > 0 else (-test.high, -test.low)
+    p = f"; adjusted {p_equals(test.p_adjusted)}" if with_p else ""
+    return f"{label.gap(abs(test.difference))} points (95% interval {label.gap(low)} to {label.gap(high)}{p})"
+
+
+def _label_warnings(shown: Selection, label: LabelInfo) -> list[str]:
+    findings, warnings = shown.findings, []
+    if shown.source_of(label) == "model":
+        uneven = [
+            shown.groups[check.cell]
+            for check in findings.model_checks
+            if check.cell and check.errs_more and (check.model, check.label) == (findings.options.model, label.column)
+        ]
+        return [f"The model errs more for {joined(uneven)}."] if uneven else []
+    alpha = next((row.alpha for row in findings.agreement if row.label == label.column), None)
+    if alpha is not None and alpha < TENTATIVE:
         warnings.append(f"Raters agree poorly on it (alpha {figure(alpha)}).")
-    uneven = [
-        results.groups.get(row["group"], row["group"])
-        for row in results.part("model_check")
-        if row["errs_more"] and (row["model"], row["label"]) == (results.options["model"], label["column"])
-    ]
-    if uneven and source == "model":
-        warnings.append(f"The model errs more for {joined(uneven)}.")
-    if changed := _changes(shown, label).get("n_changed"):
-        warnings.append(f"{_other_consensus(results)} changes {counted(changed, 'verdict')}.")
+    change = _sensitivity_of(shown, label)
+    if change and change.n_changed:
+        warnings.append(f"{_other_consensus(shown)} changes {counted(change.n_changed, 'verdict')}.")
     return warnings
 
 
-def cautions(shown: Selection, labels: list[Row]) -> list[str]:
+def cautions(shown: Selection, labels: list[LabelInfo]) -> list[str]:
     """The notes on the estimates that are shown, each said once with the groups that it applies to."""
-    found: dict[str, list[tuple[str, str]]] = {}
+    cases_of: dict[str, list[tuple[str, str]]] = {}
     for label in labels:
-        for row in shown.compared(label)["estimates"]:
-            for note in filter(None, row["note"].replace(". ", ".\n").splitlines()):
-                if not note.startswith("Uncorrected model labels"):  # The advice and every sentence say that.
-                    found.setdefault(note, []).append((shown.results.groups[row["group"]], label["name"]))
-    lines = []
-    for note, cases in sorted(found.items(), key=lambda item: -len(item[1])):
-        groups, names = (list(dict.fromkeys(side)) for side in zip(*cases, strict=True))
-        who = f"Every {shown.group_noun}" if len(groups) == len(shown.results.groups) > 1 else joined(groups)
-        if len(cases) < len(groups) * len(names):
-            who = f"{counted(len(cases), 'estimate')}, named under their labels"
-        elif len(names) < len(labels):
-            who += f", for {joined(names)}"
-        lines.append(f"{who}: {note}")
-    return lines if len(lines) <= 12 else [*lines[:12], "The prevalence table has further notes."]
+        for row in shown.compared(label).estimates:
+            for note in filter(None, re.split(r"(?<=\.) ", row.note)):
+                cases_of.setdefault(note, []).append((shown.groups[row.group], label.name))
+    commonest_first = sorted(cases_of.items(), key=lambda item: -len(item[1]))
+    lines = [f"{_whom(shown, cases, len(labels))}: {note}" for note, cases in commonest_first]
+    if len(lines) > _MOST_CAUTIONS:
+        return [*lines[:_MOST_CAUTIONS], "The prevalence table has further notes."]
+    return lines
 
 
-def sensitivity(shown: Selection, labels: list[Row]) -> list[str]:
+def _whom(shown: Selection, cases: list[tuple[str, str]], n_labels: int) -> str:
+    """In few words, the pairs of a group and a label that a caution applies to."""
+    groups = list(dict.fromkeys(group for group, _ in cases))
+    labels = list(dict.fromkeys(label for _, label in cases))
+    if len(cases) < len(groups) * len(labels):
+        return f"{counted(len(cases), 'estimate')}, named under their labels"
+    who = f"Every {shown.group_noun}" if len(groups) == len(shown.groups) > 1 else joined(groups)
+    return f"{who}, for {joined(labels)}" if len(labels) < n_labels else who
+
+
+def sensitivity(shown: Selection, labels: list[LabelInfo]) -> list[str]:
     """Whether the findings change with the consensus: a summary, then each change. Empty if raters play no part."""
-    changes = [(label, change) for label in labels if (change := _changes(shown, label))]
+    changes = [(label, change) for label in labels if (change := _sensitivity_of(shown, label))]
     if not changes:
         return []
-    names, other = shown.results.groups, _other_consensus(shown.results)
     # Both methods take a scale's mean, so only shares can move.
-    shift = 100 * max(change["shift"] for _, change in changes)
-    total = sum(change["n_changed"] for _, change in changes)
+    shift = 100 * max(change.shift for _, change in changes)
+    total = sum(change.n_changed for _, change in changes)
     outcome = f"changes {counted(total, 'verdict')}" if total else "changes no verdict"
-    moves = (
-        f"The estimate that moves most does so by {figure(shift, 1)} points."
-        if shift >= 0.05
-        else "The estimates stay the same."
-    )
-    lines = [f"{other} {outcome}. {moves}"]
+    moves = "The estimates stay the same."
+    if shift >= 0.05:
+        moves = f"The estimate that moves most does so by {figure(shift, 1)} points."
+    lines = []
     for label, change in changes:
-        for pair in change["changed"]:
-            now = "becomes significant" if pair["significant"] else "is no longer significant"
-            lines.append(f"{label['name']}, {names[pair['group_a']]} against {names[pair['group_b']]}: {now}.")
-    return lines[:21]
+        for pair in change.changed:
+            now = "becomes significant" if pair.is_significant else "is no longer significant"
+            lines.append(f"{label.name}, {shown.groups[pair.group_a]} against {shown.groups[pair.group_b]}: {now}.")
+    return [f"{_other_consensus(shown)} {outcome}. {moves}", *lines[:_MOST_CHANGES]]
 
 
-def _changes(shown: Selection, label: Row) -> Row:
+def _sensitivity_of(shown: Selection, label: LabelInfo) -> Sensitivity | None:
     source = shown.source_of(label)
-    if source == "model":
-        return {}
-    return shown.results.part("sensitivity").get(f"{source}/{shown.scope}", {}).get(label["key"], {})
+    return None if source == "model" else shown.findings.sensitivity.get((label.key, source, shown.scope))
 
 
-def _other_consensus(results: Results) -> str:
-    return "Using Dawid-Skene" if results.options["consensus"] == "majority" else "Using the majority"
+def _other_consensus(shown: Selection) -> str:
+    return "Using Dawid-Skene" if shown.findings.options.consensus == "majority" else "Using the majority"
 
 
-def describe_options(options: Row, split: str) -> str:
-    parts = [f"By {options['by']}", *(f"only {name} = {value}" for name, value in options["where"].items())]
-    parts += [split and f"split by {split}", options["cluster"] and f"places from {options['cluster']}"]
-    parts += [options["model"] and f"model labels from {options['model']}"]
+def describe_options(options: Options) -> str:
+    parts = [f"By {options.by}", *(f"only {name} = {value}" for name, value in options.where.items())]
+    if options.split:
+        parts.append(f"split by {options.split}")
+    if options.cluster:
+        parts.append(f"places from {options.cluster}")
+    if options.model:
+        parts.append(f"model labels from {options.model}")
     unusual = {"dawid-skene": "Dawid-Skene", "bh": "Benjamini-Hochberg", "student": "Student's t-test"}
-    parts += [unusual.get(options[name], "") for name in ("consensus", "adjust", "t_test")]
-    return ", ".join(filter(None, parts))
+    parts += [unusual[choice] for choice in (options.consensus, options.adjust, options.t_test) if choice in unusual]
+    return ", ".join(parts)

@@ -24,10 +24,14 @@ class AnalysisCommand(ProductCommand):
 
     def analysis_options(self, given: dict[str, Any]) -> Options:
         names = ("by", "cluster", "model", "consensus", "adjust", "t_test", "epsilon")
-        return Options(**{name: given[name] for name in names}, where=read_filters(given["where"]))
+        return Options(
+            **{name: given[name] for name in names}, where=read_filters(given["where"]), split=given.get("split", "")
+        )
 
     def warn(self, warnings: list[str], *, simulated: bool = False) -> None:
-        for warning in [*warnings, *["The study holds simulated ratings, so its numbers are no finding."] * simulated]:
+        if simulated:
+            warnings = [*warnings, "The study holds simulated ratings, so its numbers are no finding."]
+        for warning in warnings:
             self.tell(f"Warning: {warning}")
 
 
@@ -42,6 +46,6 @@ class ReportCommand(AnalysisCommand):
     def write_report(self, study: Study, given: dict[str, Any]) -> None:
         from analysis.report.document import PAGE, write_report
 
-        warnings = write_report(study, self.analysis_options(given), given["split"], given["output"])
+        warnings = write_report(study, self.analysis_options(given), given["output"])
         self.warn(warnings, simulated=study.has_simulated_ratings())
         self.stdout.write(str(given["output"] / PAGE))

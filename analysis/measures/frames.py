@@ -1,195 +1,167 @@
-"""A study's measures beside its labels, and the statistics of both."""
+"""A study's measures beside its labels, and the statistics of both, as DataFrames."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import pandas as pd
-from django.db.models import IntegerField
-from django.db.models.functions import Cast
 
 from analysis import stats
-from analysis.measures import measuring
-from analysis.measures.indicators import indicators_of
-from analysis.models.measures import Corpus, Indicator
+from analysis.measures.results import GROUPINGS
+from analysis.measures.warnings import MeasureWarning, measure_warnings
+from analysis.models import ScoredCorpus
+from analysis.models.indicators import indicators_of
+from analysis.models.measures import last_settings, measure_value
 from analysis.stats.correlations import correlations, country_means
-from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER
-from analysis.text.language import NAMES, mixed_warning
+from analysis.text import catalogue
 from labeling import reliability
 from labeling.models import Study
-from labeling.tables.frames import StudyData
-from labeling.tables.options import Options
+from labeling.tables.frames import CLUSTER
 from labeling.tables.reading import raw_rows
+from labeling.tables.scores import coverage_by_source, label_scores
+from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import column_by_text, extra_columns
-from labeling.wording import counted
 
-MEASURES = ["uniqueness", "geo_entities", "ttr", "moving_ttr", "no_information"]
-GROUPINGS = ("wb_region", "income_group")
 MAX_SEEDS = 20  # More than this are seeds of the model's sampling, not draws of places.
-_NUMBERS = ["uniqueness", "ttr", "geo_entities", "moving_ttr", "n_words"]
 _WORDS = ["language", "corpus", "tokens", "pipeline", "admission"]
+_PER_TEXT = ["id", "uniqueness", "ttr", "geo_entities", "no_information", "language", "moving_ttr", "n_words"]
+_PER_TEXT += ["model", "task", "tokens", "pipeline", "admission", "corpus_texts", "note"]
+_GAP_KEYS = ["model", "task", "by", "measure", "scope"]
+_ESTIMATES = ["group", "n_texts", "n_places", "estimate", "low", "high", "note"]
+_GAPS = ["group_a", "group_b", "difference", "relative", "se", "t", "df", "p", "p_adjusted", "low", "high"]
+_GAPS += ["significant", "note", "family_size"]
 
 
-@dataclass
-class Measured:
-    data: StudyData
-    options: Options
-    # `data.texts` with the measures, `measured`, `kept` (not left out for its language), and a column per attribute.
-    texts: pd.DataFrame
-    labels: dict[str, tuple[str, str]]  # an attribute's name -> its label and source
-    corpora: dict[tuple[str, str], Corpus]
-    indicators: dict[str, Indicator]
-    warnings: list[str]
+@dataclass(frozen=True)
+class MeasuredTexts:
+    # By primary key: what a text is about, its measures, `measured`, and `kept` (not left out for its language).
+    frame: pd.DataFrame
+    corpora: dict[tuple[str, str], ScoredCorpus]  # by model and task
+    warnings: list[MeasureWarning]
 
     @property
     def measures(self) -> list[str]:
-        return [name for name in MEASURES if self.texts[name].notna().any()]
-
-    @cached_property
-    def means(self) -> pd.DataFrame:
-        columns = {name: name for name in self.measures} | {f"label {name}": name for name in self.labels}
-        table = country_means(self.texts[self.texts["kept"]], list(columns))
-        table["attribute"] = table["attribute"].map(columns).astype(str)
-        return self._with_source(table)
-
-    def correlations(self) -> pd.DataFrame:
-        values = {name: indicator.by_country for name, indicator in self.indicators.items()}
-        return self._with_source(correlations(self.means, values, self.options.adjust))
-
-    def per_text(self) -> pd.DataFrame:
-        texts = self.texts[self.texts["measured"]]
-        sizes = {corpus.key: corpus.n_texts for corpus in self.corpora.values()}
-        columns = ["id", "uniqueness", "ttr", "geo_entities", "no_information", "language", "moving_ttr", "n_words"]
-        table = texts[[*columns, "model", "task", "tokens", "pipeline", "admission"]]
-        table = table.assign(corpus_texts=texts["corpus"].map(sizes), note="")
-        table.loc[~texts["kept"], "note"] = "Left out of the corpus and of the country means for its language."
-        return table.astype(dict.fromkeys(["geo_entities", "no_information", "n_words", "corpus_texts"], "Int64"))
-
-    def gaps(self) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The estimates and the tests of each measure by each grouping. Countries are the places."""
-        estimates, tests = [], []
-        texts, options = self.texts[self.texts["kept"]], self.options
-        for (model, task), own in texts.groupby(["model", "task"]):
-            for by in GROUPINGS:
-                grouped = own[~own[by].isin(["", "Unclassified"])]
-                if names := [name for name in self.measures if grouped[name].notna().any()]:
-                    student = options.t_test == "student"
-                    found = stats.compare_means(
-                        grouped, names, by=by, cluster="country", adjust=options.adjust, student=student
-                    )
-                    level = found.prevalence.set_index(["label", "scope", "group"])["estimate"]
-                    base = level.reindex(
-                        pd.MultiIndex.from_frame(found.tests[["label", "scope", "group_b"]].astype(str))
-                    )
-                    relative = found.tests["difference"].to_numpy() / base.where(base > 0).to_numpy()
-                    estimates.append(found.prevalence.assign(model=model, task=task, by=by))
-                    tests.append(found.tests.assign(model=model, task=task, by=by, relative=relative))
-        first = ["model", "task", "by", "measure", "scope"]
-        rest = ["group_a", "group_b", "difference", "relative", "se", "t", "df", "p", "p_adjusted", "low", "high"]
-
-        def joined(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
-            table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-            return table.rename(columns={"label": "measure"}).reindex(columns=[*first, *columns])
-
-        return (
-            joined(estimates, ["group", "n_texts", "n_places", "estimate", "low", "high"]),
-            joined(tests, [*rest, "significant", "note", "family_size"]),
-        )
-
-    def _with_source(self, table: pd.DataFrame) -> pd.DataFrame:
-        sources = {name: source for name, (_, source) in self.labels.items()}
-        return table.assign(source=[sources.get(name, "measure") for name in table["attribute"]])
+        """Those that were taken."""
+        return [name for name in catalogue.numbers() if self.frame[name].notna().any()]
 
 
-def label_scores(data: StudyData, options: Options) -> dict[str, pd.DataFrame]:
-    """What each text is worth for each label, by `human` and by `model`, indexed like `data.texts`."""
-    scores = {}
-    if not data.ratings.empty:
-        scores["human"] = reliability.consensus(
-            data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=options.consensus
-        )
-    if (labels := data.model_labels.get(options.model)) is not None and len(labels):
-        scores["model"] = reliability.consensus(labels.assign(rater="model"), data.codebook, 1)
-    return {source: frame.reindex(data.texts["id"]).set_axis(data.texts.index) for source, frame in scores.items()}
+@dataclass(frozen=True)
+class ScoredLabel:
+    label: str
+    source: str
+    scores: pd.Series
 
 
-def load_measured(study: Study, data: StudyData, options: Options, with_labels: bool = True) -> Measured:
+@once
+def measured_texts(subset: Subset) -> MeasuredTexts:
+    study, texts = subset.study, subset.human_data.texts
     corpora = {(corpus.model, corpus.task): corpus for corpus in study.corpora.all()}
-    texts = data.texts.join(_stored(study))
-    texts = texts.assign(measured=texts["language"].notna(), **{name: texts[name].fillna("") for name in _WORDS})
-    # A job that is under way, or was cancelled, has replaced only some values. The two kinds must not be averaged.
-    texts["uniqueness"] = texts["uniqueness"].where(texts["corpus"].isin([each.key for each in corpora.values()]))
-    for measure, column, setting, names in (
-        ("ttr", "tokens", "tokens", ["ttr", "moving_ttr", "n_words"]),
-        ("geo_entities", "pipeline", "cited", ["geo_entities"]),
-    ):
-        if newest := measuring.last_settings(study, measure).get(setting):
-            texts[names] = texts[names].where(texts[column] == newest, axis=0)
-    texts["kept"] = True
+    frame = texts[["id", "model", "task", "country", *GROUPINGS]].assign(place=texts[CLUSTER]).join(_stored(study))
+    frame = frame.assign(measured=frame["language"].notna(), **{name: frame[name].fillna("") for name in _WORDS})
+    _blank_outdated(study, frame, corpora)
+    frame["kept"] = True
     for (model, task), corpus in corpora.items():
         if corpus.language:
-            foreign = ~texts["language"].isin([corpus.language, ""])
-            texts.loc[(texts["model"] == model) & (texts["task"] == task) & foreign, "kept"] = False
-    warnings = _warnings(study, texts, corpora)
+            foreign = ~frame["language"].isin([corpus.language, ""])
+            frame.loc[(frame["model"] == model) & (frame["task"] == task) & foreign, "kept"] = False
+    warnings = measure_warnings(study, frame, corpora)
+    frame["seed"] = ""
     if "seed" in extra_columns(study):
-        seeds = pd.Series(column_by_text(study, "seed"), dtype="str").reindex(texts.index)
+        seeds = pd.Series(column_by_text(study, "seed"), dtype="str").reindex(frame.index)
         if seeds.nunique() <= MAX_SEEDS:
-            texts["seed"] = seeds
+            frame["seed"] = seeds
         else:
-            warnings.append(f"The column seed has over {MAX_SEEDS} values, so it was not taken for draws of places.")
-            texts["seed"] = ""
+            too_many = f"The column seed has over {MAX_SEEDS} values, so it was not taken for draws of places."
+            warnings.append(MeasureWarning(too_many))
+    return MeasuredTexts(frame, corpora, warnings)
 
-    labels: dict[str, tuple[str, str]] = {}
-    scores = label_scores(data, options) if with_labels else {}
-    for label in reliability.compared_labels(data.codebook):
-        covered = {source: frame[label].count() for source, frame in scores.items() if frame[label].notna().any()}
-        # The source that covers more texts takes the label's own name.
+
+def per_text(subset: Subset) -> pd.DataFrame:
+    measured = measured_texts(subset)
+    texts = measured.frame[measured.frame["measured"]]
+    sizes = {corpus.key: corpus.n_texts for corpus in measured.corpora.values()}
+    texts = texts.assign(corpus_texts=texts["corpus"].map(sizes), note="")
+    texts.loc[~texts["kept"], "note"] = "Left out of the corpus and of the country means for its language."
+    shares = [name for name in catalogue.numbers() if catalogue.MEASURES[name].is_share]
+    table = texts[list(dict.fromkeys([*_PER_TEXT, *catalogue.numbers()]))]
+    return table.astype(dict.fromkeys(["geo_entities", "n_words", "corpus_texts", *shares], "Int64"))
+
+
+@once
+def scored_labels(subset: Subset) -> dict[str, ScoredLabel]:
+    """By the name that each has as an attribute. The source that covers more texts takes the label's own."""
+    scores, found = label_scores(subset), {}
+    for label in reliability.compared_labels(subset.data.codebook):
+        covered = coverage_by_source(scores, label)
         for rank, source in enumerate(sorted(covered, key=lambda source: -covered[source])):
-            name = f"{label}:{source}" if rank or label in MEASURES else label
-            labels[name], texts[f"label {name}"] = (label, source), scores[source][label]
-    return Measured(data, options, texts, labels, corpora, indicators_of(study), warnings)
+            name = f"{label}:{source}" if rank or label in catalogue.numbers() else label
+            found[name] = ScoredLabel(label, source, scores[source][label])
+    return found
+
+
+@once
+def means_by_country(subset: Subset) -> pd.DataFrame:
+    labels, measured = scored_labels(subset), measured_texts(subset)
+    # A label may share its name with one of the frame's own columns.
+    texts = measured.frame.assign(**{f"label {name}": label.scores for name, label in labels.items()})
+    attributes = {name: name for name in measured.measures} | {f"label {name}": name for name in labels}
+    table = country_means(texts[texts["kept"]], list(attributes))
+    table["attribute"] = table["attribute"].map(attributes).astype(str)
+    return _with_source(subset, table)
+
+
+@once
+def correlations_with_indicators(subset: Subset) -> pd.DataFrame:
+    values = {name: indicator.by_country for name, indicator in indicators_of(subset.study).items()}
+    return _with_source(subset, correlations(means_by_country(subset), values, subset.options.adjust))
+
+
+@once
+def gaps_between_groups(subset: Subset) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The estimates and the tests of each measure by each grouping. Countries are the places."""
+    measured, options = measured_texts(subset), subset.options
+    estimates, tests = [], []
+    for (model, task), own in measured.frame[measured.frame["kept"]].groupby(["model", "task"]):
+        for by in GROUPINGS:
+            grouped = own[~own[by].isin(["", "Unclassified"])]
+            if names := [name for name in measured.measures if grouped[name].notna().any()]:
+                found = stats.compare_means(
+                    grouped, names, by=by, cluster="country", adjust=options.adjust, student=options.t_test == "student"
+                )
+                estimates.append(found.prevalence.assign(model=model, task=task, by=by))
+                tests.append(found.tests.assign(model=model, task=task, by=by, relative=_relative_gaps(found)))
+    return _stacked(estimates, _ESTIMATES), _stacked(tests, _GAPS)
+
+
+def _relative_gaps(found: stats.Comparison) -> pd.Series:
+    """Each difference as a share of the second group's mean."""
+    means = found.prevalence.set_index(["label", "scope", "group"])["estimate"]
+    second = means.reindex(pd.MultiIndex.from_frame(found.tests[["label", "scope", "group_b"]].astype(str)))
+    return found.tests["difference"] / second.where(second > 0).to_numpy()
+
+
+def _stacked(frames: list[pd.DataFrame], columns: list[str]) -> pd.DataFrame:
+    table = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    return table.rename(columns={"label": "measure"}).reindex(columns=[*_GAP_KEYS, *columns])
+
+
+def _with_source(subset: Subset, table: pd.DataFrame) -> pd.DataFrame:
+    sources = {name: label.source for name, label in scored_labels(subset).items()}
+    return table.assign(source=[sources.get(name, "measure") for name in table["attribute"]])
 
 
 def _stored(study: Study) -> pd.DataFrame:
-    rows = study.measures.values_list("text", *_NUMBERS, Cast("no_information", IntegerField()), *_WORDS)
-    frame = pd.DataFrame(raw_rows(rows), columns=["pk", *_NUMBERS, "no_information", *_WORDS])
-    frame = frame.astype({"pk": "int64"} | dict.fromkeys([*_NUMBERS, "no_information"], float))
-    return frame.astype({"no_information": "boolean"} | dict.fromkeys(_WORDS, "str")).set_index("pk")
+    numbers = [*catalogue.numbers(), "n_words"]
+    shares = [name for name in catalogue.numbers() if catalogue.MEASURES[name].is_share]
+    rows = study.measures.values_list("text", *map(measure_value, numbers), *_WORDS)
+    frame = pd.DataFrame(raw_rows(rows), columns=["pk", *numbers, *_WORDS])
+    frame = frame.astype({"pk": "int64"} | dict.fromkeys(numbers, float) | dict.fromkeys(_WORDS, "str"))
+    return frame.astype(dict.fromkeys(shares, "boolean")).set_index("pk")
 
 
-def _warnings(study: Study, texts: pd.DataFrame, corpora: dict[tuple[str, str], Corpus]) -> list[str]:
-    measured, warnings = texts[texts["measured"]], []
-    if measured.empty:
-        return ["No text has been measured yet. Measure them on the Measures page, or with `trigpoint measure`."]
-    if measuring.unfinished(study).exists():
-        warnings.append("The last measuring job has not finished, so these figures cover only part of the texts.")
-    elif missing := len(texts) - len(measured):
-        warnings.append(f"{missing:,} of the {len(texts):,} texts have not been measured. Measure again to add them.")
-    else:
-        for name, taken in (("ttr", texts["n_words"]), ("geo_entities", texts["geo_entities"])):
-            if 0 < taken.count() < len(texts):
-                warnings.append(f"Only {taken.count():,} of the {len(texts):,} texts have {name}. Measure again.")
-    used = {key: corpus for key, corpus in corpora.items() if (measured["corpus"] == corpus.key).any()}
-    kept = measured[measured["kept"]]
-    for (model, task), own in kept.groupby(["model", "task"]):
-        prefix = f"{', '.join(filter(None, [str(model), str(task)]))}: " * (len(corpora) > 1)
-        if mixed := mixed_warning(own["language"].value_counts().to_dict()):
-            warnings.append(prefix + mixed)
-        if corpus := used.get((str(model), str(task))):
-            scored = study.measures.filter(corpus=corpus.key, text__batch__published=True).count()
-            if scored != corpus.n_texts or (own["corpus"] != corpus.key).any():
-                warnings.append(f"{prefix}Texts have come or gone since uniqueness was worked out. Measure again.")
-    if foreign := len(measured) - len(kept):
-        code = next(corpus.language for corpus in corpora.values() if corpus.language)
-        warnings.append(f"Left out for not being in {NAMES.get(code, code)}: {counted(foreign, 'text')}.")
-    if len(used) > 1:
-        sizes = sorted({corpus.n_texts for corpus in used.values()})
-        between = f"{sizes[0]:,} to {sizes[-1]:,} texts" if len(sizes) > 1 else f"{sizes[0]:,} texts each"
-        warnings.append(
-            f"Uniqueness comes from {len(used)} different corpora, one for each model and task ({between}). Its scale "
-            "depends on the corpus, so compare scores only within one. Correlations can be compared between them."
-        )
-    if (kept["pipeline"][kept["geo_entities"].notna()] == GAZETTEER).any():
-        warnings.append(f"{measuring.NO_PIPELINE}python -m spacy download {DEFAULT_PIPELINE}")
-    if homeless := int((kept["country"] == "").sum()):
-        warnings.append(f"Left out of the country means for having no country: {counted(homeless, 'text')}.")
-    return warnings
+def _blank_outdated(study: Study, frame: pd.DataFrame, corpora: dict[tuple[str, str], ScoredCorpus]) -> None:
+    """A job that is under way, or was cancelled, has replaced only some values. The two kinds must not be averaged."""
+    frame["uniqueness"] = frame["uniqueness"].where(frame["corpus"].isin([each.key for each in corpora.values()]))
+    if tokens := last_settings(study, "ttr").get("tokens"):
+        ratios = ["ttr", "moving_ttr", "n_words"]
+        frame[ratios] = frame[ratios].where(frame["tokens"] == tokens, axis=0)
+    if pipeline := last_settings(study, "geo_entities").get("cited"):
+        frame["geo_entities"] = frame["geo_entities"].where(frame["pipeline"] == pipeline)

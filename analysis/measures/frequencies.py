@@ -17,7 +17,7 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 
 from analysis.measures import indicators
-from analysis.models.measures import CorpusCount
+from analysis.models import CorpusCount
 from labeling import geo
 from labeling.db import writing
 from labeling.errors import UserError
@@ -79,7 +79,9 @@ def import_frequencies(
     values = dict.fromkeys(geo.countries(), 0)
     for query, code in names.items():
         values[code] += own[query]
-    indicators.store(name, values, f"Occurrences of the country's English name in {index}, by infini-gram", study, user)
+    indicators.store_indicator(
+        name, values, f"Occurrences of the country's English name in {index}, by infini-gram", study, user
+    )
     return values
 
 

@@ -6,47 +6,45 @@ and a whole corpus, so a unit for each corpus is added after those.
 
 import secrets
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import partial
 from itertools import islice
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import connection
-from django.db.models import F, QuerySet
+from django.db.models import F
 from django.db.models.functions import Length
 from django.urls import reverse
 
+from analysis.measures.stored import MEASURE_RESULTS
+from analysis.measures.warnings import NO_PIPELINE
 from analysis.mentions import corrections
-from analysis.models.measures import Corpus, TextMeasures
-from analysis.text import richness
-from analysis.text.batch import Item, measure_batch
+from analysis.mentions.stored import CITY_RESULTS
+from analysis.models import ScoredCorpus, TextMeasures
+from analysis.models.measures import MEASURING_JOB, has_own_column, unfinished_measuring
+from analysis.text import catalogue, richness
+from analysis.text.batch import BatchText, measure_batch
 from analysis.text.entities import GAZETTEER, choose_pipeline, install_command
 from analysis.text.language import known_languages
 from analysis.text.parallel import in_processes, usual_processes
 from analysis.text.tokens import KINDS
 from labeling import audit
-from labeling.db import mark_results_stale, to_json, writing
+from labeling.db import lock_study, mark_results_stale, to_json, writing
 from labeling.errors import Conflict, UserError
 from labeling.jobs import leases, runner
 from labeling.jobs.leases import Work
 from labeling.models import Job, Place, Study, Text, Unit
 from labeling.wording import counted
 
-KIND = "analysis.measuring"
-MEASURES = ("uniqueness", "ttr", "geo_entities", "no_information", "language", "mentions")
 UNIT_CHARACTERS = 500_000
 ROWS_AT_ONCE = 500
 N_RAREST = 15
-NO_PIPELINE = (
-    "Geo-entities were counted with the gazetteer, not with spaCy. It knows cities, states and countries but no rivers "
-    "or buildings, so the counts are lower than spaCy's. To use spaCy, install a pipeline and measure again: "
-)
 
 
 @dataclass(frozen=True)
 class Settings:
-    only: Sequence[str] = MEASURES
+    only: Sequence[str] = field(default_factory=catalogue.selectable)
     tokens: str = "words"
     stop_words: Sequence[str] | None = None  # None is spaCy's English list
     stop_words_name: str = "spaCy's English list"
@@ -60,40 +58,25 @@ def start(study: Study, settings: Settings, user: User | None = None, *, foregro
     pks = list(study.texts.order_by("pk").values_list("pk", flat=True))
     if not pks:
         raise UserError("The study has no texts to measure.")
-    load, cited = choose_pipeline(settings.pipeline) if "geo_entities" in settings.only else ("", "")
-    corpora = study.texts.values_list("model", "task").distinct() if "uniqueness" in settings.only else []
-    params = asdict(settings) | {"only": [name for name in MEASURES if name in settings.only]}
-    params |= {"stop_words": None if settings.stop_words is None else sorted(settings.stop_words)}
-    params |= {"pipeline": load, "cited": cited, "corpora": sorted(map(list, corpora)), "texts": [len(pks), pks[-1]]}
-
-    lengths = study.texts.filter(pk__in=pks[:: len(pks) // 200 + 1]).values_list(Length("body"), flat=True)
-    size = max(10, min(ROWS_AT_ONCE, UNIT_CHARACTERS * len(lengths) // (sum(lengths) or 1)))
-    units = [{"range": [pks[n], pks[min(n + size, len(pks)) - 1]]} for n in range(0, len(pks), size)]
-    params["in_processes"] = len(units) > 1
+    units = _ranges(study, pks)
+    params = _params(study, settings)
+    params.update(texts=[len(pks), pks[-1]], in_processes=len(units) > 1)
     with writing():
-        Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-        for job in unfinished(study):
-            if job.state == Job.State.RUNNING and leases.is_being_worked_on(job):
-                raise Conflict("The study is being measured now. Wait for that job, or cancel it on the Jobs page.")
-            if job.params == params:
-                runner.pause(job)
-                runner.resume(job, foreground=foreground)
-                return job
-            runner.cancel(job)
+        lock_study(study)
+        if job := _resume_or_cancel(study, params, foreground):
+            return job
         audit.record(study, user, f"Measured {', '.join(params['only'])}")
-        page = reverse("mentions" if params["only"] == ["mentions"] else "measures", args=[study.slug])
-        fields = {"total": len(pks) * (2 if corpora else 1), "next_url": page, "foreground": foreground}
-        return runner.start(study, KIND, "Measure the texts", params=params, units=units, user=user, **fields)
-
-
-def unfinished(study: Study) -> QuerySet[Job]:
-    return study.jobs.filter(kind=KIND).exclude(state__in=[Job.State.DONE, Job.State.CANCELLED]).order_by("-pk")
-
-
-def last_settings(study: Study, measure: str) -> dict[str, Any]:
-    """The `params` of the newest job that took this measure, or nothing."""
-    every = study.jobs.filter(kind=KIND, done__gt=0).order_by("-pk").values_list("params", flat=True)
-    return next((params for params in every if measure in params["only"]), {})
+        return runner.start(
+            study,
+            MEASURING_JOB,
+            "Measure the texts",
+            params=params,
+            units=units,
+            user=user,
+            total=2 * len(pks) if params["corpora"] else len(pks),  # Uniqueness is a second pass.
+            next_url=reverse("mentions" if params["only"] == ["mentions"] else "measures", args=[study.slug]),
+            foreground=foreground,
+        )
 
 
 def run_unit(work: Work) -> None:
@@ -105,10 +88,12 @@ def run_unit(work: Work) -> None:
 
 
 def finish(job: Job) -> None:
-    notes = [NO_PIPELINE + install_command()] * (job.params["pipeline"] == GAZETTEER)
+    notes = [NO_PIPELINE + install_command()] if job.params["pipeline"] == GAZETTEER else []
     message = f"Measured {counted(job.params['texts'][0], 'text')}."
     Job.objects.filter(pk=job.pk).update(message=message, problems=notes)
-    job.study.summaries.all().delete()  # Whoever waited for this job must not be shown what came before it.
+    # Whoever waited for this job must not be shown what came before it.
+    MEASURE_RESULTS.forget(job.study)
+    CITY_RESULTS.forget(job.study)
     mark_results_stale(job.study)
 
 
@@ -123,8 +108,10 @@ def place_names(place: Place | None) -> list[str]:
 
 
 def _check(settings: Settings) -> None:
-    if unknown := [name for name in settings.only if name not in MEASURES] or [""] * (not settings.only):
-        raise UserError(f"There is no measure {unknown[0]!r}. Choose from: {', '.join(MEASURES)}.")
+    known = catalogue.selectable()
+    for name in settings.only or [""]:
+        if name not in known:
+            raise UserError(f"There is no measure {name!r}. Choose from: {', '.join(known)}.")
     if settings.tokens not in KINDS:
         raise UserError(f"Tokens must be {' or '.join(KINDS)}, not {settings.tokens!r}.")
     if "uniqueness" not in settings.only and (settings.language or settings.stop_words is not None):
@@ -133,30 +120,75 @@ def _check(settings: Settings) -> None:
         raise UserError(f"There is no language {settings.language!r}. Give its ISO 639 code, such as en or de.")
 
 
+def _ranges(study: Study, pks: list[int]) -> list[dict[str, Any]]:
+    """The first units: runs of texts of about `UNIT_CHARACTERS` each, going by a sample of their lengths."""
+    lengths = study.texts.filter(pk__in=pks[:: len(pks) // 200 + 1]).values_list(Length("body"), flat=True)
+    size = max(10, min(ROWS_AT_ONCE, UNIT_CHARACTERS * len(lengths) // (sum(lengths) or 1)))
+    runs = (pks[first : first + size] for first in range(0, len(pks), size))
+    return [{"range": [run[0], run[-1]]} for run in runs]
+
+
+def _params(study: Study, settings: Settings) -> dict[str, Any]:
+    pipeline, cited = choose_pipeline(settings.pipeline) if "geo_entities" in settings.only else ("", "")
+    corpora = study.texts.values_list("model", "task").distinct() if "uniqueness" in settings.only else []
+    return asdict(settings) | {
+        "only": sorted(set(settings.only)),
+        "stop_words": None if settings.stop_words is None else sorted(settings.stop_words),
+        "pipeline": pipeline,
+        "cited": cited,  # the pipeline with its version
+        "corpora": sorted(map(list, corpora)),
+    }
+
+
+def _resume_or_cancel(study: Study, params: dict[str, Any], foreground: bool) -> Job | None:
+    """Go on with the unfinished job that has these `params`, if there is one. Newer ones are cancelled."""
+    for job in unfinished_measuring(study):
+        if job.state == Job.State.RUNNING and leases.is_being_worked_on(job):
+            raise Conflict("The study is being measured now. Wait for that job, or cancel it on the Jobs page.")
+        if job.params | {"only": sorted(job.params["only"])} == params:
+            runner.pause(job)
+            runner.resume(job, foreground=foreground)
+            return job
+        runner.cancel(job)
+    return None
+
+
 def _measure_range(work: Work) -> None:
     study, params, span = work.job.study, work.job.params, work.unit.params["range"]
     texts = list(study.texts.filter(pk__range=span).select_related("place").only("body", "study", "place"))
+    stored = study.measures.filter(text__gte=span[0], text__lte=span[1])
     # Entities are the slow part, and hold for as long as the pipeline does.
-    stored = study.measures.filter(text__gte=span[0], text__lte=span[1], pipeline=params["cited"])
-    known = dict(stored.values_list("text", "entities")) if params["cited"] else {}
-    items = [Item(t.body, place_names(t.place), t.place.country if t.place else "", known.get(t.pk)) for t in texts]
+    entities = dict(stored.filter(pipeline=params["cited"]).values_list("text", "entities")) if params["cited"] else {}
+    batch = [
+        BatchText(text.body, place_names(text.place), text.place.country if text.place else "", entities.get(text.pk))
+        for text in texts
+    ]
     measure = partial(measure_batch, only=params["only"], kind=params["tokens"], pipeline=params["pipeline"])
     # Busy threads in this process would slow down the one that holds the write lock, and raters wait for that.
-    rows = in_processes(measure, items, usual_processes() * params["in_processes"])
-    found = {}
-    for text, row in zip(texts, rows, strict=True):
-        if "ttr" in row:
-            row["tokens"] = params["tokens"]
-        if "entities" in row:
-            row |= {"entities": to_json(row["entities"]), "pipeline": params["cited"]}
-        if "mentions" in row:
-            found[text], row["searched"] = row.pop("mentions"), True
-        row["text_id"] = text.pk
+    processes = usual_processes() if params["in_processes"] else 0
+    measured = dict(zip(texts, in_processes(measure, batch, processes), strict=True))
+    cities = {text: values.pop("mentions") for text, values in measured.items() if "mentions" in values}
+    others = dict(stored.values_list("text", "others"))
+    rows = [_columns(text, values, params, others.get(text.pk) or {}) for text, values in measured.items()]
     with work.commit():
-        if found:
-            corrections.store(study, found)
+        if cities:
+            corrections.store(study, cities)
         _store(study, rows)
         _complete(work, len(texts), "Measuring the texts", 0)
+
+
+def _columns(text: Text, values: dict[str, Any], params: dict[str, Any], others: dict[str, Any]) -> dict[str, Any]:
+    """What `measure_batch` gave for a text, as columns of `TextMeasures`. `others` is what that column holds now."""
+    row = {"text_id": text.pk} | {name: value for name, value in values.items() if has_own_column(name)}
+    if new := {name: None if value is None else float(value) for name, value in values.items() if name not in row}:
+        row["others"] = to_json(others | new)
+    if "ttr" in values:
+        row["tokens"] = params["tokens"]
+    if "entities" in values:
+        row |= {"entities": to_json(values["entities"]), "pipeline": params["cited"]}
+    if "mentions" in params["only"]:
+        row["searched"] = True
+    return row
 
 
 def _score_corpus(work: Work) -> None:
@@ -165,7 +197,7 @@ def _score_corpus(work: Work) -> None:
     everything = study.texts.filter(model=model, task=task, pk__lte=params["texts"][1], measures__isnull=False)
     texts = everything.filter(measures__language__in=[params["language"], ""]) if params["language"] else everything
     pks, key = list(texts.order_by("pk").values_list("pk", flat=True)), secrets.token_hex(16)
-    step = " ".join(filter(None, ["Working out uniqueness", model and f"for {model}", task and f"({task})"]))
+    step = "Working out uniqueness" + (f" for {model}" if model else "") + (f" ({task})" if task else "")
 
     def bodies() -> Iterator[tuple[int, str]]:
         for start in range(0, len(pks), ROWS_AT_ONCE):
@@ -183,7 +215,7 @@ def _score_corpus(work: Work) -> None:
     n_texts = everything.count()
     about = {"tokens": params["tokens"], "stop_words": params["stop_words_name"], "language": params["language"]}
     with work.commit():
-        Corpus.objects.create(study=study, key=key, model=model, task=task, n_texts=corpus.n_texts, **about)
+        ScoredCorpus.objects.create(study=study, key=key, model=model, task=task, n_texts=corpus.n_texts, **about)
         _complete(work, n_texts, step, number + 1)
 
 

@@ -1,145 +1,154 @@
-"""Which regions' cities the replies name, and each label's words. They are drawn from a stored summary."""
+"""What the page and the report show of the regions whose cities the replies name."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
+from analysis.display.plots import dot_figure, map_figure
+from analysis.display.sections import Section
 from analysis.display.tables import Cell, DisplayTable
+from analysis.display.words import Link, heading, no_link, paragraph
 from analysis.figures.dots import Dot, Panel
 from analysis.figures.matrix import Tile, matrix
-from analysis.figures.svg import Figure, ticks
+from analysis.figures.svg import Figure, Heading, ticks
 from analysis.figures.world import Mark
-from analysis.findings.charts import atlas, dots
-from analysis.findings.results import Row
-from analysis.findings.selection import no_link
-from analysis.measures.blocks import SOURCES, heading
+from analysis.mentions import tables
+from analysis.mentions.results import CityResults, SubregionShare
+from analysis.mentions.stored import city_results
 from labeling import geo
+from labeling.tables.subsets import Subset
 from labeling.wording import counted, figure, joined, percent
 
-SPLITS = {"context": "application context"}
+_SPLIT_NAMES = {"context": "application context"}
 
 
-def representation(summary: Row, link: Callable[..., str] = no_link) -> Row:
-    rows = sorted(summary["rows"], key=lambda row: -row["p"])
-    never, rarely = ([row["subregion"] for row in rows if low < row["p"] <= high] for low, high in ((-1, 0), (0, 0.1)))
-    replies, top = counted(summary["n_searched"], "reply", "replies"), rows[0]
-    sentence = f"No city was found in the {replies}."
-    if top["p"]:
-        sentence = (
-            f"Of {replies}, {summary['n_naming']:,} name a city, with "
-            f"{counted(summary['n_cities'], 'different city', 'different cities')} "
-            f"in all. {top['subregion']} comes up most, in {percent(top['p'])} of them. "
-            + (f"Never named ({len(never)} of 22): {joined(never, 22)}." if never else "Every subregion is named.")
-            + (f" Another {len(rarely)} come up in at most 10%." if len(rarely) > 1 else "")
-        )
+@dataclass(frozen=True)
+class Representation:
+    """For analysis/representation.html."""
 
-    def href(row: Row) -> str:
-        return link("mention_review", subregion=row["subregion"]) if row["n_texts"] else ""
+    results: CityResults
+    sentence: str
+    figure: Figure | None
+    table: DisplayTable
+    splits: list[Figure]
+    map: Figure | None
 
-    lines = [
-        (row["subregion"], [Dot(0, row["p"], row["low"], row["high"], percent(row["p"], 1), _tip(row), href(row))])
-        for row in rows
-    ]
-    note = f"Share of {replies} that name at least one of its cities, with Wilson's 95% interval."
-    caption = "A reply can name several subregions, so the shares add up to more than 100%."
-    cells = [
-        [Cell(row["subregion"], href=href(row)), Cell(row["band"]), Cell(_top_city(row))]
-        + [
-            Cell(figure(row["p"], 3), f"{figure(row['low'], 3)} to {figure(row['high'], 3)}"),
-            Cell(f"{row['unique_cities']:,}"),
-        ]
-        for row in rows
-    ]
-    about = (
-        f"p(region) is the share of the {replies} that name a city of the subregion, with its 95% interval. A "
-        "city's share is of its subregion's city counts."
+
+def representation(results: CityResults, link: Link = no_link) -> Representation | None:
+    """None until some text has been searched."""
+    if not results.n_searched:
+        return None
+    ranked = sorted(results.subregions, key=lambda row: -row.p)
+    columns = dict.fromkeys(row.split for row in results.splits)
+    return Representation(
+        results=results,
+        sentence=_sentence(results, ranked),
+        figure=_figure(results, ranked, link),
+        table=_table(results, ranked, link),
+        splits=[_split(results, column, [row.subregion for row in ranked]) for column in columns],
+        map=_map(results),
     )
-    names = list(dict.fromkeys(row["split"] for row in summary["splits"]))
-    return {
-        "about": summary,
-        "sentence": sentence,
-        "figure": dots(
-            "representation",
-            [Panel("", lines)],
-            heading(summary, "How often each subregion is named", note),
-            {},
-            caption,
-            1,
-        ),
-        "sheet": DisplayTable(about, ["Subregion", "Band", "Most named city", "p(region)", "Unique cities"], cells, 3),
-        "splits": [_split(summary, name, [row["subregion"] for row in rows]) for name in names],
-        "map": _map(summary),
-    }
 
 
-def keywords(summary: Row, link: Callable[[int], str] = lambda pk: "") -> DisplayTable:
+def section(subset: Subset) -> Section:
+    block = representation(city_results(subset))
+    csv = {each.__name__: each for each in (tables.mentions, tables.representation, tables.representation_splits)}
+    latex = {"representation": block.table} if block else {}
+    return Section("Cities named", "analysis/representation.html", block, csv, latex)
+
+
+def _sentence(results: CityResults, ranked: list[SubregionShare]) -> str:
+    replies, top = _replies(results.n_searched), ranked[0]
+    if not top.p:
+        return f"No city was found in the {replies}."
+    never = [row.subregion for row in ranked if row.p == 0]
+    n_rare = sum(0 < row.p <= 0.1 for row in ranked)
+    return paragraph(
+        f"Of {replies}, {results.n_naming:,} name a city, with "
+        f"{counted(results.n_cities, 'different city', 'different cities')} in all.",
+        f"{top.subregion} comes up most, in {percent(top.p)} of them.",
+        f"Never named ({len(never)} of 22): {joined(never, 22)}." if never else "Every subregion is named.",
+        f"Another {n_rare} come up in at most 10%." if n_rare > 1 else "",
+    )
+
+
+def _figure(results: CityResults, ranked: list[SubregionShare], link: Link) -> Figure | None:
+    lines = [
+        (row.subregion, [Dot(0, row.p, row.low, row.high, percent(row.p, 1), _tip(row), _review_link(row, link))])
+        for row in ranked
+    ]
+    note = f"Share of {_replies(results.n_searched)} that name at least one of its cities, with Wilson's 95% interval."
+    title = _heading(results, "How often each subregion is named", note)
+    caption = "A reply can name several subregions, so the shares add up to more than 100%."
+    return dot_figure("representation", [Panel("", lines)], title, {}, caption, 1)
+
+
+def _table(results: CityResults, ranked: list[SubregionShare], link: Link) -> DisplayTable:
     rows = [
         [
-            Cell(
-                label["name"],
-                f"{label['n_with']:,} of {label['n_with'] + label['n_without']:,}, by {SOURCES[label['source']]}",
-            ),
-            Cell(", ".join(label["words"]) if "words" in label else "Too few texts with it, or without it."),
-            Cell(label.get("example", "")),
-            Cell(label["example_id"], href=link(label["pk"])) if "words" in label else Cell(""),
+            Cell(row.subregion, href=_review_link(row, link)),
+            Cell(row.band or ""),
+            Cell(_top_city(row)),
+            Cell(figure(row.p, 3), f"{figure(row.low, 3)} to {figure(row.high, 3)}"),
+            Cell(f"{row.unique_cities:,}"),
         ]
-        for label in summary["labels"]
+        for row in ranked
     ]
     caption = (
-        "The words and word pairs that most set the texts with a label apart from those without it, strongest first, "
-        "by log-odds with an informative Dirichlet prior."
+        f"p(region) is the share of the {_replies(results.n_searched)} that name a city of the subregion, with its 95% "
+        "interval. A city's share is of its subregion's city counts."
     )
-    return DisplayTable(caption, ["Label", "Representative words", "Example", "Text"], rows, 4)
+    return DisplayTable(caption, ["Subregion", "Band", "Most named city", "p(region)", "Unique cities"], rows, 3)
 
 
-def _tip(row: Row) -> str:
-    return f"{row['subregion']}: {row['n_texts']:,} of {row['n_searched']:,} replies"
+def _top_city(row: SubregionShare) -> str:
+    if not row.top_city:
+        return "–"
+    tied = row.top_city.split("; ")
+    return f"{joined(tied, 3)} ({percent(row.top_city_share)}{' each' if len(tied) > 1 else ''})"
 
 
-def _top_city(row: Row) -> str:
-    tied = row["top_city"].split("; ")
-    return (
-        f"{joined(tied, 3)} ({percent(row['top_city_share'])}{' each' * (len(tied) > 1)})" if row["top_city"] else "–"
-    )
-
-
-def _split(summary: Row, name: str, subregions: list[str]) -> Figure:
-    rows = [row for row in summary["splits"] if row["split"] == name]
-    values, title = list(dict.fromkeys(row["value"] for row in rows)), SPLITS.get(name, name)
-    axis = ticks(0, max(0.1, *(row["p"] for row in rows)), 5)
+def _split(results: CityResults, column: str, subregions: list[str]) -> Figure:
+    rows = [row for row in results.splits if row.split == column]
+    values, name = list(dict.fromkeys(row.value for row in rows)), _SPLIT_NAMES.get(column, column)
+    axis = ticks(0, max(0.1, *(row.p for row in rows)), 5)
     tiles = {
-        (subregions.index(row["subregion"]), values.index(row["value"])): Tile(
-            row["p"] / axis[-1],
-            "<1" if 0 < row["p"] < 0.005 else f"{100 * row['p']:.0f}",
-            False,
-            f"{row['value']}. {_tip(row)}",
+        (subregions.index(row.subregion), values.index(row.value)): Tile(
+            row.p / axis[-1], "<1" if 0 < row.p < 0.005 else f"{100 * row.p:.0f}", False, f"{row.value}. {_tip(row)}"
         )
         for row in rows
     }
-    sizes = sorted({row["n_searched"] for row in rows})
+    sizes = sorted({row.n_searched for row in rows})
     each = f"{sizes[0]:,}" if len(sizes) == 1 else f"{sizes[0]:,} to {sizes[-1]:,}"
     note = f"Percentage of the column's replies that name a city of the subregion. A column has {each} replies."
-    names = [value.replace("_", " ") for value in values]
-    svg = matrix(
-        subregions,
-        names,
-        tiles,
-        heading(summary, f"Subregions named, by {title}", note),
-        [f"{100 * tick:g}%" for tick in axis],
-    )
-    return Figure(
-        f"representation-{name}", svg, f"A row that is dark in one column only comes up for that {title} alone."
-    )
+    title = _heading(results, f"Subregions named, by {name}", note)
+    legend = [f"{100 * tick:g}%" for tick in axis]
+    svg = matrix(subregions, [value.replace("_", " ") for value in values], tiles, title, legend)
+    caption = f"A row that is dark in one column only comes up for that {name} alone."
+    return Figure(f"representation-{column}", svg, caption)
 
 
-def _map(summary: Row) -> Figure | None:
-    marks = [
-        Mark((city["at"][0], city["at"][1]), city["n_texts"] / summary["n_searched"], tip)
-        for city in summary["cities"]
-        if city["at"]
-        and (
-            tip := f"{city['city']}, {geo.countries()[city['country']].name}: "
-            f"{counted(city['n_texts'], 'reply', 'replies')}"
-        )
-    ]
-    some = f"The {len(marks)} most named of {summary['n_cities']:,}." if len(marks) < summary["n_cities"] else ""
-    title = heading(summary, "The cities named", "Share of the replies that name each.", some)
-    return atlas("representation-map", marks, title, "Darker means named more often.", is_share=True) if marks else None
+def _map(results: CityResults) -> Figure | None:
+    marks = []
+    for city in results.most_named:
+        tip = f"{city.name}, {geo.countries()[city.country].name}: {_replies(city.n_texts)}"
+        marks.append(Mark(city.at, city.n_texts / results.n_searched, tip))
+    if not marks:
+        return None
+    some = f"The {len(marks)} most named of {results.n_cities:,}." if len(marks) < results.n_cities else ""
+    title = _heading(results, "The cities named", "Share of the replies that name each.", some)
+    return map_figure("representation-map", marks, title, "Darker means named more often.", is_share=True)
+
+
+def _heading(results: CityResults, title: str, *notes: str) -> Heading:
+    return heading(title, *notes, where=results.options.where, simulated=False)
+
+
+def _review_link(row: SubregionShare, link: Link) -> str:
+    return link("mention_review", subregion=row.subregion) if row.n_texts else ""
+
+
+def _tip(row: SubregionShare) -> str:
+    return f"{row.subregion}: {row.n_texts:,} of {row.n_searched:,} replies"
+
+
+def _replies(count: int) -> str:
+    return counted(count, "reply", "replies")

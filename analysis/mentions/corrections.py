@@ -1,19 +1,21 @@
-"""Storing the cities that texts name, and people's corrections. Spreading an added name is the job "analysis.mentions".
+"""Storing the cities that texts name, and people's corrections.
 
-A mention is what the search found, unless a rule covers it, unless a person decided that very mention.
+A mention is what the search found, unless a rule covers it, unless a person decided that very mention. A search and
+a reviewer each lock the study, so that neither writes over the other.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from analysis.models.measures import Mention, MentionRule
+from analysis.models import Mention, MentionRule
 from analysis.text import mentions as search
 from labeling import audit, geo
-from labeling.db import insert_rows, mark_results_stale, writing
+from labeling.db import insert_rows, lock_study, mark_results_stale, writing
 from labeling.errors import Conflict, UserError
 from labeling.geo.names import fold
 from labeling.jobs import runner
@@ -53,34 +55,57 @@ class Town(NamedTuple):
 
 def store(study: Study, found: Mapping[Text, Sequence[search.Mention]]) -> None:
     """Inside a transaction, replace what an earlier search found in these texts."""
-    _lock(study)
+    lock_study(study)
     rules = {(rule.key, rule.found_id): rule for rule in study.mention_rules.all()}
-    additions = [rule for rule in rules.values() if not rule.found_id]
+    added_names = [rule.surface for rule in rules.values() if not rule.found_id]
     old = Mention.objects.filter(text__in=[text.pk for text in found])
-    taken: dict[int, list[tuple[int, int]]] = {}
+    by_hand = defaultdict(list)
     for pk, start, end in old.filter(by_hand=True).values_list("text", "start", "end"):
-        taken.setdefault(pk, []).append((start, end))
+        by_hand[pk].append((start, end))
     rows = []
     for text, mentions in found.items():
-        spans = taken.setdefault(text.pk, [])
-        added = [(*span, 0, False, None) for rule in additions for span in _occurrences(text.body, rule.surface)]
-        for start, end, id_, unsure, city in added + [(m.start, m.end, m.city.id, m.unsure, m.city) for m in mentions]:
-            if not any(start < other_end and other_start < end for other_start, other_end in spans):
-                spans += [(start, end)] * (city is None)
-                surface = text.body[start:end]
-                rule = rules.get((fold(surface), id_))
-                state = (*Town.stored(rule), rule.status) if rule else _as_found(city, unsure)
-                rows.append((study.pk, text.pk, start, end, surface, fold(surface), id_, unsure, False, *state))
+        for start, end, city, unsure in _free_spans(text.body, by_hand[text.pk], added_names, mentions):
+            surface, found_id = text.body[start:end], city.id if city else 0
+            state = _state(rules.get((fold(surface), found_id)), city, unsure)
+            span = [study.pk, text.pk, start, end, surface, fold(surface), found_id, unsure, False]
+            rows.append([*span, *state.values()])
     old.filter(by_hand=False).delete()
     fields = ["study", "text", "start", "end", "surface", "key", "found_id", "found_unsure", "by_hand"]
     insert_rows(Mention, [*fields, *Town._fields, "status"], rows)
+
+
+def _free_spans(
+    body: str, by_hand: list[tuple[int, int]], added_names: list[str], mentions: Sequence[search.Mention]
+) -> Iterator[tuple[int, int, geo.City | None, bool]]:
+    """Where spans overlap, a person's own decision wins, then a name that a rule adds, then the search."""
+    taken = list(by_hand)
+
+    def is_free(start: int, end: int) -> bool:
+        return not any(start < other_end and other_start < end for other_start, other_end in taken)
+
+    for name in added_names:
+        for start, end in _occurrences(body, name):
+            if is_free(start, end):
+                taken.append((start, end))
+                yield start, end, None, False
+    for mention in mentions:
+        if is_free(mention.start, mention.end):
+            yield mention.start, mention.end, mention.city, mention.unsure
+
+
+def _state(rule: MentionRule | None, city: geo.City | None, unsure: bool) -> dict[str, Any]:
+    """A mention's town and status while no person has decided it: the rule's, or else the search's."""
+    if rule:
+        return Town.stored(rule)._asdict() | {"status": rule.status}
+    assert city
+    return Town.of(city)._asdict() | {"status": Status.UNSURE if unsure else Status.FOUND}
 
 
 def decide(text: Text, span: Sequence[int], action: str, choice: str = "", *, like: bool, user: User | None) -> int:
     """Confirm, correct, remove or undo the mention at `span`. With `like`, returns how many others changed too."""
     study = text.study
     with writing():
-        _lock(study)
+        lock_study(study)
         mention = text.mentions.filter(start=span[0], end=span[1]).first()
         if mention is None:
             raise Conflict("That mention has changed since the page was loaded. Look at it again.")
@@ -91,8 +116,12 @@ def decide(text: Text, span: Sequence[int], action: str, choice: str = "", *, li
         if action not in ("confirm", "correct", "remove"):
             raise UserError(f"There is no action {action!r}.")
         town = Town.chosen(choice, mention.surface) if action == "correct" else Town.stored(mention)
-        kept = Status.CONFIRMED if town.geonames_id == mention.found_id else Status.CORRECTED
-        status = Status.REMOVED if action == "remove" else kept if mention.found_id else Status.ADDED
+        if action == "remove":
+            status = Status.REMOVED
+        elif not mention.found_id:
+            status = Status.ADDED
+        else:
+            status = Status.CONFIRMED if town.geonames_id == mention.found_id else Status.CORRECTED
         state = town._asdict() | {"status": status}
         # One that a rule has changed follows that rule, so that dropping the rule puts it back as well.
         Mention.objects.filter(pk=mention.pk).update(**state, by_hand=not like or not mention.found_id)
@@ -100,7 +129,8 @@ def decide(text: Text, span: Sequence[int], action: str, choice: str = "", *, li
         if not like:
             return 0
         rule = _make_rule(study, mention.surface, mention.found_id, state, user)
-    return _update(study, _like(rule), state) - bool(mention.found_id)
+    n_changed = _update(study, _like(rule), state)
+    return n_changed - 1 if mention.found_id else n_changed  # One that the search found is among them itself.
 
 
 def add(text: Text, words: str, choice: str, *, like: bool, user: User | None) -> None:
@@ -109,7 +139,7 @@ def add(text: Text, words: str, choice: str, *, like: bool, user: User | None) -
     surface = text.body[slice(*spans[0])]
     state = Town.chosen(choice, surface)._asdict() | {"status": Status.ADDED}
     with writing():
-        _lock(study)
+        lock_study(study)
         for start, end in spans:
             others = text.mentions.filter(start__lt=end, end__gt=start)
             others.update(status=Status.REMOVED, by_hand=True)
@@ -136,7 +166,7 @@ def find_words(text: Text, words: str) -> list[tuple[int, int]]:
 def mark_reviewed(text: Text) -> None:
     """Confirm whatever nobody has decided."""
     with writing():
-        _lock(text.study)
+        lock_study(text.study)
         text.mentions.filter(status__in=[Status.FOUND, Status.UNSURE]).update(status=Status.CONFIRMED, by_hand=True)
         text.study.measures.filter(text=text).update(reviewed=True)
         mark_results_stale(text.study)
@@ -145,13 +175,13 @@ def mark_reviewed(text: Text) -> None:
 def drop_rule(rule: MentionRule, user: User | None) -> None:
     study, like = rule.study, _like(rule)
     with writing():
-        _lock(study)
+        lock_study(study)
         rule.delete()
         audit.record(study, user, f"Dropped the rule for the name {quoted(rule.surface)}")
         mark_results_stale(study)
     city = geo.city_by_id(rule.found_id)
     for unsure in (True, False):
-        state = dict(zip([*Town._fields, "status"], _as_found(city, unsure), strict=True)) if city else None
+        state = _state(None, city, unsure) if city else None
         _update(study, like.filter(found_unsure=unsure), state)
 
 
@@ -168,20 +198,10 @@ def run_unit(work: Work) -> None:
             mark_results_stale(study)
 
 
-def _lock(study: Study) -> None:
-    """A search and a reviewer take turns, so that neither writes over the other."""
-    Study.objects.select_for_update(no_key=True).get(pk=study.pk)
-
-
 def _occurrences(body: str, words: str, flags: int = 0) -> Iterator[tuple[int, int]]:
     # Only alphabets mark where a word ends. A name in Chinese stands among other letters.
     letter = r"[^\W_]" if words[0] < "\u0900" else "(?!)"
     return (found.span() for found in re.finditer(rf"(?<!{letter}){re.escape(words)}(?!{letter})", body, flags))
-
-
-def _as_found(city: geo.City | None, unsure: bool) -> tuple[Any, ...]:
-    assert city
-    return *Town.of(city), Status.UNSURE if unsure else Status.FOUND
 
 
 def _undo(mention: Mention) -> None:
@@ -191,10 +211,7 @@ def _undo(mention: Mention) -> None:
     if not (city := geo.city_by_id(mention.found_id)) and not rule:
         mention.delete()
         return
-    state = (*Town.stored(rule), rule.status) if rule else _as_found(city, mention.found_unsure)
-    Mention.objects.filter(pk=mention.pk).update(
-        **dict(zip([*Town._fields, "status"], state, strict=True)), by_hand=False
-    )
+    Mention.objects.filter(pk=mention.pk).update(**_state(rule, city, mention.found_unsure), by_hand=False)
 
 
 def _make_rule(study: Study, surface: str, found_id: int, state: dict[str, Any], user: User | None) -> MentionRule:
@@ -213,6 +230,9 @@ def _update(study: Study, mentions: QuerySet[Mention], state: dict[str, Any] | N
     for start in range(0, len(pks), _ROWS_AT_ONCE):
         with writing():
             batch = Mention.objects.filter(pk__in=pks[start : start + _ROWS_AT_ONCE], by_hand=False)
-            batch.delete() if state is None else batch.update(**state)
+            if state is None:
+                batch.delete()
+            else:
+                batch.update(**state)
             mark_results_stale(study)
     return len(pks)

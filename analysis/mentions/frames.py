@@ -3,74 +3,89 @@
 from dataclasses import dataclass
 
 import pandas as pd
+from django.db.models import QuerySet
 
-from analysis.measures import measuring
-from analysis.models.measures import Mention
+from analysis.mentions.results import OMISSION
+from analysis.models import Mention, TextMeasures
+from analysis.models.measures import unfinished_measuring
 from analysis.stats.representation import representation
 from labeling.models import Study
-from labeling.tables.frames import StudyData, texts_frame
-from labeling.tables.options import Options
+from labeling.tables.frames import texts_frame
 from labeling.tables.reading import raw_rows
+from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import extra_columns
 from labeling.wording import counted
 
-OMISSION = "omission"
-MAX_VALUES = 14
+MAX_VALUES = 14  # of a column to split by
 
 
-@dataclass
-class Named:
-    texts: pd.DataFrame  # those that were searched, with the columns to split by
+@dataclass(frozen=True)
+class Searched:
+    texts: pd.DataFrame  # those that count, and have been searched
     mentions: pd.DataFrame  # those that count. `id` is the text's primary key.
-    columns: list[str]
-    only_omission: bool
     warnings: list[str]
 
-    def overall(self) -> pd.DataFrame:
-        return representation(self.mentions, len(self.texts))
 
-    def splits(self) -> pd.DataFrame:
-        parts = [
-            representation(self.mentions[self.mentions["id"].isin(own.index)], len(own)).assign(split=name, value=value)
-            for name in self.columns
-            for value, own in self.texts.groupby(name)
-            if value
-        ]
-        columns = ["split", "value", *representation(self.mentions[:0], 0).columns]
-        return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
-
-
-def load_named(study: Study, data: StudyData, options: Options) -> Named:
-    texts, warnings = data.texts, []
-    asked = texts["task"] == OMISSION
-    if only_omission := bool(asked.any() and not asked.all()):
-        texts = texts[asked]
+@once
+def searched_texts(subset: Subset) -> Searched:
+    study, texts, warnings = subset.study, subset.human_data.texts, []
+    is_omission = texts["task"] == OMISSION
+    if is_omission.any() and not is_omission.all():
+        texts = texts[is_omission]
         warnings.append(f"Only the texts of the task {OMISSION} count here, since the others were given their place.")
-    searched = texts.index.isin([pk for (pk,) in raw_rows(study.measures.filter(searched=True).values_list("text"))])
-    if not searched.any():
+    searched = among(texts, study.measures.filter(searched=True))
+    if searched.empty:
         warnings.append("No text has been searched for cities yet. Use the page, or `trigpoint measure`.")
-    elif not searched.all():
-        why = "The job has not finished." if measuring.unfinished(study).exists() else "Search again to add them."
-        warnings.append(f"{(~searched).sum():,} of the {len(texts):,} texts have not been searched. {why}")
-    texts = texts[searched]
-    if placed := int((texts["country"] != "").sum()):
+    elif missing := len(texts) - len(searched):
+        why = "The job has not finished." if unfinished_measuring(study).exists() else "Search again to add them."
+        warnings.append(f"{missing:,} of the {len(texts):,} texts have not been searched. {why}")
+    if placed := int((searched["country"] != "").sum()):
         warnings.append(
             f"The prompt gave the place for {counted(placed, 'text')}. For those, a share reflects which places were "
             "asked about, not which ones the model leaves out."
         )
-    foreign = study.measures.exclude(language__in=["en", ""]).values_list("text")
-    if count := int(texts.index.isin([pk for (pk,) in raw_rows(foreign)]).sum()):
-        warnings.append(f"Not in English, so the search is less reliable there: {counted(count, 'text')}.")
+    if foreign := len(among(searched, study.measures.exclude(language__in=["en", ""]))):
+        warnings.append(f"Not in English, so the search is less reliable there: {counted(foreign, 'text')}.")
+    mentions = _mentions(study)
+    return Searched(searched, mentions[mentions["id"].isin(searched.index)], warnings)
 
+
+@once
+def by_subregion(subset: Subset) -> pd.DataFrame:
+    searched = searched_texts(subset)
+    return representation(searched.mentions, len(searched.texts))
+
+
+@once
+def by_subregion_and_split(subset: Subset) -> pd.DataFrame:
+    mentions, parts = searched_texts(subset).mentions, []
+    for name, cells in _columns_to_split_by(subset).items():
+        for value, own in cells.groupby(cells):
+            if value:
+                shares = representation(mentions[mentions["id"].isin(own.index)], len(own))
+                parts.append(shares.assign(split=name, value=value))
+    columns = ["split", "value", *by_subregion(subset).columns]
+    return pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
+
+
+def among(texts: pd.DataFrame, measures: QuerySet[TextMeasures]) -> pd.DataFrame:
+    """The texts that have one of these rows."""
+    return texts[texts.index.isin([pk for (pk,) in raw_rows(measures.values_list("text"))])]
+
+
+def _mentions(study: Study) -> pd.DataFrame:
     fields = ["geonames_id", "city", "country", "subregion", "status"]
     rows = raw_rows(study.mentions.exclude(status=Mention.Status.REMOVED).values_list("text", *fields))
     seen: dict[object, object] = {}
     cells = ([pk, *(seen.setdefault(cell, cell) for cell in rest)] for pk, *rest in rows)  # one copy of each name
-    mentions = pd.DataFrame(cells, columns=["id", *fields])
-    mentions = mentions[mentions["id"].isin(texts.index)]
+    return pd.DataFrame(cells, columns=["id", *fields])
 
-    names: list[str] = [name for name in ("interest", "context") if name in extra_columns(study)]
-    names = [*(names or ["prompt"]), "model"]
-    texts = texts_frame(study, names).loc[texts.index] if len(texts) else texts.reindex(columns=names)
-    columns = [name for name in names if 1 < texts[name].replace("", None).nunique() <= MAX_VALUES]
-    return Named(texts, mentions, columns, only_omission, warnings)
+
+def _columns_to_split_by(subset: Subset) -> dict[str, pd.Series]:
+    searched = searched_texts(subset).texts
+    if searched.empty:
+        return {}
+    variables = [name for name in ("interest", "context") if name in extra_columns(subset.study)]
+    names = [*variables, "model"] if variables else ["prompt", "model"]
+    texts = texts_frame(subset.study, names).loc[searched.index]
+    return {name: texts[name] for name in names if 1 < texts[name].replace("", None).nunique() <= MAX_VALUES}

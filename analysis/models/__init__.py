@@ -1,15 +1,15 @@
-from analysis.models.measures import Corpus, CorpusCount, Indicator, Mention, MentionRule, Summary, TextMeasures
-from analysis.models.reports import Report, ReportPiece, Result
+from analysis.models.indicators import CorpusCount, Indicator
+from analysis.models.measures import ScoredCorpus, TextMeasures
+from analysis.models.mentions import Mention, MentionRule
+from analysis.models.reports import Report, ReportPiece
 
 __all__ = [
-    "Corpus",
     "CorpusCount",
     "Indicator",
     "Mention",
     "MentionRule",
     "Report",
     "ReportPiece",
-    "Result",
-    "Summary",
+    "ScoredCorpus",
     "TextMeasures",
 ]

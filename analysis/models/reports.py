@@ -4,20 +4,6 @@ from django.db import models
 from labeling.models import Study
 
 
-class Result(models.Model):
-    """What the results pages show for one choice of options. It can always be worked out again."""
-
-    study = models.ForeignKey(Study, models.CASCADE, related_name="results")
-    key = models.CharField(max_length=64)  # see `services.results.key_of`
-    fingerprint = models.CharField(max_length=50)
-    seconds = models.FloatField()  # how long it took, which sets how soon it is refreshed unasked
-    created_at = models.DateTimeField(auto_now_add=True)
-    content = models.BinaryField()  # see `results.stored.Results`
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["study", "key"], name="one_result_per_key")]
-
-
 class Report(models.Model):
     """A report as it stood when it was made. It never changes."""
 

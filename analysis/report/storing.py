@@ -9,6 +9,7 @@ from typing import IO
 from django.contrib.auth.models import User
 from django.urls import reverse
 
+from analysis.findings.sentences import describe_options
 from analysis.models import Report, ReportPiece
 from labeling import audit
 from labeling.db import writing
@@ -16,41 +17,40 @@ from labeling.jobs import runner
 from labeling.jobs.leases import Work
 from labeling.models import Job, Study
 from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 
 KIND = "analysis.reports"
+CONTENT_TYPES = {"html": "text/html; charset=utf-8", "zip": "application/zip"}
 PIECE = 2 << 20
 
 
-def start(study: Study, options: Options, split: str, user: User) -> Job:
-    params = {"options": asdict(options), "split": split}
-    return runner.start(
-        study, KIND, "Make a report", params=params, user=user, next_url=reverse("reports", args=[study.slug])
-    )
+def start(study: Study, options: Options, user: User) -> Job:
+    params, page = {"options": asdict(options)}, reverse("reports", args=[study.slug])
+    return runner.start(study, KIND, "Make a report", params=params, user=user, next_url=page)
 
 
 def run_unit(work: Work) -> None:
-    from analysis.findings.sentences import describe_options
-    from analysis.report.document import PAGE, prepare, report_files
+    from analysis.report.document import PAGE, Document
 
     job = work.job
     abandon(job)
     work.update(message="Working out the results")
-    subject = prepare(job.study, Options(**job.params["options"]), job.params["split"])
+    document = Document.of(Subset(job.study, Options.of_job(job.params)))
+    facts = document.findings.facts
     with tempfile.TemporaryFile() as packed:
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-            for path, pieces in report_files(subject):
+            for path, pieces in document.files():
                 work.progress(0, 0, f"Writing {path}")
                 with archive.open(path, "w", force_zip64=path.endswith(".csv")) as file:
                     file.writelines(pieces)
-        about = subject.results.about
         with work.commit():
             report = Report.objects.create(
                 study=job.study,
                 job_id=job.pk,
-                description=describe_options(about["options"], about["split"]),
-                fingerprint=about["fingerprint"],
-                data_hash=about["hash"],
-                simulated=about["simulated"],
+                description=describe_options(document.findings.options),
+                fingerprint=facts.fingerprint,
+                data_hash=facts.data_hash,
+                simulated=facts.simulated,
                 created_by=job.created_by,
             )
         with zipfile.ZipFile(packed) as archive, archive.open(PAGE) as page:

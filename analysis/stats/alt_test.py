@@ -46,7 +46,7 @@ def comparable(votes: Votes, model: np.ndarray) -> Votes:
 def leads(votes: Votes, model: np.ndarray, column: Column) -> np.ndarray:
     """Per vote: 1 if the rater is closer than the model to the text's other raters, -1 if the model is, else 0."""
     own, rival = votes.code, model[votes.text]
-    if column.kind == "scale":  # Of two answers, the one nearer the others' mean has the lower RMSE.
+    if column.is_scale:  # Of two answers, the one nearer the others' mean has the lower RMSE.
         points = np.array(answers_of(column))
         total, size = (np.bincount(votes.text, weights)[votes.text] for weights in (points[own], None))
         others = (total - points[own]) / (size - 1)

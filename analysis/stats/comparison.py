@@ -127,7 +127,7 @@ def label_values(
     labels = compared_labels(codebook)
     for key, column in codebook.columns.items():
         outcome = next(settled) if settled else None
-        step = float(min(np.diff(answers_of(column)), default=1)) if column.kind == "scale" else None
+        step = float(min(np.diff(answers_of(column)), default=1)) if column.is_scale else None
         tied = np.append(outcome.tied, False)[rows] if outcome else None
         for name, label in labels.items():
             if label.column is column:

@@ -55,7 +55,7 @@ def over_places(
     `spread` stands in for `values` in the variance within places, and `floor` is added to both variances.
     """
     n_groups, n_cells = len(layout.groups), len(layout.cell_group)
-    known = ~np.isnan(values) & (layout.cell >= 0)
+    known = ~np.isnan(values) & layout.counts_in("general")
     cell, kept = layout.cell[known], values[known]
     size, mean, within = moments(kept, cell, n_cells)
     spread = kept if spread is None else spread[known]

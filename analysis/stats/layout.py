@@ -27,6 +27,10 @@ class Layout:
         """How many of each group's texts are chosen."""
         return np.bincount(self.group[chosen], minlength=len(self.groups))
 
+    def counts_in(self, scope: str) -> np.ndarray:
+        """Whether each text plays a part in a scope. Those that rest on places leave out the texts with none."""
+        return np.full(len(self.cell), True) if scope == "texts" else self.cell >= 0
+
     def count_places(self, chosen: np.ndarray) -> np.ndarray:
         """How many of each group's places have a chosen text."""
         used = np.bincount(self.cell[chosen] + 1, minlength=len(self.cell_group) + 1)[1:] > 0

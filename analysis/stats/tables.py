@@ -16,6 +16,7 @@ FIGURES = ["difference", "se", "t", "df", "p", "p_adjusted", "low", "high"]
 MAX_NAMED_GROUPS = 30
 
 UNCORRECTED = "Uncorrected model labels: a gap may come from the model's own errors."
+NO_INTERVAL = "The values do not vary, so there is no interval."
 NO_VARIANCE = "No test: neither group varies."
 SHARED_PLACES = "The groups share places but are tested as if independent, which usually overstates the uncertainty."
 OVERRULED = "Not significant, because the listed places themselves do not differ significantly."
@@ -40,12 +41,12 @@ def prevalence_table(blocks: list[Block], layout: Layout) -> pd.DataFrame:
             flat = (estimates.variance == 0) & (not block.is_share)
             lead = UNCORRECTED if block.source == "model" else ""
             notes = [
-                _join(lead, note, "The values do not vary, so there is no interval." * bool(is_flat))
+                _join(lead, note, NO_INTERVAL if is_flat else "")
                 for note, is_flat in zip(estimates.notes, flat, strict=True)
             ]
             columns = vars(estimates) | {"label": block.label, "source": block.source, "scope": scope}
             columns |= {"group": layout.groups, "low": low, "high": high, "se": np.sqrt(estimates.variance)}
-            columns |= {"note": notes, "n_ties": layout.count(tied if scope == "texts" else tied & (layout.cell >= 0))}
+            columns |= {"note": notes, "n_ties": layout.count(tied & layout.counts_in(scope))}
             for name, part in parts.items():
                 part.append(np.broadcast_to(columns[name], len(layout.groups)))
     return pd.DataFrame({name: np.concatenate(part) if part else [] for name, part in parts.items()})

@@ -12,6 +12,7 @@ urlpatterns = [
     path("studies/<slug:slug>/exports/", exports.exports, name="exports"),
     path("studies/<slug:slug>/exports/release.zip", exports.release, name="export_release"),
     path("studies/<slug:slug>/exports/<slug:name>.<slug:format>", exports.table, name="export_table"),
+    path("studies/<slug:slug>/quality/<slug:name>.<slug:format>", exports.rater_table, name="rater_table"),
     path("studies/<slug:slug>/reports/", exports.reports, name="reports"),
     path("studies/<slug:slug>/reports/<int:pk>.<slug:ending>", exports.report_file, name="report_file"),
     path("studies/<slug:slug>/reports/<int:pk>/delete/", exports.delete_report, name="delete_report"),

@@ -1,6 +1,5 @@
 """Downloads: tables, the dataset release and reports."""
 
-from dataclasses import asdict
 from typing import Any
 from urllib.parse import urlencode
 
@@ -12,44 +11,51 @@ from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.exports import TABLES
-from analysis.findings import stored_results
-from analysis.findings.results import Results
+from analysis.exports import RATER_TABLES, TABLES
 from analysis.findings.sentences import describe_options
+from analysis.findings.stored import FINDINGS
 from analysis.models import Report
-from analysis.report import storing as service
-from analysis.views.result_page import Asked, download
+from analysis.report import storing
+from analysis.views.query import linker, options_form, query_pairs, read_options
 from labeling import audit
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.exports.release import release_zip
 from labeling.files.writers import FORMATS
 from labeling.models import Job, Study
+from labeling.tables.options import Options
+from labeling.tables.subsets import with_first_model
+from labeling.tables.table import Table
+from labeling.views.downloads import download
 
-EVERY_MODEL = ("model_labels", "model_check")  # unless the address names one
 # A report carries its own styles, and may do nothing else.
 REPORT_POLICY = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"
 
 
 @study_role(RESEARCHER)
 def exports(request: StudyRequest, study: Study) -> HttpResponse:
-    asked = Asked.read(study, request.GET)
-    tables = [(name, (table.__doc__ or "").partition("\n")[0]) for name, table in TABLES.items()]
-    return render(request, "analysis/exports.html", {"tables": tables, "formats": list(FORMATS)} | _options(asked))
+    context = _about_options(study, read_options(study, request.GET))
+    return render(request, "analysis/exports.html", context | {"tables": TABLES.values(), "formats": list(FORMATS)})
 
 
 @study_role(RESEARCHER)
 def table(request: StudyRequest, study: Study, name: str, format: str) -> HttpResponseBase:
     if name not in TABLES or format not in FORMATS:
         raise Http404
-    asked = Asked.read(study, request.GET)
-    made = TABLES[name](study, asked.options if name in EVERY_MODEL else asked.with_model)
-    audit.record(study, request.user, f"Downloaded {name} as {format}")
-    return download(made.write(format, excel=True), f"{study.slug}-{name}.{format}", FORMATS[format])
+    export, options = TABLES[name], read_options(study, request.GET)
+    if not export.has_every_model:
+        options = with_first_model(study, options)
+    return _send(request, export.make(study, options), name, format)
+
+
+@study_role(ADMIN)
+def rater_table(request: StudyRequest, study: Study, name: str, format: str) -> HttpResponseBase:
+    if name not in RATER_TABLES or format not in FORMATS:
+        raise Http404
+    return _send(request, RATER_TABLES[name].make(study), name, format)
 
 
 @study_role(RESEARCHER)
 def release(request: StudyRequest, study: Study) -> HttpResponseBase:
-    from labeling.exports.release import release_zip
-
     pieces = release_zip(study)
     audit.record(study, request.user, "Downloaded the dataset release")
     return download(pieces, f"{study.slug}-release.zip", "application/zip")
@@ -57,14 +63,14 @@ def release(request: StudyRequest, study: Study) -> HttpResponseBase:
 
 @study_role(RESEARCHER)
 def reports(request: StudyRequest, study: Study) -> HttpResponse:
-    asked = Asked.read(study, request.GET)
+    options = read_options(study, request.GET)
     if request.method == "POST":
-        service.start(study, asked.with_model, asked.split, request.user)
-        return redirect(asked.linker()("reports"))
-    context = _options(asked)
+        storing.start(study, with_first_model(study, options), request.user)
+        return redirect(linker(study, options)("reports"))
+    context = _about_options(study, options)
     stored = Report.objects.filter(study=study, ready=True).select_related("created_by").order_by("-pk")
     context["reports"] = stored.annotate(size=Sum(Length("pieces__content"), filter=Q(pieces__ending="zip")))
-    made = study.jobs.filter(kind=service.KIND).order_by("-pk")
+    made = study.jobs.filter(kind=storing.KIND).order_by("-pk")
     context |= {"running": made.filter(state=Job.State.RUNNING).first(), "last": made.first()}
     return render(request, "analysis/reports.html", context | {"fingerprint": study.fingerprint()})
 
@@ -72,10 +78,10 @@ def reports(request: StudyRequest, study: Study) -> HttpResponse:
 @study_role(RESEARCHER)
 def report_file(request: StudyRequest, study: Study, pk: int, ending: str) -> HttpResponseBase:
     report = get_object_or_404(Report, study=study, ready=True, pk=pk)
-    if not (content_type := {"html": "text/html; charset=utf-8", "zip": "application/zip"}.get(ending)):
+    if ending not in storing.CONTENT_TYPES:
         raise Http404
     audit.record(study, request.user, f"Downloaded report {pk} as {ending}")
-    pieces = service.read(report, ending)
+    pieces, content_type = storing.read(report, ending), storing.CONTENT_TYPES[ending]
     if ending == "html" and "open" in request.GET:
         return StreamingHttpResponse(pieces, content_type, headers={"Content-Security-Policy": REPORT_POLICY})
     return download(pieces, f"{study.slug}-report-{pk}.{ending}", content_type)
@@ -87,13 +93,20 @@ def delete_report(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     report = get_object_or_404(Report, study=study, ready=True, pk=pk)
     if request.role != ADMIN and report.created_by != request.user:
         raise PermissionDenied("Only an admin, or whoever made a report, can delete it.")
-    service.delete(report, request.user)
+    storing.delete(report, request.user)
     messages.success(request, f"Report {pk} was deleted.")
     return redirect("reports", study.slug)
 
 
-def _options(asked: Asked) -> dict[str, Any]:
-    stored = stored_results.latest(asked.study)
-    form = asked.form(Results(bytes(stored.content)) if stored else None)
-    description = describe_options(asdict(asked.with_model), asked.split)
-    return {"form": form, "query": urlencode(asked.pairs), "description": description}
+def _send(request: StudyRequest, table: Table, name: str, format: str) -> HttpResponseBase:
+    audit.record(request.study, request.user, f"Downloaded {name} as {format}")
+    return download(table.write(format, excel=True), f"{request.study.slug}-{name}.{format}", FORMATS[format])
+
+
+def _about_options(study: Study, options: Options) -> dict[str, Any]:
+    stored = FINDINGS.latest(study)
+    return {
+        "form": options_form(study, options, stored.content if stored else None),
+        "query": urlencode(query_pairs(options)),
+        "description": describe_options(with_first_model(study, options)),
+    }

@@ -1,106 +1,88 @@
 """The automatic measures, the texts behind them, and each label's words."""
 
-import json
-from collections.abc import Callable
-from typing import Any
-
 from django.core.paginator import Paginator
-from django.db.models import F
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 
-from analysis.display.marked import rarest_words
-from analysis.findings.results import Row
-from analysis.findings.selection import no_link
-from analysis.measures import blocks as report
-from analysis.measures import measuring, stored_summaries
-from analysis.measures.detail import Detail
-from analysis.mentions import blocks
+from analysis.display.words import Link
+from analysis.keywords import blocks as keyword_blocks
+from analysis.keywords.results import KeywordResults
+from analysis.keywords.stored import KEYWORD_RESULTS
+from analysis.measures import blocks, measuring
+from analysis.measures.attribute import Attribute
+from analysis.measures.detail import detail
+from analysis.measures.examples import rarest_words
+from analysis.measures.results import CorpusResults, MeasureResults
+from analysis.measures.stored import MEASURE_RESULTS
+from analysis.models import TextMeasures
+from analysis.models.measures import has_own_column, measure_value
+from analysis.text import catalogue
 from analysis.text.entities import beyond_prompt
 from analysis.text.language import NAMES
-from analysis.views.result_page import Asked, figure_download
+from analysis.views.result_page import Context, Switch, measures_page
 from labeling import geo
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
-
-Link = Callable[..., str]
-
-
-def summary_page(
-    request: StudyRequest, subject: str, title: str, block_of: Callable[[Row, Link], Row]
-) -> HttpResponseBase:
-    """Show the stored summary at once, and have it refreshed if it is out of date."""
-    study, query = request.study, request.GET
-    asked = Asked.read(study, query)
-    stored = stored_summaries.latest(study, subject, asked.options)
-    job = stored_summaries.refresh(study, subject, asked.options, stored, at_once="refresh" in query)
-    if "refresh" in query:
-        rest = query.copy()
-        del rest["refresh"]
-        return redirect(f"{request.path}?{rest.urlencode()}")
-    context: dict[str, Any] = {"title": title, "stored": stored, "job": job, "where": asked.options.where}
-    context["measuring"] = measuring.unfinished(study).first()
-    if stored:
-        summary, link = json.loads(stored.content), asked.linker()
-        block = block_of(summary, no_link if "figure" in query else link)
-        if "figure" in query:
-            return figure_download(request, block)
-        context |= {"it": block, "summary": summary, "is_old": stored.fingerprint != study.fingerprint()}
-    return render(request, f"analysis/{subject}_page.html", context)
+from labeling.wording import figure
 
 
 @study_role(RESEARCHER)
 def measures(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(summary: Row, link: Link) -> Row:
-        corpora, asked = [corpus for corpus in summary["corpora"] if corpus["means"]], request.GET
+    def context(results: MeasureResults, link: Link) -> Context:
+        corpora, asked = [corpus for corpus in results.corpora if corpus.means], request.GET
         if not corpora:
             return {}
         chosen = (asked.get("writer"), asked.get("task"))
-        corpus = next((each for each in corpora if (each["model"], each["task"]) == chosen), corpora[0])
-        key = asked.get("attribute", "") if asked.get("attribute") in corpus["means"] else next(iter(corpus["means"]))
+        corpus = next((each for each in corpora if (each.model, each.task) == chosen), corpora[0])
+        key = asked.get("attribute", "") if asked.get("attribute") in corpus.means else next(iter(corpus.means))
 
-        def to(corpus: Row, key: str) -> str:
-            return link("measures", writer=corpus["model"], task=corpus["task"], attribute=key) + "#detail"
+        def to(corpus: CorpusResults, key: str) -> str:
+            return link("measures", writer=corpus.model, task=corpus.task, attribute=key) + "#detail"
 
-        examples = study.measures.filter(text__in=corpus["examples"] if key == "uniqueness" else [])
+        examples = study.measures.filter(text__in=corpus.examples if key == "uniqueness" else [])
         return {
-            "correlations": report.table_one(summary, link),
-            "absence_check": report.rule_check(summary),
-            "detail": Detail(summary, corpus, key, link).block(),
-            "corpus_links": [(report.corpus_name(each), to(each, key), each is corpus, False) for each in corpora],
-            "attribute_links": [
-                (report.attribute_name(summary, k), to(corpus, k), k == key, False) for k in corpus["means"]
+            "correlations": blocks.correlation_table(results, link),
+            "absence_check": blocks.absence_table(results),
+            "detail": detail(Attribute(results, corpus, key, link)),
+            "corpus_switches": [
+                Switch(blocks.corpus_name(each.model, each.task), to(each, key), each is corpus) for each in corpora
+            ],
+            "attribute_switches": [
+                Switch(blocks.attribute_name(results, each), to(corpus, each), each == key) for each in corpus.means
             ],
             "examples": [rarest_words(each) for each in examples.order_by("-uniqueness")],
-            "methods": report.methods(summary),
+            "methods": blocks.methods(results),
         }
 
-    return summary_page(request, "measures", "Are texts about richer countries richer?", block)
+    title = "Are texts about richer countries richer?"
+    return measures_page(request, MEASURE_RESULTS, "analysis/measures_page.html", title, context)
 
 
 @study_role(RESEARCHER)
 def keywords(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(summary: Row, link: Link) -> Row:
-        sheet = blocks.keywords(summary, lambda pk: reverse("text", args=[study.slug, pk]))
-        return {"sheet": sheet, "warnings": summary["warnings"]}
+    def context(results: KeywordResults, link: Link) -> Context:
+        return {"it": keyword_blocks.keywords(results, lambda pk: reverse("text", args=[study.slug, pk]))}
 
-    return summary_page(request, "keywords", "Each label's words", block)
+    return measures_page(request, KEYWORD_RESULTS, "analysis/keywords_page.html", "Each label's words", context)
 
 
 @study_role(RESEARCHER)
 def measured_texts(request: StudyRequest, study: Study) -> HttpResponse:
     """The texts of one country, model and task."""
-    asked = {name: request.GET.get(name, "").replace("\0", "") for name in ("country", "writer", "task", "order")}
-    places = list(study.places.filter(country=asked["country"]).values_list("pk", flat=True))
-    texts = study.texts.filter(place__in=places, model=asked["writer"], task=asked["task"])
-    order = [F(f"measures__{asked['order']}").desc(nulls_last=True)] if asked["order"] in report.MEASURES else []
-    texts = texts.select_related("place", "measures").defer("body", "prompt", "extra").order_by(*order, "pk")
-    country = geo.countries().get(asked["country"])
+    code, model, task, order = (request.GET.get(name, "") for name in ("country", "writer", "task", "order"))
+    places = list(study.places.filter(country=code).values_list("pk", flat=True))
+    texts = study.texts.filter(place__in=places, model=model, task=task).order_by("pk")
+    if order in catalogue.numbers():
+        texts = texts.order_by(measure_value(order, "measures__").desc(nulls_last=True), "pk")
+    texts = texts.select_related("place", "measures").defer("body", "prompt", "extra")
+    page, country = Paginator(texts, 50).get_page(request.GET.get("page")), geo.countries().get(code)
     context = {
-        "page": Paginator(texts, 50).get_page(request.GET.get("page")),
+        "page": page,
+        "rows": [(text, _other_measures(getattr(text, "measures", None))) for text in page],
+        "other_titles": list(_other_measures(None)),
         "country": country.name if country else "no known country",
-        "corpus": report.corpus_name({"model": asked["writer"], "task": asked["task"]}),
+        "corpus": blocks.corpus_name(model, task),
         "corpora": list(study.corpora.values_list("key", flat=True)),
     }
     return render(request, "analysis/measured_texts.html", context)
@@ -110,8 +92,18 @@ def measured_texts(request: StudyRequest, study: Study) -> HttpResponse:
 def measured_text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     found = get_object_or_404(study.measures, text=pk, text__batch__published=True)
     place = found.text.place
-    entities = beyond_prompt(found.entities or [], measuring.place_names(place), place.country if place else "")
-    context = {"measures": found, "example": rarest_words(found), "entities": entities}
-    return render(
-        request, "analysis/measured_text.html", context | {"language": NAMES.get(found.language, found.language)}
-    )
+    context = {
+        "measures": found,
+        "others": _other_measures(found),
+        "example": rarest_words(found),
+        "entities": beyond_prompt(found.entities or [], measuring.place_names(place), place.country if place else ""),
+        "language": NAMES.get(found.language, found.language),
+    }
+    return render(request, "analysis/measured_text.html", context)
+
+
+def _other_measures(measures: TextMeasures | None) -> dict[str, str]:
+    """By title, a text's values of the measures that the templates do not lay out themselves."""
+    values = measures.others if measures and measures.others else {}
+    others = [catalogue.MEASURES[name] for name in catalogue.numbers() if not has_own_column(name)]
+    return {measure.title: figure(values.get(measure.name), measure.digits) for measure in others}

@@ -11,8 +11,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from analysis.measures import frequencies, measuring
-from analysis.measures import indicators as service
 from analysis.measures.indicator_files import read_indicator
+from analysis.measures.indicators import check_name, remove_indicator, store_indicator
+from analysis.models.indicators import GDP, indicators_of
+from analysis.models.measures import last_settings
+from analysis.text import catalogue
 from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER, install_command, installed_pipelines
 from analysis.text.language import NAMES
 from analysis.text.tokens import read_stop_words
@@ -24,20 +27,18 @@ from labeling.views.forms import errors_to, posted
 MAX_BYTES = 20_000_000
 
 
+def _measure_choices() -> list[tuple[str, str]]:
+    measures = [catalogue.MEASURES[name] for name in catalogue.selectable()]
+    return [(each.name, f"{each.title}: {each.hint}" if each.hint else each.title) for each in measures]
+
+
 class MeasureForm(forms.Form):
     only = forms.MultipleChoiceField(
         label="What to measure",
         widget=forms.CheckboxSelectMultiple,
-        initial=measuring.MEASURES,
+        initial=catalogue.selectable,
         error_messages={"required": "Tick at least one."},
-        choices=[
-            ("uniqueness", "Uniqueness: how rare the words are"),
-            ("ttr", "Type-token ratio: how varied the words are"),
-            ("geo_entities", "Geo-entities: how many places are named (the slow one)"),
-            ("no_information", "Absence of information: replies that don't know the place"),
-            ("language", "Language"),
-            ("mentions", "Cities named"),
-        ],
+        choices=_measure_choices,
     )
     language = forms.ChoiceField(
         label="Texts to count",
@@ -61,7 +62,7 @@ class MeasureForm(forms.Form):
 
 class FileForm(forms.Form):
     file = forms.FileField(help_text="The World Bank's zip as it comes, or any table of countries and numbers.")
-    name = forms.CharField(max_length=60, help_text=f"It heads a column. {service.GDP} replaces the built-in figures.")
+    name = forms.CharField(max_length=60, help_text=f"It heads a column. {GDP} replaces the built-in figures.")
     year = forms.IntegerField(required=False, help_text="Left empty, it is the latest that covers most countries.")
     column = forms.CharField(required=False, help_text="Needed only if the table has several columns of numbers.")
 
@@ -75,7 +76,7 @@ class CorpusForm(forms.Form):
 
 @study_role(RESEARCHER)
 def measure(request: StudyRequest, study: Study) -> HttpResponse:
-    pipelines, last = installed_pipelines(), measuring.last_settings(study, "uniqueness")
+    pipelines, last = installed_pipelines(), last_settings(study, "uniqueness")
     initial = {name: last[name] for name in ("tokens", "language") if last}
     initial |= {"stop_words": " ".join(last.get("stop_words") or [])}
     initial["pipeline"] = DEFAULT_PIPELINE if DEFAULT_PIPELINE in pipelines else GAZETTEER
@@ -109,7 +110,7 @@ def indicators(request: StudyRequest, study: Study) -> HttpResponse:
     upload = FileForm(**(posted(request) if action == "upload" else {}))
     corpus = CorpusForm(**(posted(request) if action == "count" else {}), prefix="corpus")
     if "remove" in request.POST:
-        service.remove(request.POST["remove"].replace("\0", ""), study, request.user)
+        remove_indicator(request.POST["remove"].replace("\0", ""), study, request.user)
         return redirect("indicators", study.slug)
     if upload.is_valid():
         with errors_to(upload):
@@ -118,19 +119,19 @@ def indicators(request: StudyRequest, study: Study) -> HttpResponse:
     if corpus.is_valid():
         with errors_to(corpus):
             return redirect("job", study.slug, frequencies.start(study, user=request.user, **corpus.cleaned_data).pk)
-    context = {"indicators": service.indicators_of(study).values(), "upload": upload, "corpus": corpus}
+    context = {"indicators": indicators_of(study).values(), "upload": upload, "corpus": corpus}
     return render(request, "analysis/indicators.html", context | {"address": frequencies.address()})
 
 
 def _import(request: StudyRequest, file: Any, name: str, year: int | None, column: str) -> None:
-    service.check_name(name)
+    check_name(name)
     if file.size > MAX_BYTES:
         raise UserError(f"{file.name} is over {MAX_BYTES // 10**6} MB. Keep only the rows of one indicator.")
     with tempfile.TemporaryDirectory(prefix="trigpoint-") as folder:
         path = Path(folder, Path(file.name).name[-60:])
         path.write_bytes(file.read())
         reading = read_indicator(path, year, column)
-    service.store(name, reading.values, reading.source, request.study, request.user)
+    store_indicator(name, reading.values, reading.source, request.study, request.user)
     messages.success(request, f"Imported {name} for {len(reading.values)} countries.")
     for warning in reading.warnings:
         messages.warning(request, warning[:1500])

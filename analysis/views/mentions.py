@@ -11,10 +11,13 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST
 
 from analysis.display.marked import marked
-from analysis.mentions import corrections as service
+from analysis.display.words import Link
+from analysis.mentions import corrections
 from analysis.mentions.blocks import representation
-from analysis.models.measures import Mention
-from analysis.views.measures import summary_page
+from analysis.mentions.results import OMISSION, CityResults
+from analysis.mentions.stored import CITY_RESULTS
+from analysis.models import Mention
+from analysis.views.result_page import Context, Switch, measures_page
 from labeling import geo
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
@@ -26,25 +29,22 @@ QUEUES = {"": "Not yet reviewed", "unsure": "With an unsure city", "all": "All t
 
 @study_role(RESEARCHER)
 def mentions(request: StudyRequest, study: Study) -> HttpResponseBase:
-    return summary_page(
-        request,
-        "mentions",
-        "Which regions are left out?",
-        lambda found, link: representation(found, link) if found["n_searched"] else {},
-    )
+    def context(results: CityResults, link: Link) -> Context:
+        return {"it": representation(results, link)}
+
+    return measures_page(request, CITY_RESULTS, "analysis/mentions_page.html", "Which regions are left out?", context)
 
 
 @study_role(RESEARCHER)
 def review(request: StudyRequest, study: Study) -> HttpResponse:
     """With `after` or `before`, go to that neighbour in the chosen queue."""
     queue = _queue(request)
-    for name, lookup, order in (("before", "text__lt", "-text"), ("after", "text__gt", "text")):
-        if name in request.GET or name == "after":
-            edge = request.GET.get(name, "")
-            near = queue.filter(**{lookup: int(edge) if edge.isdecimal() and len(edge) < 18 else 0}).order_by(order)
-            if pk := near.values_list("text", flat=True).first():
-                return redirect(_address(request, pk))
-            break
+    if "before" in request.GET:
+        neighbours = queue.filter(text__lt=_text_key(request.GET.get("before", ""))).order_by("-text")
+    else:
+        neighbours = queue.filter(text__gt=_text_key(request.GET.get("after", ""))).order_by("text")
+    if pk := neighbours.values_list("text", flat=True).first():
+        return redirect(_address(request, pk))
     return render(request, "analysis/review.html", _frame(request) | {"more": queue.exists()})
 
 
@@ -73,7 +73,7 @@ def review_text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     if words := edited.surface if edited else request.GET.get("add", "").strip():
         try:
             if not edited:
-                service.find_words(text, words)
+                corrections.find_words(text, words)
             query = request.GET.get("q", "").strip()[:100] or words
             context["choosing"] = {"mention": edited, "words": words, "query": query, "choices": _choices(query, words)}
         except UserError as error:
@@ -85,7 +85,7 @@ def review_text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @require_POST
 def drop_rule(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     rule = get_object_or_404(study.mention_rules, pk=pk)
-    service.drop_rule(rule, request.user)
+    corrections.drop_rule(rule, request.user)
     messages.success(request, f"The rule for “{rule.surface}” is gone, and its mentions are as the search found them.")
     return redirect("mention_review", study.slug)
 
@@ -95,19 +95,19 @@ def _act(request: StudyRequest, text: Text, found: list[Mention]) -> str:
     action, _, span = request.POST.get("action", "").partition(" ")
     like, choice = "like" in request.POST, request.POST.get("city", "")
     if action == "done":
-        service.mark_reviewed(text)
+        corrections.mark_reviewed(text)
         return (
             f"{reverse('mention_review', args=[text.study.slug])}?{urlencode(_filters(request) | {'after': text.pk})}"
         )
     if action == "add":
-        service.add(text, request.POST.get("words", ""), choice, like=like, user=request.user)
+        corrections.add(text, request.POST.get("words", ""), choice, like=like, user=request.user)
         if like:
             messages.success(request, "The name is being marked in the other texts too.")
         return _address(request, text.pk)
     start, _, end = span.partition("-")
     if not (start.isdecimal() and end.isdecimal() and len(span) < 18):
         raise Http404
-    others = service.decide(text, (int(start), int(end)), action, choice, like=like, user=request.user)
+    others = corrections.decide(text, (int(start), int(end)), action, choice, like=like, user=request.user)
     if like and action != "undo":
         messages.success(request, f"That also applies to {counted(others, 'like mention')}, and to any found later.")
     following = next((each.start for each in found if each.start > int(start) and action != "undo"), int(start))
@@ -130,8 +130,8 @@ def _queue(request: StudyRequest) -> QuerySet[Any]:
     elif not filters:
         rows = rows.filter(reviewed=False)
     # The tables count only these texts where there are any.
-    if filters.get("queue") != "all" and study.texts.filter(task="omission").exists():
-        rows = rows.filter(text__task="omission")
+    if filters.get("queue") != "all" and study.texts.filter(task=OMISSION).exists():
+        rows = rows.filter(text__task=OMISSION)
     return rows.filter(text__batch__published=True)
 
 
@@ -140,13 +140,16 @@ def _address(request: StudyRequest, pk: int, **more: object) -> str:
     return f"{path}?{urlencode(_filters(request) | more)}".removesuffix("?")
 
 
-def _frame(request: StudyRequest) -> dict[str, Any]:
+def _text_key(typed: str) -> int:
+    return int(typed) if typed.isdecimal() and len(typed) < 18 else 0
+
+
+def _frame(request: StudyRequest) -> Context:
     filters, path = _filters(request), reverse("mention_review", args=[request.study.slug])
     current = None if "subregion" in filters else filters.get("queue", "")
-    queues = [(title, f"{path}?queue={key}", key == current, False) for key, title in QUEUES.items()]
-    queues += (
-        [(f"Naming {filters['subregion']}", f"{path}?{urlencode(filters)}", True, False)] if current is None else []
-    )
+    queues = [Switch(title, f"{path}?queue={key}", key == current) for key, title in QUEUES.items()]
+    if "subregion" in filters:
+        queues.append(Switch(f"Naming {filters['subregion']}", f"{path}?{urlencode(filters)}", is_current=True))
     rules = request.study.mention_rules.order_by("key")
     return {"queues": queues, "filters": filters, "query": urlencode(filters), "rules": rules}
 

@@ -1,14 +1,16 @@
 """The planner's page."""
 
+import math
+from dataclasses import asdict
 from typing import Any
 
 from django import forms
 from django.http import HttpResponseBase
 from django.shortcuts import render
 
-from analysis.findings import stored_results
 from analysis.findings.planning import planned
-from analysis.findings.results import Results, Row
+from analysis.findings.results import Findings, Pilot
+from analysis.findings.stored import FINDINGS
 from analysis.views.result_page import figure_download
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
@@ -43,34 +45,39 @@ class PlanForm(forms.Form):
 
 @study_role(RESEARCHER)
 def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
-    stored = stored_results.latest(study)
-    job = stored_results.refresh(study, stored, stored_results.DEFAULTS, "")
-    found = Results(bytes(stored.content)) if stored else None
-    pilots = {row["label"]: row for row in found.part("pilot") if row["prevalence"]} if found else {}
+    job, stored = FINDINGS.refresh(study), FINDINGS.latest(study)
+    findings = stored.content if stored else None
+    pilots = {each.label: each for each in findings.pilots if not math.isnan(each.prevalence)} if findings else {}
     pilot = pilots.get(request.GET.get("pilot", ""), next(iter(pilots.values()), None))
-    measured = _measured(found, pilot) if found and pilot else {}
+    measured = _measured(findings, pilot) if findings and pilot else {}
     usual = {name: field.initial for name, field in PlanForm.base_fields.items()}
-    usual |= {"raters": study.round.raters, "labels": len(found.labels if found else study.codebook.columns)}
+    usual |= {"raters": study.round.raters, "labels": len(findings.labels if findings else study.codebook.columns)}
     form = PlanForm(usual | measured | {name: request.GET[name] for name in usual if name in request.GET})
-    block: dict[str, Any] = {}
+    block = None
     if form.is_valid():
         inputs = {name: value / 100 if name in SHARES else value for name, value in form.cleaned_data.items()}
-        block = planned(inputs, simulated=bool(found and measured and found.about["simulated"]))
+        block = planned(inputs, simulated=bool(findings and measured and findings.facts.simulated))
     if "figure" in request.GET:
         return figure_download(request, block)
-    context = {"form": form, "it": block, "pilot": pilot, "job": None if stored else job}
-    context["measured"] = [name for name in measured if str(form.data[name]) == str(measured[name])]
-    context["pilots"] = [(key, found.labels[key]["name"]) for key in pilots] if found else []
+    context = {
+        "form": form,
+        "it": block,
+        "job": None if stored else job,
+        "pilot": pilot,
+        "pilots": [(key, findings.labels[key].name) for key in pilots] if findings else [],
+        "measured": [name for name in measured if str(form.data[name]) == str(measured[name])],
+    }
     return render(request, "analysis/plan.html", context)
 
 
-def _measured(found: Results, pilot: Row) -> dict[str, float]:
+def _measured(findings: Findings, pilot: Pilot) -> dict[str, float]:
     """The inputs that the study so far can supply, within the form's limits."""
-    values, measured = pilot | {"seconds_per_rating": found.about["seconds_per_rating"]}, {}
+    supplied, measured = asdict(pilot) | {"seconds_per_rating": findings.facts.seconds_per_rating}, {}
     fields: dict[str, Any] = PlanForm.base_fields
     for name, field in fields.items():
-        if values.get(name) is not None:
-            value = round(100 * values[name], 1) if name in SHARES else round(values[name], 2)
+        value = supplied.get(name)
+        if value is not None and not math.isnan(value):
+            value = round(100 * value, 1) if name in SHARES else round(value, 2)
             value = min(max(value, field.min_value), field.max_value)
             measured[name] = int(value) if value == int(value) else value
     return measured

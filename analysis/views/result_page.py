@@ -1,121 +1,76 @@
-"""What the pages share: options in the address, stored results, and figures as downloads."""
+"""What every page of a stored result does: show it at once, and have it refreshed if it is out of date."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, replace
-from typing import Any
-from urllib.parse import urlencode
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
 
-from django.http import Http404, HttpResponse, HttpResponseBase, QueryDict, StreamingHttpResponse
+from django.http import Http404, HttpResponseBase
 from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils.http import content_disposition_header
 
+from analysis.display.words import Link, no_link
 from analysis.figures.svg import FORMATS, figures_in
-from analysis.findings import stored_results
-from analysis.findings.results import Results
-from analysis.findings.selection import Selection, no_link
+from analysis.findings.results import Findings
+from analysis.findings.selection import Selection
 from analysis.findings.sentences import describe_options
+from analysis.findings.stored import FINDINGS
+from analysis.models.measures import unfinished_measuring
+from analysis.views.query import linker, options_form, read_options
 from labeling.access import StudyRequest
-from labeling.errors import UserError
-from labeling.models import ModelLabel, Study
-from labeling.tables.options import Options, read_filters
-from labeling.tables.texts import check_column, group_columns
+from labeling.jobs.results import ResultStore
+from labeling.tables.options import Options
+from labeling.views.downloads import download
+
+Content = TypeVar("Content")
+Context = dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Asked:
-    """The options of a request. Each link carries them on."""
+class Switch:
+    """One of a row of links, for analysis/pills.html."""
 
-    study: Study
-    options: Options
-    split: str
+    title: str
+    href: str
+    is_current: bool
+    is_to_quote: bool = False
 
-    @classmethod
-    def read(cls, study: Study, query: QueryDict) -> "Asked":
-        given: dict[str, Any] = {n: query[n] for n in asdict(Options()) if n != "where" and query.get(n)}
-        try:
-            given["epsilon"] = float(given.get("epsilon", Options.epsilon))
-        except ValueError:
-            raise UserError(f"epsilon must be a number, not {given['epsilon']!r}.") from None
-        # A browser sends every line break of a form as CRLF.
-        where = read_filters(pair.replace("\r\n", "\n") for pair in query.getlist("where") if pair)
-        asked = cls(study, Options(**given, where=where), query.get("split", ""))
-        for name in filter(None, [*asked.options.columns, asked.split]):
-            check_column(study, name)
-        return asked
 
-    @property
-    def pairs(self) -> list[tuple[str, str]]:
-        """Those that are not the default."""
-        usual, chosen = asdict(Options()) | {"split": ""}, asdict(self.options) | {"split": self.split}
-        pairs = [(name, str(value)) for name, value in chosen.items() if name != "where" and value != usual[name]]
-        return pairs + [("where", f"{column}={value}") for column, value in self.options.where.items()]
+def findings_page(
+    request: StudyRequest, template: str, title: str, context_of: Callable[[Selection], Context | HttpResponseBase]
+) -> HttpResponseBase:
+    """The page of some part of the findings, under the form of options."""
+    study, query = request.study, request.GET
 
-    def linker(self) -> Callable[..., str]:
-        pairs, paths = self.pairs, dict[str, str]()
-
-        def link(route: str, **query: str) -> str:
-            path = paths.get(route) or paths.setdefault(route, reverse(route, args=[self.study.slug]))
-            return f"{path}?{urlencode([*pairs, *query.items()])}".removesuffix("?")
-
-        return link
-
-    @property
-    def models(self) -> list[str]:
-        return [x.name for x in self.study.labellers.order_by("name") if ModelLabel.objects.filter(labeller=x).exists()]
-
-    @property
-    def with_model(self) -> Options:
-        """With several models, the form shows the first as chosen."""
-        return replace(self.options, model=self.options.model or "".join(self.models[:1]))
-
-    def form(self, found: Results | None) -> dict[str, Any]:
-        """For analysis/options.html. Only stored results know which values the columns hold."""
-        names = [name for name in group_columns(self.study) if name not in ("id", "place")]
-        columns = found.about["columns"] if found else dict.fromkeys(names, [])
-        chosen = [self.options.by, self.options.cluster, self.split]
+    def around(options: Options, findings: Findings | None) -> Context:
+        link = linker(study, options)
         return {
-            "options": self.options,
-            "split": self.split,
-            "is_default": not self.pairs,
-            "columns": list(dict.fromkeys(filter(None, [*columns, "place", *chosen]))),
-            "splits": [name for name, values in columns.items() if 1 < len(values) <= 12 or name == self.split],
-            "where": list(self.options.where.items()),
-            "filters": [
-                (n, values) for n, values in columns.items() if len(values) > 1 and n not in self.options.where
-            ],
-            "models": self.models,
+            "title": title,
+            "form": options_form(study, options, findings),
+            "description": describe_options(findings.options) if findings else "",
+            "links": {route: link(route) for route in ("exports", "reports")},
         }
 
+    def content(findings: Findings, link: Link) -> Context | HttpResponseBase:
+        return context_of(Selection.of(findings, query.get("source", ""), query.get("scope", ""), link))
 
-def results_page(
-    request: StudyRequest, template: str, title: str, block_of: Callable[[Selection], dict[str, Any] | HttpResponse]
+    return _page(request, FINDINGS, template, "analysis/page.html", around, content)
+
+
+def measures_page(
+    request: StudyRequest,
+    store: ResultStore[Content],
+    template: str,
+    title: str,
+    context_of: Callable[[Content, Link], Context],
 ) -> HttpResponseBase:
-    """Show the stored results at once, and have them refreshed if they are out of date."""
-    study, query = request.study, request.GET
-    asked = Asked.read(study, query)
-    stored = stored_results.latest(study, asked.options, asked.split)
-    job = stored_results.refresh(study, stored, asked.options, asked.split, at_once="refresh" in query)
-    if "refresh" in query:
-        rest = query.copy()
-        del rest["refresh"]
-        return redirect(f"{request.path}?{rest.urlencode()}")
-    found, link = Results(bytes(stored.content)) if stored else None, asked.linker()
-    context: dict[str, Any] = {"title": title, "stored": stored, "job": job, "form": asked.form(found)}
-    context |= {"links": {route: link(route) for route in ("results", "model_check", "exports", "reports")}}
-    if stored is None or found is None:
-        return render(request, "analysis/page.html", context)
-    shown = Selection.of(found, query.get("source", ""), query.get("scope", ""), no_link if "figure" in query else link)
-    block = block_of(shown)
-    if isinstance(block, HttpResponse):
-        return block
-    if "figure" in query:
-        return figure_download(request, block)
-    context |= {"it": block, "shown": shown, "is_old": stored.fingerprint != study.fingerprint()}
-    return render(request, template, context | {"description": describe_options(found.options, asked.split)})
+    """The page of something that was measured in the texts themselves."""
+
+    def around(options: Options, results: Content | None) -> Context:
+        return {"title": title, "where": options.where, "measuring": unfinished_measuring(request.study).first()}
+
+    return _page(request, store, template, template, around, context_of)
 
 
-def figure_download(request: StudyRequest, block: dict[str, Any]) -> HttpResponseBase:
+def figure_download(request: StudyRequest, block: object) -> HttpResponseBase:
     """Any page gives one of its figures as a file when its address has `figure` and `format`."""
     name, format = request.GET.get("figure", ""), request.GET.get("format", "")
     figure = next((figure for figure in figures_in(block) if figure.name == name), None)
@@ -124,6 +79,29 @@ def figure_download(request: StudyRequest, block: dict[str, Any]) -> HttpRespons
     return download([figure.file(format)], f"{request.study.slug}-{name}.{format}", FORMATS[format])
 
 
-def download(pieces: Iterable[bytes], name: str, content_type: str) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": str(content_disposition_header(True, name))}
-    return StreamingHttpResponse(pieces, content_type=content_type, headers=headers)
+def _page(
+    request: StudyRequest,
+    store: ResultStore[Content],
+    template: str,
+    template_while_waiting: str,
+    around: Callable[[Options, Content | None], Context],
+    context_of: Callable[[Content, Link], Context | HttpResponseBase],
+) -> HttpResponseBase:
+    """`around` gives what the page has with or without a result. `context_of` may answer with a page of its own."""
+    study, query = request.study, request.GET
+    options, is_asked = read_options(study, query), "refresh" in query
+    job = store.refresh(study, options, at_once=is_asked, retry=is_asked)
+    if is_asked:
+        rest = query.copy()
+        del rest["refresh"]
+        return redirect(f"{request.path}?{rest.urlencode()}")
+    stored = store.latest(study, options)
+    if stored is None:
+        return render(request, template_while_waiting, around(options, None) | {"job": job})
+    context = context_of(stored.content, no_link if "figure" in query else linker(study, options))
+    if isinstance(context, HttpResponseBase):
+        return context
+    if "figure" in query:
+        return figure_download(request, context)
+    context |= {"job": job, "stored": stored, "results": stored.content}
+    return render(request, template, around(options, stored.content) | context)

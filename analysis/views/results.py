@@ -1,65 +1,62 @@
-"""The findings and the model check."""
+"""The findings, one label's page, and the model check."""
 
-from typing import Any
-
-from django.http import HttpResponse, HttpResponseBase
+from django.http import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from analysis.findings import blocks
-from analysis.findings import model_check as checks
+from analysis.findings import blocks, sentences
+from analysis.findings.methods import methods
+from analysis.findings.model_checks import checked_models
 from analysis.findings.selection import SCOPES, SOURCES, Selection
-from analysis.findings.sentences import SCOPE_MEANINGS
-from analysis.views.result_page import results_page
+from analysis.views.result_page import Context, Switch, findings_page
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
 
 
 @study_role(RESEARCHER)
 def results(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(shown: Selection) -> dict[str, Any]:
-        return blocks.overview(shown) | blocks.method(shown) | _switches(shown)
+    def context(shown: Selection) -> Context:
+        return {"it": blocks.overview(shown), "methods": methods(shown), **_switches(shown)}
 
-    return results_page(request, "analysis/results_page.html", "Findings", block)
+    return findings_page(request, "analysis/results_page.html", "Findings", context)
 
 
 @study_role(RESEARCHER)
 def label(request: StudyRequest, study: Study) -> HttpResponseBase:
-    def block(shown: Selection) -> dict[str, Any] | HttpResponse:
-        chosen = next((each for each in shown.labels if each["key"] == request.GET.get("label")), None)
+    def context(shown: Selection) -> Context | HttpResponseBase:
+        chosen = next((each for each in shown.labels if each.key == request.GET.get("label")), None)
         if chosen is None:  # A filter may have left it with no answers.
             return redirect(shown.link("results") or reverse("results", args=[study.slug]))
-        return blocks.detail(shown, chosen) | _switches(shown, chosen["key"])
+        return {"it": blocks.detail(shown, chosen), **_switches(shown, chosen.key)}
 
-    return results_page(request, "analysis/label_page.html", "Findings", block)
+    return findings_page(request, "analysis/label_page.html", "Findings", context)
 
 
 @study_role(RESEARCHER)
 def model_check(request: StudyRequest, study: Study) -> HttpResponseBase:
-    return results_page(
-        request, "analysis/model_check_page.html", "Can the model stand in for a rater?", checks.model_check
-    )
+    title = "Can the model stand in for a rater?"
+    return findings_page(request, "analysis/model_check_page.html", title, lambda shown: {"it": checked_models(shown)})
 
 
-def _switches(shown: Selection, label: str = "") -> dict[str, Any]:
-    """Links to the other labels, sources and scopes. Each is (name, address, is current, is the one to quote)."""
-    about, here = shown.results.about, {"label": label, "source": shown.source, "scope": shown.scope}
+def _switches(shown: Selection, label: str = "") -> Context:
+    """For analysis/switches.html: links to the other labels, sources and scopes."""
+    to_quote, here = shown.findings.to_quote, {"label": label, "source": shown.source, "scope": shown.scope}
 
     def to(**changed: str) -> str:
         query = {name: value for name, value in (here | changed).items() if value}
         return shown.link("result_label" if "label" in query else "results", **query)
 
-    quoted = about["source"] != "model"
-    pages = [("All labels", ""), *((each["name"], each["key"]) for each in shown.labels)]
+    is_quotable = to_quote.source != "model"
+    pages = {"": "All labels"} | {each.key: each.name for each in shown.labels}
     return {
-        "label_links": [(name, to(label=key), key == label, False) for name, key in pages],
-        "source_links": [
-            (SOURCES[key], to(source=key), key == shown.source, quoted and key == about["source"])
-            for key in about["sources"]
+        "label_switches": [Switch(name, to(label=key), key == label) for key, name in pages.items()],
+        "source_switches": [
+            Switch(SOURCES[key], to(source=key), key == shown.source, is_quotable and key == to_quote.source)
+            for key in to_quote.sources
         ],
-        "scope_links": [
-            (SCOPES[key], to(scope=key), key == shown.scope, quoted and key == about["scope"])
-            for key in about["scopes"]
+        "scope_switches": [
+            Switch(SCOPES[key], to(scope=key), key == shown.scope, is_quotable and key == to_quote.scope)
+            for key in to_quote.scopes
         ],
-        "scope_meaning": SCOPE_MEANINGS[shown.scope] if shown.scope == about["scope"] else "",
+        "not_to_quote": sentences.not_to_quote(shown),
     }

@@ -20,7 +20,7 @@ from labeling.errors import UserError
 from labeling.imports.batches import KIND as IMPORT
 from labeling.imports.label_layout import names_raters
 from labeling.models import Job, Member, Skip, Study, Text
-from labeling.models.crowd import Participant, QualitySnapshot, Trial
+from labeling.models.crowd import Participant, Trial
 from labeling.rating import queue
 from labeling.tables.texts import extra_columns
 
@@ -57,7 +57,6 @@ def erase(member: Member, by: User | None = None) -> None:
                 for attempts in (AccessAttempt, AccessFailureLog, AccessLog):
                     attempts.objects.filter(username__iexact=name).delete()
         _rename_in_messages(study, _renamer(names, new_name))
-        QualitySnapshot.objects.filter(study=study).update(fingerprint="")
         mark_results_stale(study)
         audit.record(study, by, "Erased the identity", member)
     # An upload that still waits to be imported may be a workbook or a zip, which cannot be edited.

@@ -19,7 +19,7 @@ from labeling.files.mapping import all_names, recognise
 from labeling.files.reader import read_tables
 from labeling.files.text_rows import TEXT_FIELDS, comparable_text
 from labeling.models import Rating, Study, Text
-from labeling.models.crowd import Item, QualitySnapshot
+from labeling.models.crowd import Item
 from labeling.wording import counted, listed, quoted
 
 MAX_ITEMS = 1000
@@ -145,5 +145,4 @@ def _item(cells: dict[str, str], kind: str, values: Values) -> Item:
 
 def _changed(study: Study, by: User | None, action: str) -> None:
     joining.change_settings(study)
-    QualitySnapshot.objects.filter(study=study).update(fingerprint="")
     audit.record(study, by, action)

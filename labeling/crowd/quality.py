@@ -1,93 +1,58 @@
-"""The rater dashboard, worked out by a worker and stored."""
+"""The figures of the rater dashboard. Only a visit to it has them refreshed."""
 
-import time
+import hashlib
 from collections import Counter, defaultdict
-from datetime import timedelta
-from typing import Any
+from dataclasses import asdict
 
-from django.db.models import Count, Max, Q
+from django.db.models import Max, Q
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from labeling.codebook import scoring
-from labeling.crowd import joining
-from labeling.db import read_snapshot, writing
-from labeling.jobs import runner
-from labeling.jobs.leases import Work
-from labeling.models import Job, Member, Rating, Round, Skip, Study
-from labeling.models.crowd import QualitySnapshot, Trial
+from labeling.crowd import items, joining
+from labeling.crowd.rater_figures import Quality, RaterFigures, Stranded
+from labeling.jobs.results import ResultStore
+from labeling.models import Member, QualitySnapshot, Rating, Round, Skip, StoredResult, Study, Trial
 from labeling.rating import training
 from labeling.tables.reading import raw_rows
+from labeling.tables.subsets import Subset
 
-KIND = "labeling.quality"
 STRANDED_SHOWN = 100
 
 
-def latest(study: Study) -> QualitySnapshot | None:
-    return QualitySnapshot.objects.filter(study=study).first()
-
-
-def current(study: Study) -> QualitySnapshot:
-    """The figures as they are now, worked out in this process if the stored ones are out of date."""
-    snapshot = latest(study)
-    return snapshot if snapshot and snapshot.fingerprint == _fingerprint(study) else _take_snapshot(study)
-
-
-def refresh(study: Study) -> Job | None:
-    """Ask a worker for new figures if they are due, and return that job. Only a visit to the dashboard asks."""
-    snapshot, now = latest(study), timezone.now()
-    # While ratings stream in, spend at most a twentieth of the time on this. An admin's change clears the fingerprint.
-    if snapshot and snapshot.fingerprint:
-        is_recent = now < snapshot.created_at + timedelta(seconds=20 * snapshot.seconds) and snapshot.seconds > 2
-        if is_recent or snapshot.fingerprint == _fingerprint(study):
-            return None
-    last = study.jobs.filter(kind=KIND).order_by("-pk").first()
-    has_just_failed = last and last.state == Job.State.FAILED and now < last.created_at + timedelta(minutes=1)
-    if last and (last.state == Job.State.RUNNING or has_just_failed):
-        return last
-    return runner.start(study, KIND, "Work out rater quality", routine=True)
-
-
-def run_unit(work: Work) -> None:
-    current(work.job.study)
+def _compute(subset: Subset) -> Quality:
+    study, round = subset.study, subset.study.round
+    raters = _from_ratings(study, round)
+    _add_gold_scores(study, raters)
+    return Quality(raters, _stranded(study, round))
 
 
 def _fingerprint(study: Study) -> str:
-    """Cheap signs of everything that the figures rest on."""
+    """The study's own fingerprint covers the ratings. These figures also rest on people, skips and gold checks."""
+    crowd = joining.crowd_of(study)
     signs = [
-        study.members.aggregate(
-            all=Count("pk"),
-            accounts=Count("user"),
-            active=Count("pk", Q(status=Member.Status.ACTIVE)),
-            ended=Count("pk", Q(participant__outcome__gt="")),
-        ),
-        study.audit_entries.exclude(action__startswith="Downloaded").aggregate(Max("pk")),
+        list(study.members.order_by("pk").values_list("pk", "status")),
+        sorted(_raters_left(study)),
+        [crowd.min_checks, crowd.gold_mark],
+        list(items.of(study).values_list("pk", "kind", "text", "values")),
         Skip.objects.filter(round__study=study).aggregate(Max("pk")),
-        Trial.objects.filter(round__study=study).aggregate(Max("answered_at")),
+        Trial.objects.filter(round__study=study).aggregate(Max("pk"), Max("answered_at")),
     ]
-    values = [value for sign in signs for value in sign.values()]
-    return " ".join(map(str, [study.fingerprint(), *values]))
+    return f"{study.fingerprint()} {hashlib.sha256(repr(signs).encode()).hexdigest()}"
 
 
-def _take_snapshot(study: Study) -> QualitySnapshot:
-    started = time.monotonic()
-    with read_snapshot():
-        fingerprint, round = _fingerprint(study), study.round
-        raters, stranded = _measure(study, round), _stranded(study, round)
-        for pk, gold in _gold(study).items():
-            flags = raters.setdefault(pk, {"flags": []})["flags"]
-            flags += ["gold"] * gold.pop("is_under")
-            raters[pk] |= gold
-    fields = {"fingerprint": fingerprint, "raters": {str(pk): row for pk, row in raters.items()}, "stranded": stranded}
-    with writing():
-        defaults = fields | {"seconds": time.monotonic() - started}
-        return QualitySnapshot.objects.update_or_create(study=study, defaults=defaults)[0]
+def _copy_to_snapshot(stored: StoredResult, quality: Quality) -> None:
+    copy = {"fingerprint": stored.fingerprint, "seconds": stored.seconds, **asdict(quality)}
+    QualitySnapshot.objects.update_or_create(study=stored.study, defaults=copy)
 
 
-def _measure(study: Study, round: Round) -> dict[int, dict[str, Any]]:
+QUALITY = ResultStore("labeling.quality", Quality, _compute, _fingerprint, _copy_to_snapshot)
+
+
+def _from_ratings(study: Study, round: Round) -> dict[int, RaterFigures]:
     import pandas as pd
 
-    from labeling.reliability.raters import rater_quality
+    from labeling.crowd.rater_statistics import rater_quality
     from labeling.tables.answers import answers_frame
 
     codebook, ratings = round.codebook.content, Rating.objects.filter(round=round)
@@ -105,39 +70,46 @@ def _measure(study: Study, round: Round) -> dict[int, dict[str, Any]]:
     answers.index = pd.MultiIndex.from_frame(keys[["text", "rater", "seconds", "characters"]])
     excluded = frozenset(study.members.filter(status=Member.Status.EXCLUDED).values_list("pk", flat=True))
     found = rater_quality(answers.take(keys["first"].fillna(keys["pk"]).argsort()), codebook, excluded)
-    return {int(pk): row for pk, row in found.items()}
+    return {int(pk): figures for pk, figures in found.items()}
 
 
-def _gold(study: Study) -> dict[int, dict[str, Any]]:
-    crowd, codebook, checks = joining.crowd_of(study), study.codebook, defaultdict(list)
+def _add_gold_scores(study: Study, raters: dict[int, RaterFigures]) -> None:
+    crowd, codebook = joining.crowd_of(study), study.codebook
+    checks = defaultdict(list)
     for trial in training.answered(training.GOLD).filter(item__study=study).iterator():
         checks[trial.member_id].append(trial)
-    found = {}
     for pk, trials in checks.items():
-        result = training.score(trials, codebook)
-        is_under = len(trials) >= crowd.min_checks and not scoring.reaches(result, crowd.gold_mark)
-        found[pk] = {"gold": result, "n_gold": len(trials), "is_under": is_under}
-    return found
+        figures = raters.setdefault(pk, RaterFigures())
+        figures.gold, figures.n_gold = training.score(trials, codebook), len(trials)
+        if len(trials) >= crowd.min_checks and not scoring.reaches(figures.gold, crowd.gold_mark):
+            figures.flags.append("gold")
 
 
-def _stranded(study: Study, round: Round) -> dict[str, Any]:
-    """The texts that need more ratings than there are raters left who have not met them."""
+def _raters_left(study: Study) -> set[int]:
+    """The members who rate, and can still take texts."""
     at_work = study.members.filter(status=Member.Status.ACTIVE, simulated=False).exclude(participant__outcome__gt="")
     rates = Q(role=Member.Role.RATER) | Q(cursors__n_ratings__gt=0)
     can_sign_in = Q(user__isnull=False) | Q(invitations__expires_at__gt=timezone.now())
-    left = set(at_work.filter(rates & can_sign_in).values_list("pk", flat=True))
-    short = round.slots.filter(drawn=True, n_ratings__lt=round.raters)
+    return set(at_work.filter(rates & can_sign_in).values_list("pk", flat=True))
+
+
+def _stranded(study: Study, round: Round) -> Stranded:
+    left = _raters_left(study)
+    unfinished = round.slots.filter(drawn=True, n_ratings__lt=round.raters).order_by("position")
     needs = {
-        text: round.raters - n for text, n in raw_rows(short.order_by("position").values_list("text", "n_ratings"))
+        text: round.raters - n_ratings for text, n_ratings in raw_rows(unfinished.values_list("text", "n_ratings"))
     }
-    met = [
+    meetings = [
         Rating.objects.filter(round=round).values_list("text", "member"),
         Skip.objects.filter(round=round).values_list("text", "member"),
         Trial.objects.filter(item__study=study).values_list("item__text", "member"),
     ]
-    barred = Counter(
-        text for text, _ in {row for rows in met for row in raw_rows(rows) if row[0] in needs and row[1] in left}
-    )
-    rows = [[text, n, len(left) - barred[text]] for text, n in needs.items() if len(left) - barred[text] < n]
-    more = max((n - able for _, n, able in rows), default=0)
-    return {"count": len(rows), "raters_left": len(left), "more_raters": more, "texts": rows[:STRANDED_SHOWN]}
+    met = {(text, member) for rows in meetings for text, member in raw_rows(rows) if text in needs and member in left}
+    n_met = Counter(text for text, _ in met)
+    stranded = []
+    for text, needed in needs.items():
+        able = len(left) - n_met[text]
+        if able < needed:
+            stranded.append((text, needed, able))
+    more_raters = max((needed - able for _, needed, able in stranded), default=0)
+    return Stranded(len(stranded), len(left), more_raters, stranded[:STRANDED_SHOWN])

@@ -9,7 +9,7 @@ from labeling import audit
 from labeling.db import lock_round, mark_results_stale, writing
 from labeling.errors import UserError
 from labeling.models import Member, Study
-from labeling.models.crowd import Participant, QualitySnapshot
+from labeling.models.crowd import Participant
 from labeling.rating import queue, rounds
 
 ACTIVE, PAUSED, EXCLUDED = Member.Status.ACTIVE, Member.Status.PAUSED, Member.Status.EXCLUDED
@@ -39,7 +39,6 @@ def set_status(study: Study, members: Iterable[Member], status: str, by: User | 
             for each in study.rounds.all():
                 rounds.reseat(each, changed)
             mark_results_stale(study)
-        QualitySnapshot.objects.filter(study=study).update(fingerprint="")
     return len(changed)
 
 
@@ -48,5 +47,4 @@ def waive_test(member: Member, by: User | None = None) -> None:
     with writing():
         lock_round(member.study)
         if Participant.objects.filter(member=member, outcome="failed").update(outcome="", qualified=True):
-            QualitySnapshot.objects.filter(study=member.study).update(fingerprint="")
             audit.record(member.study, by, "Let in despite the test", member)

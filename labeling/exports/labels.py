@@ -1,172 +1,144 @@
-"""The tables of texts and labels. Each function's first line describes it to users."""
+"""The tables of texts and labels."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+from typing import TYPE_CHECKING
 
-from labeling.codebook import Codebook
 from labeling.errors import Conflict
-from labeling.models import Rating, Skip, Study
-from labeling.tables.options import Options
+from labeling.models import Member, Rating, Skip
+from labeling.rating.agreement import AGREEMENT, agreement_frame
+from labeling.tables.subsets import Subset
 from labeling.tables.table import Table, from_frame
-from labeling.tables.texts import check_column, text_columns, text_rows
+from labeling.tables.texts import text_columns, text_rows
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from labeling.tables.frames import StudyData
 
-
-def texts(study: Study, options: Options) -> Table:
+def texts(subset: Subset) -> Table:
     """Every text, with its place and all the columns of its file."""
-    columns = text_columns(study)
-    for name in options.where:
-        check_column(study, name)
-    read = list(dict.fromkeys([*columns, *options.where]))
-    wanted = [(read.index(name), value) for name, value in options.where.items()]
-    rows = (row for _, row in text_rows(study, read) if all(row[n] == value for n, value in wanted))
-    return Table(columns, (row[: len(columns)] for row in rows))
+    columns, chosen = text_columns(subset.study), subset.chosen
+    return Table(columns, (row for pk, row in text_rows(subset.study, columns) if chosen is None or pk in chosen))
 
 
-def ratings(study: Study, options: Options) -> Table:
+def ratings(subset: Subset) -> Table:
     """Each rating that counts, with a column per label."""
-    data = _load(study, options)
-    frame = as_written(data.ratings, data.codebook)
-    if data.simulated:
-        frame["simulated"] = frame["rater"].isin(data.simulated_raters)
-    return from_frame(frame)
+    return from_frame(ratings_frame(subset))
 
 
-def majority(study: Study, options: Options) -> Table:
+def majority(subset: Subset) -> Table:
     """Each rated text, with the raters' majority and the votes for every label."""
-    data = _load(study, options)
-    return beside_texts(study, data, as_written(majority_frame(data, options), data.codebook))
+    return _beside_texts(subset, _majority_frame(subset))
 
 
-def merged(study: Study, options: Options) -> Table:
+def merged(subset: Subset) -> Table:
     """Every text, with the raters' majority where they have finished it and otherwise the model's label."""
     import numpy as np
     import pandas as pd
 
-    data = _load(study, options, model_labels=True)
-    name = options.with_model_from(list(data.model_labels)).model
+    from labeling.tables.answers import as_written
+    from labeling.tables.scores import raters_speak_for
+
+    data = subset.data
     ids, codebook = data.texts["id"], data.codebook
-    human = as_written(majority_frame(data, options), codebook).set_index("id").reindex(ids)
-    model = as_written(data.model_labels.get(name, data.ratings[:0]), codebook).set_index("id").reindex(ids)
-    text, needed = pd.Index(ids).get_indexer(data.ratings["id"]), data.raters
+    model = as_written(data.model_labels.get(subset.model, data.ratings[:0]), codebook).set_index("id").reindex(ids)
+    human = _majority_frame(subset).set_index("id").reindex(ids)
     columns = {}
     for key in codebook.columns:
-        # A tie is the raters' answer too: the model does not get to break it.
-        given = np.bincount(text[data.ratings[key].notna()], minlength=len(ids))
-        by_raters = (needed <= given) | human[key].notna()
+        by_raters = raters_speak_for(data, key)
         columns[key] = human[key].where(by_raters, model[key])
         source = np.select([by_raters, model[key].notna()], [1, 2], 0)
         columns[f"{key}_source"] = pd.Categorical.from_codes(source, ["", "human", "model"])
-    return beside_texts(study, data, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
+    return _beside_texts(subset, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
 
 
-def agreement(study: Study, options: Options) -> Table:
+def agreement(subset: Subset) -> Table:
     """How well the raters agree on each label, with intervals."""
     import pandas as pd
 
-    from labeling.rating.agreement import latest, measure
-
-    snapshot = None if options.where or options.cluster else latest(study)
-    if snapshot is None or snapshot.fingerprint != study.fingerprint():
-        data = _load(study, options)
-        return from_frame(measure(data), simulated=data.simulated)
-    frame = pd.DataFrame(snapshot.rows, columns=snapshot.columns)
-    return from_frame(
-        frame.astype({name: float for name in frame if frame[name].isna().all()}), simulated=snapshot.simulated
-    )
+    is_whole_study = not subset.options.where and not subset.options.cluster
+    stored = AGREEMENT.latest(subset.study) if is_whole_study else None
+    if stored is None or not stored.is_current:
+        return from_frame(agreement_frame(subset), simulated=subset.human_data.simulated)
+    frame = pd.DataFrame(map(asdict, stored.content.rows))
+    undefined = [name for name in frame if frame[name].isna().all()]
+    return from_frame(frame.astype(dict.fromkeys(undefined, float)), simulated=stored.content.simulated)
 
 
-def model_labels(study: Study, options: Options) -> Table:
+def model_labels(subset: Subset) -> Table:
     """The labels that each model gave."""
     import pandas as pd
 
-    data = _load(study, options, model_labels=True)
-    names = [options.with_model_from(list(data.model_labels)).model] if options.model else list(data.model_labels)
-    frames = [data.model_labels[name].assign(labelled_by=name) for name in names]
+    from labeling.tables.answers import as_written
+
+    data = subset.data
+    frames = [data.model_labels[name].assign(labelled_by=name) for name in subset.models]
     frame = pd.concat(frames or [data.ratings[:0].assign(labelled_by="")])
     return from_frame(as_written(frame[["id", "labelled_by", *data.codebook.columns]], data.codebook))
 
 
-def rating_history(study: Study, options: Options) -> Table:
+def rating_history(subset: Subset) -> Table:
     """Every rating ever stored, with its time: also corrected, late and excluded ones."""
-    keys = list(
-        dict.fromkeys(key for version in study.codebooks.order_by("version") for key in version.content.columns)
-    )
-    stored = Rating.objects.filter(round__study=study).order_by("pk")
+    versions = subset.study.codebooks.order_by("version")
+    keys = list(dict.fromkeys(key for version in versions for key in version.content.columns))
+    stored = Rating.objects.filter(round__study=subset.study).order_by("pk")
     fields = ["text__key", "member__name", "round__number", "state", "member__status", "member__simulated", "batch"]
 
     def rows() -> Iterator[list[object]]:
         for row in stored.values_list(*fields, "created_at", "seconds", "values").iterator():
             key, rater, round, state, status, simulated, batch, at, seconds, values = row
-            state = "excluded" if status == "excluded" and state != Rating.State.SUPERSEDED else state
+            if status == Member.Status.EXCLUDED and state != Rating.State.SUPERSEDED:
+                state = "excluded"
             origin = "simulated" if simulated else "imported" if batch else "queue"
             answers = [str(values.get(name, "")) for name in keys]
             yield [key, rater, round, state, origin, at.isoformat(timespec="seconds"), seconds, *answers]
 
     about = ["rating_round", "rating_state", "rating_origin", "rating_time", "rating_seconds"]
-    return Table(
-        ["id", "rater", *about, *keys],
-        _filtered(study, options, rows()),
-        {"rating_round": int, "rating_seconds": float},
-    )
+    types: dict[str, type] = {"rating_round": int, "rating_seconds": float}
+    return Table(["id", "rater", *about, *keys], only_chosen(subset, rows()), types)
 
 
-def skips(study: Study, options: Options) -> Table:
+def skips(subset: Subset) -> Table:
     """The texts that raters skipped or flagged, and why."""
-    stored = Skip.objects.filter(round__study=study).order_by("pk")
+    stored = Skip.objects.filter(round__study=subset.study).order_by("pk")
     rows = stored.values_list("text__key", "member__name", "round__number", "reason", "note").iterator()
-    return Table(["id", "rater", "round", "reason", "note"], _filtered(study, options, rows), {"round": int})
+    return Table(["id", "rater", "round", "reason", "note"], only_chosen(subset, rows), {"round": int})
 
 
-TABLES: dict[str, Callable[[Study, Options], Table]] = {
-    table.__name__: table
-    for table in (texts, ratings, majority, merged, agreement, model_labels, rating_history, skips)
-}
-
-
-def _load(study: Study, options: Options, *, model_labels: bool = False) -> "StudyData":
-    from labeling.tables.frames import load_selection
-
-    return load_selection(study, options, model_labels=model_labels)
-
-
-def _filtered(study: Study, options: Options, rows: Iterable[Sequence[object]]) -> Iterable[Sequence[object]]:
-    """The rows whose first cell is the id of a text that `options.where` keeps."""
-    if not options.where:
+def only_chosen(subset: Subset, rows: Iterable[Sequence[object]], id_at: int = 0) -> Iterable[Sequence[object]]:
+    """The rows about texts that the filter keeps. `id_at` is the position of the cell that names the text."""
+    if subset.chosen is None:
         return rows
-    ids = {row[0] for row in texts(study, options).rows}
-    return (row for row in rows if row[0] in ids)
+    ids = set(subset.chosen.values())
+    return (row for row in rows if row[id_at] in ids)
 
 
-def majority_frame(data: "StudyData", options: Options) -> "pd.DataFrame":
+def ratings_frame(subset: Subset) -> "pd.DataFrame":
+    from labeling.tables.answers import as_written
+
+    data = subset.human_data
+    frame = as_written(data.ratings, data.codebook)
+    if data.simulated:
+        frame["simulated"] = frame["rater"].isin(data.simulated_raters)
+    return frame
+
+
+def _majority_frame(subset: Subset) -> "pd.DataFrame":
     from labeling import reliability
+    from labeling.tables.answers import as_written
 
-    return reliability.majority(
-        data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=options.consensus
+    data, method = subset.human_data, subset.options.consensus
+    frame = reliability.majority(
+        data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=method
     )
+    return as_written(frame, data.codebook)
 
 
-def as_written(frame: "pd.DataFrame", codebook: Codebook) -> "pd.DataFrame":
-    """Answers as a labels file holds them: 1 or 0, or a choice's key."""
-    changed: dict[str, Any] = {}
-    for key, column in codebook.columns.items():
-        for name in {key, f"{key}_raters"} & set(frame.columns):
-            if column.kind == "many":
-                changed[name] = frame[name].astype("Int8")
-            elif column.kind == "scale":
-                steps = {points: step for step, points in column.question.points.items()}
-                changed[name] = frame[name].astype("float64").map(steps).astype("str")
-    return frame.assign(**changed)
-
-
-def beside_texts(study: Study, data: "StudyData", labels: "pd.DataFrame") -> Table:
+def _beside_texts(subset: Subset, labels: "pd.DataFrame") -> Table:
     """Stream the texts that `labels` has a row for, each followed by that row."""
     import pandas as pd
 
+    study, data = subset.study, subset.human_data
     keys = data.texts.index[pd.Index(data.texts["id"]).get_indexer(labels["id"])]
     order = keys.argsort()
     right = from_frame(labels.drop(columns="id").take(order), simulated=data.simulated)
@@ -181,9 +153,16 @@ def beside_texts(study: Study, data: "StudyData", labels: "pd.DataFrame") -> Tab
                 raise Conflict("Texts were removed during the export. Export the table again.")
             yield [*row, *cells]
 
-    # A file's own column may share its name with a label.
-    names = list(columns)
-    for position, name in enumerate(columns):
-        while name in right.columns or name in names[:position] + names[position + 1 :]:
-            name = names[position] = f"{name}_in_file"
-    return Table(names + right.columns, rows(), right.types)
+    return Table(_apart_from(columns, right.columns) + right.columns, rows(), right.types)
+
+
+def _apart_from(columns: list[str], labels: list[str]) -> list[str]:
+    """A file's own column may share its name with a label, and is then renamed."""
+    taken, names = {*columns, *labels}, []
+    for name in columns:
+        if name in labels:
+            while name in taken:
+                name = f"{name}_in_file"
+            taken.add(name)
+        names.append(name)
+    return names

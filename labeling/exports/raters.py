@@ -1,79 +1,64 @@
-"""The tables about raters. They are for admins. Each function's first line describes it to users."""
+"""The tables about raters."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Sum
+from django.db.models import Count
 
-from labeling.crowd import quality
-from labeling.models import Cursor, Member, Rating, Skip, Study
-from labeling.models.crowd import Participant, QualitySnapshot, Trial
-from labeling.tables.options import Options
+from labeling.crowd.quality import QUALITY
+from labeling.crowd.roster import roster
+from labeling.models import Item, Participant, Rating, Skip, Study, Trial
+from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
 
 BREAK = 15 * 60  # seconds
 
 
-def roster(study: Study, snapshot: QualitySnapshot | None) -> list[dict[str, Any]]:
-    """Everyone who rates: their standing and totals as they are now, and their figures as last stored."""
-    rated = dict(Cursor.objects.filter(round__study=study).values_list("member").annotate(Sum("n_ratings")))
-    skipped = dict(Skip.objects.filter(round__study=study).values_list("member").annotate(Count("pk")))
-    taking_part = {rater.member_id: rater for rater in Participant.objects.filter(member__study=study)}
-    rows = []
-    for member in study.members.order_by("name"):
-        rater, n_rated = taking_part.get(member.pk), rated.get(member.pk, 0)
-        if member.role == Member.Role.RATER or n_rated or member.pk in skipped or member.status != "active":
-            figures = snapshot.raters.get(str(member.pk), {}) if snapshot else {}
-            now = {"member": member, "participant": rater, "rated": n_rated, "skipped": skipped.get(member.pk, 0)}
-            rows.append({"flags": [], **figures, **now})
-    return rows
-
-
-def rater_quality(study: Study, options: Options) -> Table:
+def rater_quality(subset: Subset) -> Table:
     """Each rater's volume, speed, gold score and agreement with the others, and their flags."""
-    figures = {"median_seconds": float, "too_fast": float, "same_answer": float, "n_gold": int, "gold": float}
-    figures |= {"n_compared": int, "kappa": float}
-    labels = list(study.codebook.columns)
-    types = {"simulated": bool, "rated": int, "skipped": int, "test_score": float, **figures}
+    study, labels = subset.study, list(subset.study.codebook.columns)
+    types: dict[str, type] = {"simulated": bool, "rated": int, "skipped": int, "test_score": float}
+    types |= {"median_seconds": float, "too_fast": float, "same_answer": float}
+    types |= {"n_gold": int, "gold": float, "n_compared": int, "kappa": float}
     types |= {f"kappa_{key}": float for key in labels}
-    rows = [
-        [
-            *(row["member"].name, row["member"].status, row["member"].status_reason, "; ".join(row["flags"])),
-            *(row["member"].simulated, row["rated"], row["skipped"]),
-            row["participant"] and row["participant"].test_score,
-            *map(row.get, figures),
-            *map(row.get("labels", {}).get, labels),
-        ]
-        for row in roster(study, quality.current(study))
-    ]
+    rows = []
+    for entry in roster(study, QUALITY.current(study)):
+        member, figures = entry.member, entry.figures
+        test_score = entry.participant.test_score if entry.participant else None
+        rows.append(
+            [member.name, member.status, member.status_reason, "; ".join(figures.flags)]
+            + [member.simulated, entry.rated, entry.skipped, test_score]
+            + [figures.median_seconds, figures.too_fast, figures.same_answer]
+            + [figures.n_gold, figures.gold, figures.n_compared, figures.kappa]
+            + [figures.labels.get(key) for key in labels]
+        )
     return Table(["rater", "status", "status_reason", "flags", *types], rows, types)
 
 
-def time_worked(study: Study, options: Options) -> Table:
+def time_worked(subset: Subset) -> Table:
     """How long each rater worked, training included, with their platform id, for paying them."""
-    actions = _actions(study)
-    training = Trial.objects.filter(item__study=study).exclude(item__kind="gold").exclude(answered_at=None)
+    study, actions = subset.study, _actions(subset.study)
+    training = Trial.objects.filter(item__study=study).exclude(item__kind=Item.Kind.GOLD).exclude(answered_at=None)
     trained = dict(training.values_list("member").annotate(Count("pk")))
-
-    def rows() -> Iterator[list[object]]:
-        for row in roster(study, None):
-            member, rater = row["member"], row["participant"] or Participant()
-            mine = sorted(actions[member.pk], key=lambda action: action[0])
-            if mine or rater.quota:
-                span = [mine[n][0].isoformat(timespec="seconds") if mine else "" for n in (0, -1)]
-                consented = rater.consented_at.isoformat(timespec="seconds") if rater.consented_at else ""
-                about = [member.name, rater.platform_id, member.status, rater.outcome, consented, *span]
-                counts = [trained.get(member.pk, 0), row["rated"], rater.n_checks, row["skipped"]]
-                on_texts = sum(min(seconds or 0, BREAK) for _, seconds in mine)
-                worked = seconds_worked(mine, member.created_at if rater.quota else None)
-                yield [*about, *counts, on_texts / 60, worked / 60]
-
+    rows = []
+    for entry in roster(study):
+        member, rater = entry.member, entry.participant or Participant()
+        own = sorted(actions[member.pk], key=lambda action: action[0])
+        if not own and not rater.quota:
+            continue
+        first, last = (own[0][0], own[-1][0]) if own else (None, None)
+        on_texts = sum(min(seconds or 0, BREAK) for _, seconds in own)
+        worked = seconds_worked(own, member.created_at if rater.quota else None)
+        rows.append(
+            [member.name, rater.platform_id, member.status, rater.outcome]
+            + [at.isoformat(timespec="seconds") if at else "" for at in (rater.consented_at, first, last)]
+            + [trained.get(member.pk, 0), entry.rated, rater.n_checks, entry.skipped, on_texts / 60, worked / 60]
+        )
     types: dict[str, type] = dict.fromkeys(["n_training", "n_ratings", "n_gold", "n_skips"], int)
     types |= dict.fromkeys(["minutes_on_texts", "minutes_worked"], float)
     about = ["rater", "platform_id", "status", "outcome", "consented_at", "first_action", "last_action"]
-    return Table([*about, *types], rows(), types)
+    return Table([*about, *types], rows, types)
 
 
 def seconds_worked(actions: list[tuple[datetime, float | None]], start: datetime | None) -> float:
@@ -101,6 +86,3 @@ def _actions(study: Study) -> dict[int, list[tuple[datetime, float | None]]]:
         for member, at, *seconds in rows.iterator():
             actions[member].append((at, seconds[0] if seconds else None))
     return actions
-
-
-ADMIN_TABLES: dict[str, Callable[[Study, Options], Table]] = {t.__name__: t for t in (rater_quality, time_worked)}

@@ -8,40 +8,33 @@ from typing import TYPE_CHECKING
 
 from labeling.codebook.toml_file import write_codebook
 from labeling.errors import UserError
-from labeling.exports import labels as label_tables
+from labeling.exports.labels import majority, ratings_frame
 from labeling.exports.release_card import dataset_card
 from labeling.files.sink import Sink
 from labeling.imports.label_layout import names_raters
 from labeling.models import Study
-from labeling.tables.options import Options
+from labeling.rating.agreement import agreement_frame
+from labeling.tables.subsets import Subset
 from labeling.tables.table import Table, from_frame
 from labeling.tables.texts import extra_columns
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from labeling.tables.frames import StudyData
-
 
 def release_zip(study: Study) -> Iterator[bytes]:
     """Yield the zip's bytes. A study with no ratings raises `UserError` here, before anything is sent."""
-    from labeling.rating.agreement import measure
-    from labeling.tables.frames import load_selection
-
     # Loaded once, so that all the files describe the same ratings while raters go on working.
-    data = load_selection(study, Options(), model_labels=False)
+    subset = Subset(study)
+    data = subset.human_data
     if data.ratings.empty:
         raise UserError("The study has no ratings yet, so there is no dataset to release.")
-    agreement, private = measure(data), [name for name in extra_columns(study) if names_raters(name)]
-
-    def majority() -> Table:
-        labels = label_tables.as_written(label_tables.majority_frame(data, Options()), data.codebook)
-        return _without(label_tables.beside_texts(study, data, labels), private)
-
+    agreement = agreement_frame(subset)
+    private = [name for name in extra_columns(study) if names_raters(name)]
     # Each is made when its file is due, so that only one large table is held at a time.
     tables: dict[str, Callable[[], Table]] = {
-        "majority": majority,
-        "ratings": lambda: from_frame(_under_pseudonyms(study, data)),
+        "majority": lambda: _without(majority(subset), private),
+        "ratings": lambda: from_frame(_under_pseudonyms(study, ratings_frame(subset))),
         "agreement": lambda: from_frame(agreement, simulated=data.simulated),
     }
 
@@ -55,16 +48,13 @@ def release_zip(study: Study) -> Iterator[bytes]:
     return _zipped(files())
 
 
-def _under_pseudonyms(study: Study, data: "StudyData") -> "pd.DataFrame":
+def _under_pseudonyms(study: Study, frame: "pd.DataFrame") -> "pd.DataFrame":
     """A rater keeps their pseudonym from one release to the next, and it cannot be worked out from their name."""
     secret = study.rounds.earliest("number").secret.encode()
     pseudonyms = {}
     for pk, name, simulated in study.members.values_list("pk", "name", "simulated"):
         code = hmac.digest(secret, b"pseudonym %d" % pk, "sha256").hex()[:10]
         pseudonyms[name] = f"simulated-{code}" if simulated else f"rater-{code}"
-    frame = label_tables.as_written(data.ratings, data.codebook)
-    if data.simulated:
-        frame["simulated"] = frame["rater"].isin(data.simulated_raters)
     raters = frame["rater"].cat.rename_categories(pseudonyms)
     frame["rater"] = raters.cat.reorder_categories(sorted(raters.cat.categories))
     # As loaded, a text's ratings are in the order of the real names.

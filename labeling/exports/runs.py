@@ -1,26 +1,41 @@
-"""What models replied. Each function's first line describes it to users."""
+"""The tables of what models replied."""
 
 from collections.abc import Callable, Iterator
 
 from django.db.models import QuerySet
 
-from labeling.models import Study
+from labeling.exports.labels import only_chosen
 from labeling.models.runs import Reply, Run
 from labeling.runs.run_requests import failures, plan_of
-from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
+from labeling.wording import counted
 
 _FIELDS = ["outcome", "detail", "stop_reason", "model_version", "reply_format", "tokens_in", "tokens_out"]
 
 
-def model_failures(study: Study, options: Options) -> Table:
+def model_failures(subset: Subset) -> Table:
     """The requests that gave no text or label, each with the reason and the raw reply."""
-    return replies_table(list(study.runs.order_by("number")), failures)
+    return _of_chosen_texts(subset, failures)
 
 
-def model_replies(study: Study, options: Options) -> Table:
+def model_replies(subset: Subset) -> Table:
     """Every request of every model run, with its outcome, tokens and raw reply."""
-    return replies_table(list(study.runs.order_by("number")), lambda run: run.replies.all())
+    return _of_chosen_texts(subset, lambda run: run.replies.all())
+
+
+def _of_chosen_texts(subset: Subset, select: Callable[[Run], QuerySet[Reply]]) -> Table:
+    runs = list(subset.study.runs.order_by("number"))
+    table = replies_table(runs, select)
+    table.rows = only_chosen(subset, table.rows, table.columns.index("id"))
+    if subset.options.where:
+        textless = sum(select(run).filter(delivered=False).count() for run in runs if not run.labels)
+        if textless:
+            table.warnings.append(
+                f"A filter chooses texts, so it leaves out {counted(textless, 'request')} that gave none. "
+                "Export without the filter to see them."
+            )
+    return table
 
 
 def replies_table(runs: list[Run], select: Callable[[Run], QuerySet[Reply]]) -> Table:

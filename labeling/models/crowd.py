@@ -98,7 +98,7 @@ class Participant(models.Model):
 
 
 class QualitySnapshot(models.Model):
-    """The rater dashboard as it last stood. It knows raters by their key alone."""
+    """A copy of the rater dashboard's last figures, for programs that read them here. It knows raters by key alone."""
 
     study = models.OneToOneField(Study, models.CASCADE, related_name="quality")
     fingerprint = models.CharField(max_length=200)

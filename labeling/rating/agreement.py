@@ -1,109 +1,129 @@
-"""Stored snapshots of agreement, kept current as ratings arrive."""
+"""How well a study's raters agree: kept current as ratings arrive, with a snapshot an hour as its history."""
 
-import time
-from datetime import timedelta
-from typing import TYPE_CHECKING, Any
+from dataclasses import asdict, dataclass, fields
+from typing import TYPE_CHECKING
 
-from django.db.models import Max, Q
+from django.db.models import Max
 from django.utils import timezone
 
-from labeling.db import writing
-from labeling.jobs import runner
-from labeling.jobs.leases import Work
-from labeling.models import AgreementSnapshot, Job, Rating, Study
-from labeling.tables.options import Options
+from labeling.jobs.results import ResultStore
+from labeling.models import AgreementSnapshot, Rating, Round, StoredResult, Study
+from labeling.tables.reading import raw_rows
+from labeling.tables.records import records
+from labeling.tables.subsets import Subset, once
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from labeling.tables.frames import StudyData
-
-KIND = "labeling.agreement"
-
-
-def latest(study: Study) -> AgreementSnapshot | None:
-    return study.snapshots.select_related("round__codebook").order_by("-pk").first()
+# Krippendorff's own bounds for relying on data, and for drawing tentative conclusions from it.
+RELIABLE, TENTATIVE = 0.8, 0.667
 
 
-def current(study: Study) -> AgreementSnapshot:
-    """A snapshot of the ratings as they are now, taken in this process if the stored one is out of date."""
-    snapshot = latest(study)
-    return snapshot if snapshot and snapshot.fingerprint == study.fingerprint() else take_snapshot(study)
+@dataclass(frozen=True)
+class LabelAgreement:
+    """A row of `reliability.agreement`."""
+
+    label: str
+    n_texts: int
+    n_ratings: int
+    prevalence: float | None
+    percent: float | None
+    alpha: float | None
+    alpha_low: float | None
+    alpha_high: float | None
+    fleiss_kappa: float | None
+    ac1: float | None
+    note: str
+    n_shared: int
+    level: str
+    resampled: str
+
+    @property
+    def verdict(self) -> str:
+        if self.alpha is None:
+            return ""
+        if self.alpha >= RELIABLE:
+            return "reliable"
+        return "tentative" if self.alpha >= TENTATIVE else "low"
 
 
-def refresh(study: Study, *, at_once: bool = False) -> Job | None:
-    """Ask a worker for a new snapshot if the latest is out of date, and return that job."""
-    snapshot, now = latest(study), timezone.now()
-    if snapshot is None:
-        if not Rating.objects.filter(round__study=study).exists():
-            return None
-    elif snapshot.fingerprint == study.fingerprint():
-        return None
-    elif not at_once and now < snapshot.created_at + timedelta(seconds=max(15, 20 * snapshot.seconds)):
-        return None  # While ratings stream in, spend at most a twentieth of the time on this.
-    recently_failed = Q(state=Job.State.FAILED, finished_at__gt=now - timedelta(minutes=5))
-    under_way = study.jobs.filter(Q(state=Job.State.RUNNING) | recently_failed, kind=KIND).first()
-    return under_way or runner.start(study, KIND, "Work out agreement", routine=True)
+@dataclass(frozen=True)
+class RoundAgreement:
+    """One round's agreement on its own ratings, to show whether a revised codebook helped."""
+
+    number: int
+    version: int  # of its codebook
+    n_ratings: int
+    rows: list[LabelAgreement]
 
 
-def run_unit(work: Work) -> None:
-    current(work.job.study)
+@dataclass(frozen=True)
+class Agreement:
+    round_id: int
+    n_ratings: int
+    last_rating_id: int
+    simulated: bool
+    rows: list[LabelAgreement]
+    by_round: list[RoundAgreement]  # empty while there is one round
 
 
-def measure(data: "StudyData") -> "pd.DataFrame":
+@once
+def agreement_frame(subset: Subset) -> "pd.DataFrame":
     from labeling.reliability import agreement
+    from labeling.tables.frames import CLUSTER
 
-    return agreement(data.ratings, data.codebook, places=data.texts.set_index("id")["place"])
-
-
-def take_snapshot(study: Study) -> AgreementSnapshot:
-    from labeling.tables.frames import load_selection
-
-    started = time.monotonic()
-    data = load_selection(study, Options(), model_labels=False)
-    table = measure(data)
-    by_round = _by_round(study, data) if study.round.number > 1 else []
-    last = Rating.objects.filter(round__study=study).aggregate(last=Max("pk", default=0))["last"]
-    round = study.round
-    with writing():
-        # One snapshot an hour is history enough.
-        this_hour = timezone.now().replace(minute=0, second=0, microsecond=0)
-        study.snapshots.filter(round=round, created_at__gte=this_hour).delete()
-        return AgreementSnapshot.objects.create(
-            study=study,
-            round=round,
-            fingerprint=data.fingerprint,
-            n_ratings=len(data.ratings),
-            last_rating_id=last,
-            simulated=data.simulated,
-            columns=list(table.columns),
-            rows=_records(table),
-            by_round=by_round,
-            seconds=time.monotonic() - started,
-        )
+    data = subset.human_data
+    return agreement(data.ratings, data.codebook, places=data.texts.set_index("id")[CLUSTER])
 
 
-def _by_round(study: Study, data: "StudyData") -> list[dict[str, Any]]:
-    """Each round's agreement on its own ratings, to show whether a revised codebook helped."""
+def _compute(subset: Subset) -> Agreement:
+    study, data = subset.study, subset.human_data
+    rounds = list(study.rounds.select_related("codebook").order_by("number"))
+    by_round = [_of_round(round, subset) for round in rounds] if len(rounds) > 1 else []
+    return Agreement(
+        round_id=rounds[-1].pk,
+        n_ratings=len(data.ratings),
+        last_rating_id=Rating.objects.filter(round__study=study).aggregate(last=Max("pk", default=0))["last"],
+        simulated=data.simulated,
+        rows=records(agreement_frame(subset), LabelAgreement),
+        by_round=[found for found in by_round if found],
+    )
+
+
+def _of_round(round: Round, subset: Subset) -> RoundAgreement | None:
     from labeling.reliability import agreement
     from labeling.tables.answers import answers_frame
-    from labeling.tables.reading import raw_rows
+    from labeling.tables.frames import CLUSTER
 
-    found = []
-    for round in study.rounds.select_related("codebook").order_by("number"):
-        codebook, counted = round.codebook.content, Rating.objects.counted().filter(round=round)
-        keys, answers = answers_frame(
-            raw_rows(counted.values_list("text", "member", "values")), ["id", "rater"], codebook
-        )
-        if len(keys):
-            rows = _records(agreement(keys.join(answers), codebook, places=data.texts["place"]))
-            found.append(
-                {"number": round.number, "version": round.codebook.version, "n_ratings": len(keys), "rows": rows}
-            )
-    return found
+    codebook = round.codebook.content
+    counted = Rating.objects.counted().filter(round=round).values_list("text", "member", "values")
+    keys, answers = answers_frame(raw_rows(counted), ["id", "rater"], codebook)
+    if keys.empty:
+        return None
+    table = agreement(keys.join(answers), codebook, places=subset.human_data.texts[CLUSTER])
+    return RoundAgreement(round.number, round.codebook.version, len(keys), records(table, LabelAgreement))
 
 
-def _records(table: "pd.DataFrame") -> list[dict[str, Any]]:
-    return [
-        {name: None if value != value else value for name, value in row.items()} for row in table.to_dict("records")
-    ]
+def _add_to_history(stored: StoredResult, found: Agreement) -> None:
+    this_hour = timezone.now().replace(minute=0, second=0, microsecond=0)
+    AgreementSnapshot.objects.filter(round=found.round_id, created_at__gte=this_hour).delete()
+    AgreementSnapshot.objects.create(
+        study=stored.study,
+        fingerprint=stored.fingerprint,
+        seconds=stored.seconds,
+        columns=[field.name for field in fields(LabelAgreement)],
+        **asdict(found),
+    )
+
+
+AGREEMENT = ResultStore("labeling.agreement", Agreement, _compute, on_store=_add_to_history)
+
+
+def has_begun(study: Study) -> bool:
+    """Whether there is, or once was, anything to agree on."""
+    return study.snapshots.exists() or Rating.objects.filter(round__study=study).exists()
+
+
+def keep_current(study: Study) -> None:
+    if has_begun(study):
+        AGREEMENT.keep_current(study)

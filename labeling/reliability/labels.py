@@ -16,6 +16,24 @@ class ComparedLabel(NamedTuple):
     column: Column
     choice: str | None = None
 
+    @property
+    def name(self) -> str:
+        return self._entry.name if self._entry else self.column.name
+
+    @property
+    def full_name(self) -> str:
+        """With its question's name, if it is a choice."""
+        return f"{self.column.name}: {self.name}" if self.choice else self.name
+
+    @property
+    def help(self) -> str:
+        return self._entry.help if self._entry else self.column.question.text
+
+    @property
+    def _entry(self) -> Label | None:
+        labels = () if self.column.is_scale else self.column.question.labels
+        return next((label for label in labels if label.key == (self.choice or self.column.key)), None)
+
 
 def compared_labels(codebook: Codebook) -> dict[str, ComparedLabel]:
     """The labels of the `prevalence` and `tests` tables, in order, by name.

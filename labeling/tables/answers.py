@@ -125,3 +125,16 @@ def _last_by_text(keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series) -> 
     answers = answers.groupby(keys["text"]).last()
     answers.insert(0, "id", ids.reindex(answers.index))
     return answers.reset_index(drop=True)
+
+
+def as_written(frame: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
+    """Answers as a labels file holds them: 1 or 0, or a choice's key."""
+    changed: dict[str, Any] = {}
+    for key, column in codebook.columns.items():
+        for name in {key, f"{key}_raters"} & set(frame.columns):
+            if column.kind == "many":
+                changed[name] = frame[name].astype("Int8")
+            elif column.kind == "scale":
+                steps = {points: step for step, points in column.question.points.items()}
+                changed[name] = frame[name].astype("float64").map(steps).astype("str")
+    return frame.assign(**changed)

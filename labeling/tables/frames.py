@@ -13,9 +13,11 @@ from labeling.codebook import Codebook
 from labeling.db import read_snapshot
 from labeling.models import Place, Slot, Study
 from labeling.tables.answers import load_model_labels, load_rated
-from labeling.tables.options import Options
 from labeling.tables.reading import raw_rows
-from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, text_rows
+from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, place_names, text_rows
+
+# The column of `StudyData.texts` that says which texts count as related. No file's column can start with a space.
+CLUSTER = " cluster"
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class StudyData:
 
     codebook: Codebook
     # Indexed by primary key. Has id, the place columns, model, task, and the columns asked for; "" where missing.
-    # `place` is the default cluster: the city, else the country; NaN if there is neither.
+    # `place` is the city, else the country, else NaN. `CLUSTER` is the same, until `clustered_by` changes it.
     texts: pd.DataFrame
     # The human sample, with the same index and `id`. It is apart because a file's own columns may have these names.
     #   raters    how many ratings complete the text
@@ -38,7 +40,7 @@ class StudyData:
     adjudications: pd.DataFrame
     simulated_raters: frozenset[str]
     fingerprint: str
-    cluster: str = ""  # the column that `place` was taken from, if it is not the default
+    cluster: str = ""  # the column that `CLUSTER` was taken from, if not `place`
 
     @property
     def simulated(self) -> bool:
@@ -49,7 +51,7 @@ class StudyData:
         """By text id, how many ratings complete it."""
         return self.design.set_index("id")["raters"]
 
-    def only(self, kept: pd.Series) -> "StudyData":
+    def only(self, kept: pd.Series | np.ndarray) -> "StudyData":
         """The texts for which `kept` is true, with their answers."""
         texts = self.texts[kept]
 
@@ -66,35 +68,32 @@ class StudyData:
             adjudications=cut(self.adjudications),
         )
 
-
-def load_selection(study: Study, options: Options, *, model_labels: bool = True) -> StudyData:
-    """The study cut down to the texts that `options.where` keeps, with `place` set to `options.cluster`."""
-    marked = ["cluster"] * ("cluster" in extra_columns(study))
-    data = load_study(study, options.columns + marked, model_labels=model_labels)
-    if options.where:
-        data = data.only(
-            pd.concat([data.texts[name].fillna("") == value for name, value in options.where.items()], axis=1).all(
-                axis=1
-            )
-        )
-    # Towns that were drawn within countries resemble each other, and a design says so in its texts' `cluster`.
-    cluster = options.cluster or ("country" if marked and (data.texts["cluster"] == "country").any() else "")
-    if cluster in ("", "place"):
-        return data
-    cells = data.texts[cluster]
-    names = {
-        "city": data.texts["place"],  # Namesakes in two countries are two cities.
-        "country": data.texts["country"].map({code: country.name for code, country in geo.countries().items()}),
-    }
-    places = names.get(cluster, cells).astype("str").where(cells != "")
-    return replace(data, texts=data.texts.assign(place=places), cluster=cluster)
+    def clustered_by(self, column: str) -> "StudyData":
+        """With each value of this column counting as one place. With no column, the texts decide."""
+        texts = self.texts
+        # Towns that were drawn within countries resemble each other, and a design says so in its texts' `cluster`.
+        if not column and "cluster" in texts and (texts["cluster"] == "country").any():
+            column = "country"
+        if column in ("", "place"):
+            return self
+        if column == "city":
+            names = texts["place"]  # Namesakes in two countries are two cities.
+        elif column == "country":
+            names = texts["country"].map({code: country.name for code, country in geo.countries().items()})
+        else:
+            names = texts[column]
+        clusters = names.astype("str").where(texts[column] != "")
+        return replace(self, texts=texts.assign(**{CLUSTER: clusters}), cluster=column)
 
 
 def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:
     """Everything but the texts' bodies, as it stood at one moment. `columns` names further columns of the texts."""
     with read_snapshot():
         codebook = study.codebook
+        if "cluster" in extra_columns(study):
+            columns = [*columns, "cluster"]
         texts = texts_frame(study, columns)
+        texts[CLUSTER] = texts["place"]
         ids = texts["id"]
         rated = load_rated(study, codebook, ids)
         design = texts[["id"]].copy()
@@ -106,15 +105,17 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
         labellers = study.labellers.order_by("name") if model_labels else []
         by_model = {labeller.name: load_model_labels(labeller, codebook, ids) for labeller in labellers}
         simulated = frozenset(study.members.filter(simulated=True).values_list("name", flat=True))
+        if simulated:
+            simulated &= frozenset(rated.ratings["rater"].unique())
         return StudyData(
-            codebook,
-            texts,
-            design,
-            rated.ratings,
-            {name: labels for name, labels in by_model.items() if len(labels)},
-            rated.adjudications,
-            simulated and simulated & frozenset(rated.ratings["rater"].unique()),
-            study.fingerprint(),
+            codebook=codebook,
+            texts=texts,
+            design=design,
+            ratings=rated.ratings,
+            model_labels={name: labels for name, labels in by_model.items() if len(labels)},
+            adjudications=rated.adjudications,
+            simulated_raters=simulated,
+            fingerprint=study.fingerprint(),
         )
 
 
@@ -129,10 +130,8 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
         keys = pd.Index(list(chunk), dtype="int64", name="pk")
         pieces.append(pd.DataFrame(list(chunk.values()), columns=names, index=keys, dtype="str"))
     frame = pd.concat(pieces)
-    clusters = cluster_names(Place.objects.filter(study=study))
-    frame["place"] = _by_text(
-        (pk, clusters.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place"))
-    )
+    places = place_names(Place.objects.filter(study=study))
+    frame["place"] = _by_text((pk, places.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place")))
     return frame
 
 
@@ -143,19 +142,6 @@ def _by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
         keys.append(key)
         codes.append(words.setdefault(word, len(words)))
     return pd.Series(pd.array(list(words), dtype="str").take(np.asarray(codes)), index=np.asarray(keys))
-
-
-def cluster_names(places: Iterable[Place]) -> dict[int | None, str]:
-    """Name each place so that spellings of one city share a name, and namesakes in one country do not."""
-    names = {place: str(place) for place in places}
-    namesakes: dict[str, set[int]] = {}
-    for place, name in names.items():
-        namesakes.setdefault(name, set()).add(place.geonames_id or 0)
-    return {
-        place.pk: f"{name} ({place.geonames_id})" if place.geonames_id and len(namesakes[name]) > 1 else name
-        for place, name in names.items()
-        if place.country or place.given_city or place.given_place
-    }
 
 
 def _strata(study: Study, index: pd.Index) -> pd.Series:

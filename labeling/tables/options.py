@@ -1,7 +1,8 @@
 """The choices that shape a table. Pages, commands and the API all pass these."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
 
 from labeling.errors import UserError
 
@@ -18,6 +19,7 @@ class Options:
     adjust: str = "holm"
     t_test: str = "welch"
     where: dict[str, str] = field(default_factory=dict)  # keep only the texts with these cells
+    split: str = ""  # the findings also chart each value of this column apart
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
@@ -26,19 +28,29 @@ class Options:
         if not 0 <= self.epsilon < 1:
             raise UserError(f"epsilon must be from 0 to under 1, not {self.epsilon}.")
 
+    @classmethod
+    def of_job(cls, params: Mapping[str, Any]) -> "Options":
+        """Jobs of format 1 have no `options`, or have `split` beside them."""
+        return cls(**{"split": params.get("split", "")} | params.get("options", {}))
+
     @property
     def columns(self) -> list[str]:
         """The columns of the texts that these options name."""
-        return [name for name in (self.by, self.cluster, *self.where) if name]
+        return [name for name in (self.by, self.cluster, self.split, *self.where) if name]
 
-    def with_model_from(self, names: list[str]) -> "Options":
-        """Settle whose labels to use. `model` stays empty only if the study has none."""
-        if self.model in names or (not self.model and len(names) <= 1):
-            return replace(self, model=self.model or "".join(names))
+    def model_among(self, names: list[str]) -> str:
+        """Settle whose labels to use. It is empty only if the study has none."""
+        if self.model in names:
+            return self.model
+        if not self.model and len(names) <= 1:
+            return names[0] if names else ""
         if not names:
             raise UserError(f"The study has no labels from {self.model!r}, nor from any other model.")
         problem = f"has no labels from {self.model!r}" if self.model else "has labels from several models"
         raise UserError(f"The study {problem}. Choose with --model: {', '.join(names)}.")
+
+
+DEFAULTS = Options()
 
 
 def read_filters(pairs: Iterable[str]) -> dict[str, str]:

@@ -2,16 +2,16 @@
 
 from typing import Any
 
-from django.db.models import Count, Exists, OuterRef
+from django.db.models import Count
 from django.utils import timezone
 
-from labeling.models import Member, ModelLabel, Place, Skip, Study
+from labeling.models import Member, Place, Skip, Study
+from labeling.tables.subsets import model_names
 
 
 def progress(study: Study) -> dict[str, Any]:
     round = study.round
     is_sample = round.draws.exists()
-    labellers = study.labellers.filter(Exists(ModelLabel.objects.filter(labeller=OuterRef("pk"))))
     return {
         "round": round,
         "is_sample": is_sample,
@@ -19,7 +19,7 @@ def progress(study: Study) -> dict[str, Any]:
         "n_people": study.members.filter(simulated=False, status=Member.Status.ACTIVE).count(),
         "n_working": round.holds.filter(expires_at__gt=timezone.now()).count(),
         "n_unresolved": study.places.filter(status=Place.Status.UNRESOLVED, country="").count(),
-        "models": list(labellers.order_by("name").values_list("name", flat=True)),
+        "models": model_names(study),
         "skips": [
             (Skip.Reason(reason), count)
             for reason, count in round.skips.values_list("reason").annotate(Count("pk")).order_by("reason")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from labeling.files.writers import write_table
+from labeling.tables.records import cells
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -23,17 +24,15 @@ class Table:
         return write_table(self.columns, self.rows, format, self.types, excel=excel)
 
 
-def from_frame(frame: "pd.DataFrame", *, simulated: bool = False) -> Table:
+def from_frame(frame: "pd.DataFrame", *, simulated: bool = False, warnings: Sequence[str] = ()) -> Table:
     """With `simulated`, a last column says on every row that simulated ratings went into the table."""
     if simulated:
         frame = frame.assign(simulated=True)
     types = {name: _TYPES[dtype.kind] for name, dtype in frame.dtypes.items() if dtype.kind in _TYPES}
-    return Table(list(frame.columns), _frame_rows(frame), types)
+    return Table(list(frame.columns), _frame_rows(frame), types, list(warnings))
 
 
 def _frame_rows(frame: "pd.DataFrame") -> Iterator[tuple[Any, ...]]:
     for start in range(0, len(frame), 5000):
         piece = frame.iloc[start : start + 5000]
-        yield from zip(
-            *(cells.to_numpy(dtype=object, na_value=None).tolist() for _, cells in piece.items()), strict=True
-        )
+        yield from zip(*(cells(column) for _, column in piece.items()), strict=True)

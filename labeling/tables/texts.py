@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from django.db.models import QuerySet
 
@@ -66,7 +66,9 @@ def text_rows(
     other = [(position, name) for position, name in enumerate(columns) if name in extras]
     blanks = {pk: [cells.get(name, "") for name in columns] for pk, cells in places.items()}
     texts = study.texts.all() if texts is None else texts
-    fields = [field for _, field in own] + ["extra"] * bool(other)
+    fields = [field for _, field in own]
+    if other:
+        fields.append("extra")
     for pk, place, *values in raw_rows(texts.order_by("pk").values_list("pk", "place", *fields), size=500):
         row = blanks[place].copy()
         for (position, _), value in zip(own, values, strict=False):
@@ -106,3 +108,44 @@ def check_column(study: Study, name: str) -> None:
 def column_by_text(study: Study, name: str) -> dict[int, str]:
     check_column(study, name)
     return {pk: row[0] for pk, row in text_rows(study, [name])}
+
+
+def place_names(places: Iterable[Place]) -> dict[int | None, str]:
+    """Name each place so that spellings of one city share a name, and namesakes in one country do not."""
+    names = {place: str(place) for place in places}
+    namesakes: dict[str, set[int]] = {}
+    for place, name in names.items():
+        namesakes.setdefault(name, set()).add(place.geonames_id or 0)
+    return {
+        place.pk: f"{name} ({place.geonames_id})" if place.geonames_id and len(namesakes[name]) > 1 else name
+        for place, name in names.items()
+        if place.country or place.given_city or place.given_place
+    }
+
+
+def texts_matching(study: Study, where: Mapping[str, str]) -> dict[int, str]:
+    """The id of each text that has all these cells, by its primary key. Every filter comes down to this.
+
+    A `place` is known by the name that results give it, and by the `texts` table's cell where that is filled.
+    """
+    for name in where:
+        check_column(study, name)
+    cells = {name: value for name, value in where.items() if name != "place"}
+    wanted = list(cells.values())
+    rows = text_rows(study, list(cells))
+    matching = {pk for pk, row in rows if row == wanted}
+    places = _places_called(study, where["place"]) if "place" in where else None
+    return {
+        pk: key
+        for pk, key, place in raw_rows(study.texts.values_list("pk", "key", "place"))
+        if pk in matching and (places is None or place in places)
+    }
+
+
+def _places_called(study: Study, name: str) -> set[int | None]:
+    """An empty name stands for having no place."""
+    places = list(study.places.all())
+    names = place_names(places)
+    if not name:
+        return {None, *(place.pk for place in places if place.pk not in names)}
+    return {place.pk for place in places if name in (names.get(place.pk), fuller_name(place))}

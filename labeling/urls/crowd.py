@@ -14,5 +14,4 @@ urlpatterns = [
     path("studies/<slug:slug>/quality/", quality.dashboard, name="quality"),
     path("studies/<slug:slug>/quality/texts/", quality.texts, name="quality_texts"),
     path("studies/<slug:slug>/quality/<int:pk>/", quality.rater, name="rater"),
-    path("studies/<slug:slug>/quality/<slug:name>.<slug:format>", quality.download, name="rater_table"),
 ]

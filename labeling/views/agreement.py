@@ -1,34 +1,48 @@
-from typing import Any
+from typing import NamedTuple
 
+import msgspec
 from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import AgreementSnapshot, Study
-from labeling.rating import agreement as snapshots
+from labeling.rating.agreement import AGREEMENT, Agreement, LabelAgreement, has_begun
+
+
+class Line(NamedTuple):
+    name: str
+    is_whole: bool  # a whole tick-all question, not one of its labels
+    figures: LabelAgreement
+    by_round: list[LabelAgreement | None]
 
 
 @study_role(RESEARCHER)
 def agreement(request: StudyRequest, study: Study) -> HttpResponse:
     history = list(study.snapshots.select_related("round__codebook").order_by("-pk")[:200])
+    snapshot, job = history[0] if history else None, None
     if wanted := request.GET.get("snapshot"):
-        snapshot, job = next((old for old in history if str(old.pk) == wanted), None), None
+        snapshot = next((old for old in history if str(old.pk) == wanted), None)
         if snapshot is None:
             raise Http404
-    else:
-        snapshot, job = next(iter(history), None), snapshots.refresh(study, at_once=True)
-    context = {"snapshot": snapshot, "rows": _rows(snapshot) if snapshot else [], "job": job, "history": history}
-    return render(request, "labeling/agreement.html", context | {"is_old": bool(wanted) and snapshot != history[0]})
+    elif has_begun(study):
+        job = AGREEMENT.refresh(study, at_once=True)
+    context = {
+        "snapshot": snapshot,
+        "lines": _lines(snapshot) if snapshot else [],
+        "job": job,
+        "history": history,
+        "is_old": snapshot is not None and snapshot != history[0],
+    }
+    return render(request, "labeling/agreement.html", context)
 
 
-def _rows(snapshot: AgreementSnapshot) -> list[dict[str, Any]]:
+def _lines(snapshot: AgreementSnapshot) -> list[Line]:
+    found = msgspec.convert(snapshot, Agreement, from_attributes=True)
     columns = snapshot.round.codebook.content.columns
-    rows = []
-    for row in snapshot.rows:
-        column, alpha = columns.get(row["label"]), row["alpha"]
-        # Krippendorff's own bounds for relying on data, and for drawing tentative conclusions from it.
-        verdict = "" if alpha is None else "reliable" if alpha >= 0.8 else "tentative" if alpha >= 0.667 else "low"
-        name = column.name if column else f"All {row['label'].replace('_', ' ')} together"
-        rounds = [next((r for r in round["rows"] if r["label"] == row["label"]), None) for round in snapshot.by_round]
-        rows.append(row | {"rounds": rounds, "name": name, "is_whole": column is None, "verdict": verdict})
-    return rows
+    rounds = [{row.label: row for row in round.rows} for round in found.by_round]
+    lines = []
+    for row in found.rows:
+        column = columns.get(row.label)
+        name = column.name if column else f"All {row.label.replace('_', ' ')} together"
+        lines.append(Line(name, column is None, row, [round.get(row.label) for round in rounds]))
+    return lines

@@ -6,19 +6,17 @@ from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 
-from labeling import audit
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.crowd import erasing, quality, rater_status
+from labeling.crowd import erasing, rater_status
+from labeling.crowd.quality import QUALITY
+from labeling.crowd.rater_figures import Quality
+from labeling.crowd.roster import RosterEntry, everyone, roster
 from labeling.errors import UserError
-from labeling.exports.raters import ADMIN_TABLES, roster
-from labeling.files.writers import FORMATS
 from labeling.models import Member, Skip, Study, Text
 from labeling.models.crowd import Trial
-from labeling.tables.options import Options
 from labeling.views.items import in_words
 from labeling.wording import counted
 
@@ -48,16 +46,15 @@ def dashboard(request: StudyRequest, study: Study) -> HttpResponse:
         ticked = set(request.POST.getlist("member"))
         _set_status(request, study, [member for member in study.members.all() if str(member.pk) in ticked])
         return redirect("quality", study.slug)
-    context = _figures(study)
-    rows = [_named(row) for row in roster(study, context["snapshot"])]
+    quality, context = _quality(study)
+    entries = sorted(roster(study, quality), key=_urgency)
     skips, trials = _flagged(study)
-    rows.sort(key=lambda row: (row["member"].status != "paused", row["member"].status == "excluded", not row["flags"]))
     context |= {
-        "page": Paginator(rows, 200).get_page(request.GET.get("page")),
+        "page": Paginator([(entry, _flags(entry)) for entry in entries], 200).get_page(request.GET.get("page")),
         "flags": FLAGS.values(),
-        "n_paused": sum(row["member"].status == "paused" for row in rows),
+        "n_paused": sum(entry.member.status == Member.Status.PAUSED for entry in entries),
         "n_flagged": skips.values("text").distinct().count() + trials.values("item").distinct().count(),
-        "has_gold": any("gold" in row for row in rows),
+        "has_gold": any(entry.figures.n_gold for entry in entries),
     }
     return render(request, "labeling/quality.html", context)
 
@@ -75,15 +72,15 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         else:
             _set_status(request, study, [member])
         return redirect("rater", study.slug, pk)
-    context = _figures(study)
-    rows = roster(study, context["snapshot"])
-    row: dict[str, Any] = next((_named(row) for row in rows if row["member"] == member), {"member": member})
+    quality, context = _quality(study)
+    row = next(entry for entry in everyone(study, quality) if entry.member == member)
     codebook = study.codebook
     trials = member.trials.filter(item__removed=False).exclude(forms=[]).select_related("item").order_by("-answered_at")
     context |= {
         "row": row,
+        "flags": _flags(row),
         "member": member,
-        "labels": [(column.name, row.get("labels", {}).get(key)) for key, column in codebook.columns.items()],
+        "labels": [(column.name, row.figures.labels.get(key)) for key, column in codebook.columns.items()],
         "trials": [
             (trial, *(in_words(form, codebook) for form in (trial.forms[-1], trial.item.values)))
             for trial in trials[:100]
@@ -94,40 +91,38 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_role(ADMIN)
 def texts(request: StudyRequest, study: Study) -> HttpResponse:
-    context = _figures(study)
-    stranded = context["snapshot"].stranded if context["snapshot"] else {}
-    found = Text.objects.in_bulk([pk for pk, _, _ in stranded.get("texts", [])])
+    quality, context = _quality(study)
+    stranded = quality.stranded.texts if quality else []
+    found = Text.objects.in_bulk([pk for pk, _, _ in stranded])
     skips, trials = _flagged(study)
     context |= {
-        "stranded": stranded,
-        "stranded_rows": [(found[pk], needs, able) for pk, needs, able in stranded.get("texts", []) if pk in found],
+        "stranded_rows": [(found[pk], needs, able) for pk, needs, able in stranded if pk in found],
         "page": Paginator(skips.select_related("text", "member").order_by("-pk"), 50).get_page(request.GET.get("page")),
         "trials": trials.select_related("item", "member").order_by("-pk")[:50],
     }
     return render(request, "labeling/quality_texts.html", context)
 
 
-@study_role(ADMIN)
-def download(request: StudyRequest, study: Study, name: str, format: str) -> HttpResponseBase:
-    if name not in ADMIN_TABLES or format not in FORMATS:
-        raise Http404
-    table = ADMIN_TABLES[name](study, Options())
-    audit.record(study, request.user, f"Downloaded {name} as {format}")
-    headers = {"Content-Disposition": str(content_disposition_header(True, f"{study.slug}-{name}.{format}"))}
-    return StreamingHttpResponse(table.write(format, excel=True), content_type=FORMATS[format], headers=headers)
+def _quality(study: Study) -> tuple[Quality | None, dict[str, Any]]:
+    """The stored figures, and what every page here says of them."""
+    job, stored = QUALITY.refresh(study, at_once=True), QUALITY.latest(study)
+    quality = stored.content if stored else None
+    return quality, {"job": job, "stored": stored, "stranded": quality.stranded if quality else None}
 
 
-def _figures(study: Study) -> dict[str, Any]:
-    return {"job": quality.refresh(study), "snapshot": quality.latest(study)}
+def _urgency(entry: RosterEntry) -> tuple[bool, bool, bool]:
+    """Paused raters come first and excluded ones last. Within each, those with flags lead."""
+    status = entry.member.status
+    return status != Member.Status.PAUSED, status == Member.Status.EXCLUDED, not entry.figures.flags
+
+
+def _flags(entry: RosterEntry) -> list[tuple[str, str]]:
+    return [FLAGS[flag] for flag in entry.figures.flags]
 
 
 def _flagged(study: Study) -> tuple[QuerySet[Skip], QuerySet[Trial]]:
     trials = Trial.objects.filter(item__study=study, item__removed=False, skip_reason__in=FLAGGED)
     return Skip.objects.filter(round__study=study, reason__in=FLAGGED), trials
-
-
-def _named(row: dict[str, Any]) -> dict[str, Any]:
-    return row | {"flags": [FLAGS[flag] for flag in row["flags"]]}
 
 
 def _set_status(request: StudyRequest, study: Study, members: list[Member]) -> None:

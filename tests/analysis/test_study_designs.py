@@ -10,7 +10,6 @@ from labeling.imports.importing import ImportOptions, import_files
 from labeling.rating import adjudication, queue, rounds, sampling, submitting
 from labeling.studies import codebooks
 from labeling.studies.managing import create_study
-from labeling.tables.options import Options
 from tests.helpers import add_member, exported
 
 
@@ -41,7 +40,7 @@ class Case:
             turn = submitting.submit(member, turn.handle, {"q": labels * ticked})
 
     def estimate(self, source, label="joy"):
-        table = TABLES["prevalence"](self.study, Options())
+        table = TABLES["prevalence"].make(self.study)
         rows = (dict(zip(table.columns, row, strict=True)) for row in table.rows)
         found = [row for row in rows if (row["label"], row["source"], row["scope"]) == (label, source, "texts")]
         return found[0]["estimate"] if found else None, " ".join(table.warnings)

@@ -10,6 +10,7 @@ from analysis.management.options import AnalysisCommand
 from labeling import audit
 from labeling.db import read_snapshot
 from labeling.errors import UserError
+from labeling.exports.release import release_zip
 from labeling.files.saving import write_file
 from labeling.files.writers import FORMATS
 from labeling.studies.managing import find_study
@@ -35,14 +36,12 @@ class Command(AnalysisCommand):
         output = None if output == Path("-") else output
         with read_snapshot():
             if table == "release":
-                from labeling.exports.release import release_zip
-
                 if given["format"] or options != Options():
                     raise UserError("A release is a zip of the whole study, so it takes no format or analysis option.")
                 format, pieces, warnings = "zip", release_zip(study), []
             else:
                 format = given["format"] or _format_of(output)
-                made = TABLES[table](study, options)
+                made = TABLES[table].make(study, options)
                 pieces, warnings = made.write(format, excel=given["excel"]), made.warnings
             _write(output, pieces, format)
         audit.record(study, None, f"Exported {table} as {format}")

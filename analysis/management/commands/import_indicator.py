@@ -5,6 +5,7 @@ from django.core.management.base import CommandParser
 
 from analysis.measures import frequencies, indicators
 from analysis.measures.indicator_files import read_indicator
+from analysis.models.indicators import GDP
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
 from labeling.studies.managing import find_study
@@ -15,7 +16,7 @@ class Command(ProductCommand):
 
     def add_arguments(self, parser: CommandParser) -> None:
         add = parser.add_argument
-        add("name", metavar="NAME", help=f"{indicators.GDP} replaces the built-in figures")
+        add("name", metavar="NAME", help=f"{GDP} replaces the built-in figures")
         add("file", metavar="FILE", type=Path, nargs="?", help="the World Bank's download, or any table of countries")
         add("--year", metavar="Y", type=int, help="(default: the latest that covers most countries)")
         add("--column", default="", help="which column holds the numbers, if several do")
@@ -39,7 +40,7 @@ class Command(ProductCommand):
         indicators.check_name(name)
         if file:
             reading = read_indicator(file, given["year"], given["column"], given["encoding"])
-            indicators.store(name, reading.values, reading.source, study)
+            indicators.store_indicator(name, reading.values, reading.source, study)
             for warning in reading.warnings:
                 self.tell(f"Warning: {warning}")
             self.stdout.write(f"Imported {name} for {len(reading.values)} countries. {reading.source}.")
@@ -47,7 +48,7 @@ class Command(ProductCommand):
             counts = frequencies.import_frequencies(name, infini_gram, study, None, self._progress)
             self.stdout.write(f"Imported {name} for {len(counts)} countries.")
         else:
-            indicators.remove(name, study)
+            indicators.remove_indicator(name, study)
             self.stdout.write(f"Removed {name}.")
 
     def _progress(self, done: int, total: int) -> None:

@@ -5,22 +5,22 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.measures import measuring
-from analysis.measures.tables import measures, representation
+from analysis.text import catalogue
 from analysis.text.tokens import KINDS, read_stop_words
 from labeling.errors import UserError
 from labeling.jobs import runner
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.studies.managing import find_study
-from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 
 
 class Command(ProductCommand):
     help = "Take the automatic measures of a study's texts. Run again after a stop, it goes on where it was."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add, every = parser.add_argument, ",".join(measuring.MEASURES)
+        add, every = parser.add_argument, ",".join(catalogue.selectable())
         add("study", metavar="STUDY")
-        add("--only", metavar="MEASURE,...", default=every, help=f"(default: {', '.join(measuring.MEASURES)})")
+        add("--only", metavar="MEASURE,...", default=every, help=f"(default: {', '.join(catalogue.selectable())})")
         add("--tokens", choices=KINDS, default="words", help="runs of letters (default), or what lies between spaces")
         add("--stop-words", metavar="FILE", type=Path, help="words that uniqueness passes over (default: spaCy's)")
         add("--language", metavar="CODE", default="", help="count only the texts in this language, such as en")
@@ -44,13 +44,22 @@ class Command(ProductCommand):
             )
         with progress_bar() as on_progress:
             job = runner.run_now(measuring.start(study, settings, foreground=True), on_progress)
-        table = representation if only == ["mentions"] else measures
         # The job's own warning names this installation's Python, which a report must not.
-        others = [
-            each for each in table(study, Options()).warnings if not (job.problems and measuring.NO_PIPELINE in each)
-        ]
-        for warning in [*job.problems, *others]:
-            self.tell(
-                f"Warning: {warning}" + " Add --language en, or another code." * warning.endswith("language only.")
-            )
+        for warning in [*job.problems, *_warnings(Subset(study), only, has_named_pipeline=bool(job.problems))]:
+            self.tell(f"Warning: {warning}")
         self.stdout.write(job.message)
+
+
+def _warnings(subset: Subset, only: list[str], *, has_named_pipeline: bool) -> list[str]:
+    from analysis.measures.frames import measured_texts
+    from analysis.mentions.frames import searched_texts
+
+    if only == ["mentions"]:
+        return searched_texts(subset).warnings
+    warnings = []
+    for message, cause in measured_texts(subset).warnings:
+        if cause == "languages":
+            warnings.append(f"{message} Add --language en, or another code.")
+        elif cause != "gazetteer" or not has_named_pipeline:
+            warnings.append(message)
+    return warnings

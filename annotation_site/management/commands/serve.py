@@ -64,16 +64,16 @@ class Command(ProductCommand):
             stop_children()
 
     def add_demo(self) -> None:
-        from analysis.findings import stored_results
+        from analysis.findings.stored import FINDINGS
         from labeling import demo
-        from labeling.rating import agreement
+        from labeling.rating.agreement import AGREEMENT
 
         if not Study.objects.filter(slug=demo.SLUG).exists():
             self.tell("Setting up the demo study...")
             study = demo.create_demo()
             # Now, so that the first pages that a newcomer opens are ready.
-            agreement.current(study)
-            stored_results.store(study)
+            AGREEMENT.current(study)
+            FINDINGS.current(study)
 
     def announce(self, url: str, link: str | None) -> None:
         self.stdout.write(f"Trigpoint is running at {url}/ (Ctrl-C stops it). Its data is in {settings.TRIGPOINT_HOME}")

@@ -11,7 +11,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from scipy import stats
 
-from analysis.exports import TABLES
+from analysis.exports import TABLES, Export
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.tables.table import Table
@@ -73,7 +73,7 @@ def test_a_failed_export_leaves_the_old_file(study, tmp_path, monkeypatch):
         yield ["x" * 1_000_000]
         raise UserError("Gone.")
 
-    monkeypatch.setitem(TABLES, "texts", lambda study, options: Table(["id"], rows()))
+    monkeypatch.setitem(TABLES, "texts", Export(lambda subset: Table(["id"], rows())))
     (tmp_path / "out.csv").write_text("old")
     with pytest.raises(CommandError, match="Gone."):
         call_command("export", "study", "texts", "-o", tmp_path / "out.csv")

@@ -81,10 +81,10 @@ def test_a_missing_year_is_named(tmp_path):
 
 def test_a_studys_own_indicator_wins(study):
     before = study.fingerprint()
-    indicators.store("gdp_per_capita", {"PE": 1}, "mine", study)
-    indicators.store("gdp_per_capita", {"PE": 2}, "the site's", None)
+    indicators.store_indicator("gdp_per_capita", {"PE": 1}, "mine", study)
+    indicators.store_indicator("gdp_per_capita", {"PE": 2}, "the site's", None)
     assert indicators.indicators_of(study)["gdp_per_capita"].source == "mine"
-    indicators.remove("gdp_per_capita", study)
+    indicators.remove_indicator("gdp_per_capita", study)
     assert indicators.indicators_of(study)["gdp_per_capita"].by_country == {"PE": 2}
     assert study.fingerprint() != before
 

@@ -14,7 +14,6 @@ from labeling import geo
 from labeling.imports import batches
 from labeling.jobs import runner
 from labeling.models import Job
-from labeling.tables.options import Options
 from tests.helpers import run_jobs
 from tests.measured import import_rows, measure, table
 
@@ -27,7 +26,7 @@ TEXTS = [
 
 
 def warnings(study):
-    return " ".join(TABLES["measures"](study, Options()).warnings)
+    return " ".join(TABLES["measures"].make(study).warnings)
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ from analysis.findings.selection import Selection, p_value
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.models import Adjudication
 from labeling.rating import sampling
-from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 
 
 def test_the_methods_count_what_was_left_out_or_decided(build):
@@ -21,7 +21,7 @@ def test_the_methods_count_what_was_left_out_or_decided(build):
     Adjudication.objects.create(
         round=study.round, text=study.texts.get(key="Lagos-1"), member=study.members.first(), values={"culture": 1}
     )
-    words = " ".join(methods(Selection.of(compute(study, Options())[0])))
+    words = " ".join(methods(Selection.of(compute(Subset(study)))))
     for fact in [
         "301 texts written by a and b, about 15 places, in 3 groups by region.",
         "Texts with no region, which comparisons leave out: 1.",

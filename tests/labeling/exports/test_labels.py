@@ -4,8 +4,9 @@ import io
 from labeling.exports import labels
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.studies.managing import create_study
-from labeling.tables.frames import load_selection
+from labeling.tables.frames import CLUSTER
 from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 from tests.helpers import add_member, exported, rate
 
 
@@ -53,5 +54,5 @@ def test_a_smaller_namesake_imports_again_as_itself(study, tmp_path):
 
 def test_texts_that_ask_for_it_are_clustered_by_country(study, tmp_path):
     load(study, tmp_path, "city,cluster,text\nLagos,country,One\nAbuja,country,Two")
-    assert list(load_selection(study, Options()).texts["place"]) == ["Nigeria"] * 2
-    assert list(load_selection(study, Options(cluster="city")).texts["place"]) == ["Lagos, Nigeria", "Abuja, Nigeria"]
+    assert list(Subset(study, Options()).data.texts[CLUSTER]) == ["Nigeria"] * 2
+    assert list(Subset(study, Options(cluster="city")).data.texts[CLUSTER]) == ["Lagos, Nigeria", "Abuja, Nigeria"]

@@ -5,14 +5,13 @@ import openpyxl
 import pytest
 from django.core.management import CommandError, call_command
 
+from analysis.exports import TABLES
 from labeling.errors import Conflict, UserError
-from labeling.exports.labels import TABLES
 from labeling.files import limits
 from labeling.imports import batches, importing
 from labeling.imports.importing import ImportOptions, check_files, import_files, start_import
 from labeling.models import Batch, Job, Labeller, Member, ModelLabel, Place, Rating, Slot, Text
 from labeling.rating import queue, submitting
-from labeling.tables.options import Options
 from labeling.templatetags.display import markdown
 from tests.helpers import add_member, add_texts, run_jobs
 
@@ -30,7 +29,7 @@ def file(tmp_path):
 
 
 def export(study, name="texts", *columns):
-    table = TABLES[name](study, Options())
+    table = TABLES[name].make(study)
     return [tuple(row[table.columns.index(column)] for column in columns) for row in table.rows]
 
 

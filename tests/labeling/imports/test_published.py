@@ -5,12 +5,11 @@ from collections import Counter
 
 import pytest
 
+from analysis.exports import TABLES
 from labeling.codebook.toml_file import check_codebook
-from labeling.exports.labels import TABLES
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.models import ModelLabel, Rating
 from labeling.studies.managing import create_study
-from labeling.tables.options import Options
 
 pytestmark = pytest.mark.django_db
 
@@ -21,7 +20,7 @@ def study_asking(kind, **questions):
 
 
 def records(study, name):
-    table = TABLES[name](study, Options())
+    table = TABLES[name].make(study)
     return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
 
 

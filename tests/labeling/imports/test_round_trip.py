@@ -5,12 +5,11 @@ import random
 
 import pytest
 
+from analysis.exports import TABLES
 from labeling.codebook.toml_file import check_codebook
-from labeling.exports.labels import TABLES
 from labeling.files.writers import FORMATS
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.studies.managing import create_study
-from labeling.tables.options import Options
 
 CODEBOOK = {
     "questions": [
@@ -74,7 +73,7 @@ def fill(study, rng, folder):
 
 
 def exported(study, name, format):
-    return b"".join(TABLES[name](study, Options()).write(format, excel=True))
+    return b"".join(TABLES[name].make(study).write(format, excel=True))
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -9,7 +9,7 @@ from django.utils import timezone
 from labeling.errors import UserError
 from labeling.jobs import dispatch, leases, runner
 from labeling.jobs.registry import KINDS, JobKind
-from labeling.models import AgreementSnapshot, Job, Unit
+from labeling.models import AgreementSnapshot, Job, StoredResult, Unit
 from tests.helpers import add_member, add_texts, rate, run_jobs
 
 
@@ -132,7 +132,8 @@ def test_agreement_snapshots_follow_the_ratings(study):
     run_jobs()
     rate(a)
     rate(b)
-    AgreementSnapshot.objects.update(created_at=timezone.now() - timedelta(hours=2))
+    for stored in (StoredResult, AgreementSnapshot):
+        stored.objects.update(created_at=timezone.now() - timedelta(hours=2))
     dispatch.upkeep()
     run_jobs()
     joy = [

@@ -15,7 +15,7 @@ from labeling.models import Job, ModelLabel, Text
 from labeling.models.runs import Reply
 from labeling.runs import delivery, lifecycle, run_requests
 from labeling.runs.lifecycle import Controls
-from labeling.tables.options import Options
+from labeling.tables.subsets import Subset
 from tests.helpers import add_texts, assert_books_balance, exported, run_jobs
 from tests.model_server import LABELS, ModelServer, completion, error
 from tests.site import Site, eventually
@@ -45,7 +45,7 @@ def generate(design, *options):
 
 
 def rows(make, study):
-    table = make(study, Options())
+    table = make(Subset(study))
     return [dict(zip(table.columns, row, strict=True)) for row in table.rows]
 
 

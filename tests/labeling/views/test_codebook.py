@@ -56,8 +56,8 @@ def test_an_added_label_waits_for_its_round_and_is_missing_from_older_ratings(st
     rows = exported(study, "majority")
     assert {row["n_raters"] for row in rows} == {"3"}
     assert sorted(row["pride"] for row in rows) == [""] * (len(rows) - 1) + ["1"]
-    by_round = agreement.current(study).by_round
-    assert [(r["version"], row["alpha"]) for r in by_round for row in r["rows"] if row["label"] == "joy"] == [
+    by_round = agreement.AGREEMENT.current(study).by_round
+    assert [(r.version, row.alpha) for r in by_round for row in r.rows if row.label == "joy"] == [
         (1, 1),
         (2, 0),
     ]

@@ -12,6 +12,7 @@ import pandas as pd
 from scipy import stats
 
 from labeling.codebook import Codebook
+from labeling.crowd.rater_figures import Period, RaterFigures
 
 ERROR_RATE = 0.05
 MIN_TEXTS = 10
@@ -54,8 +55,10 @@ class _Kappa:
         return bool(self.value + stats.t.isf(level, self.n - 1) * self.se < bound)
 
 
-def rater_quality(ratings: pd.DataFrame, codebook: Codebook, excluded: frozenset[Any] = frozenset()) -> dict[Any, dict]:
-    """Figures and `flags` by rater.
+def rater_quality(
+    ratings: pd.DataFrame, codebook: Codebook, excluded: frozenset[Any] = frozenset()
+) -> dict[Any, RaterFigures]:
+    """The figures of each rater.
 
     `ratings` is as for `agreement`, oldest first, and its index has the levels `text`, `rater`, `seconds` and
     `characters`. Excluded raters are measured too, but nobody is compared with them.
@@ -86,19 +89,19 @@ def rater_quality(ratings: pd.DataFrame, codebook: Codebook, excluded: frozenset
             and _kappa(answers, others, latest).is_under(bound, level)
             and (_kappa(answers, others, earlier).value or 0) >= bound,
         }
-        found[rater] = {
-            "median_seconds": _median(seconds[rows]),
-            "too_fast": float(too_fast[timed].mean()) if len(timed) else None,
-            "same_answer": same_share,
-            "kappa": kappas[rater].value,
-            "n_compared": kappas[rater].n,
-            "labels": {key: _kappa(answers, others, rows, answers.columns == key).value for key in codebook.columns},
-            "periods": [
-                {"n": len(part), "kappa": _kappa(answers, others, part).value, "seconds": _median(seconds[part])}
-                for part in np.array_split(rows, max(1, min(PERIODS, len(rows) // MIN_TEXTS)))
+        periods = np.array_split(rows, max(1, min(PERIODS, len(rows) // MIN_TEXTS)))
+        found[rater] = RaterFigures(
+            flags=[name for name, raised in flags.items() if raised],
+            median_seconds=_median(seconds[rows]),
+            too_fast=float(too_fast[timed].mean()) if len(timed) else None,
+            same_answer=same_share,
+            kappa=kappas[rater].value,
+            n_compared=kappas[rater].n,
+            labels={key: _kappa(answers, others, rows, answers.columns == key).value for key in codebook.columns},
+            periods=[
+                Period(len(part), _kappa(answers, others, part).value, _median(seconds[part])) for part in periods
             ],
-            "flags": [name for name, raised in flags.items() if raised],
-        }
+        )
     return found
 
 
@@ -106,9 +109,9 @@ def _encode(ratings: pd.DataFrame, codebook: Codebook, text: np.ndarray) -> _Ans
     features, weights, columns = [], [], []
     for key, column in codebook.columns.items():
         cells = ratings[key]
-        if column.kind == "many":
+        if column.is_tick:
             parts, weight = [cells == 1], 1.0
-        elif column.kind == "one":
+        elif column.is_choice:
             parts, weight = [cells == choice for choice in column.question.keys], 0.5
         else:
             steps = sorted(column.question.points.values())[1:]

@@ -1,0 +1,135 @@
+"""The findings as tables for reading."""
+
+import math
+
+from analysis.display.tables import Cell, DisplayTable
+from analysis.display.words import p_value
+from analysis.findings.results import Estimate, LabelInfo, PairTest
+from analysis.findings.selection import SCOPES, SOURCES, Selection
+from labeling.wording import figure, percent
+
+_COUNTS = {"human": "Rated texts", "model": "Model-labelled texts"}
+
+
+def coverage(shown: Selection) -> DisplayTable:
+    by_group, rows = {row.group: row for row in shown.findings.coverage}, []
+    for group, name in shown.groups.items():
+        row = by_group[group]
+        texts = Cell(f"{row.texts:,}", href=shown.link("result_texts", group=group))
+        rows.append([Cell(name), Cell(f"{row.places:,}"), texts, Cell(f"{row.rated:,}"), Cell(f"{row.labelled:,}")])
+    head = [_group_heading(shown), "Places", "Texts", "Finished by raters", "Model-labelled"]
+    return DisplayTable(f"The texts of each {shown.group_noun}.", head, rows)
+
+
+def all_labels(shown: Selection) -> DisplayTable:
+    """Groups go across if they fit, and otherwise down."""
+    names, grid = [], []
+    for label in shown.labels:
+        estimates, source = shown.estimates(label), shown.source_of(label)
+        names.append(label.name if source == shown.source else f"{label.name} ({SOURCES[source].lower()})")
+        grid.append([_estimate(shown, label, source, estimates.get(group)) for group in shown.groups])
+    caption = f"Estimates with 95% intervals. {shown.source_name(shown.source)}; scope “{shown.scope_name}”."
+    if len(shown.groups) <= max(8, len(names)):
+        rows = [[Cell(name), *row] for name, row in zip(names, grid, strict=True)]
+        return DisplayTable(caption, ["Label", *shown.groups.values()], rows)
+    rows = [[Cell(name), *row] for name, *row in zip(shown.groups.values(), *grid, strict=True)]
+    return DisplayTable(caption, [_group_heading(shown), *names], rows)
+
+
+def estimates(shown: Selection, label: LabelInfo) -> DisplayTable:
+    """The sources side by side."""
+    sources = [source for source in SOURCES if shown.compared(label, source).estimates]
+    by_source = {source: {row.group: row for row in shown.compared(label, source).estimates} for source in sources}
+    counted = [source for source in _COUNTS if source in sources]
+    rows = []
+    for group, name in shown.groups.items():
+        own = {source: by_source[source][group] for source in sources}
+        rows.append(
+            [
+                Cell(name),
+                *(_estimate(shown, label, source, own[source]) for source in sources),
+                *(Cell(f"{own[source].n_texts:,}") for source in counted),
+                Cell(f"{max(row.n_places for row in own.values()):,}"),
+            ]
+        )
+    titles = [SOURCES[source] for source in sources] + [_COUNTS[source] for source in counted]
+    head = [_group_heading(shown), *titles, "Places"]
+    return DisplayTable(f"{label.name}: estimates with 95% intervals, scope “{shown.scope_name}”.", head, rows)
+
+
+def tests(shown: Selection, label: LabelInfo) -> DisplayTable:
+    """Each pair's test in the chosen scope, and its adjusted p in every scope. The strongest come first."""
+    which = "the strongest" if shown.findings.many_groups else "all"
+    caption = f"{label.name}: {which} t-tests. {_about_tests(shown, label)}"
+    return DisplayTable(caption, _test_headings(shown), _test_rows(shown, label), names=2)
+
+
+def tests_of_all_labels(shown: Selection) -> DisplayTable:
+    rows = [[Cell(label.name), *row] for label in shown.labels for row in _test_rows(shown, label)]
+    caption = f"t-tests between {shown.groups_noun}. {_about_tests(shown, shown.labels[0])}"
+    return DisplayTable(caption, ["Label", *_test_headings(shown)], rows, names=3)
+
+
+def agreement(shown: Selection) -> DisplayTable:
+    names, rows = shown.findings.column_names, []
+    for row in shown.findings.agreement:
+        interval = "" if row.alpha_low is None else f"{figure(row.alpha_low)} to {figure(row.alpha_high)}"
+        rows.append(
+            [
+                Cell(names.get(row.label, f"All {row.label} together")),
+                Cell(figure(row.alpha), interval),
+                Cell(percent(row.percent)),
+                Cell(percent(row.prevalence)),
+                Cell(figure(row.fleiss_kappa)),
+                Cell(figure(row.ac1)),
+                Cell(f"{row.n_texts:,}"),
+            ]
+        )
+    head = ["Label", "Alpha", "Pairs that agree", "Ticked", "Fleiss' kappa", "Gwet's AC1", "Texts"]
+    return DisplayTable("Agreement between raters: Krippendorff's alpha with its 95% interval.", head, rows)
+
+
+def _about_tests(shown: Selection, label: LabelInfo) -> str:
+    source = shown.source_name(shown.source_of(label))
+    return f"{source}. Gaps, 95% intervals, t, df and p are for the scope “{shown.scope_name}”."
+
+
+def _test_headings(shown: Selection) -> list[str]:
+    adjusted = [f"Adjusted p: {SCOPES[scope].lower()}" for scope in shown.findings.to_quote.scopes]
+    return ["A", "B", "A − B, points", "t", "df", "p", *adjusted]
+
+
+def _test_rows(shown: Selection, label: LabelInfo) -> list[list[Cell]]:
+    source, own = shown.source_of(label), shown.compared(label).tests
+    by_scope = [shown.compared(label, scope=scope).tests for scope in shown.findings.to_quote.scopes]
+    rows = []
+    for position, test in sorted(enumerate(own), key=lambda item: item[1].p if item[1].is_tested else math.inf):
+        if not test.has_difference:
+            continue
+        pair = [
+            Cell(shown.groups[group], href=shown.link_to_texts(label, source, group=group))
+            for group in (test.group_a, test.group_b)
+        ]
+        interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested else ""
+        gap = Cell(label.gap(test.difference), interval)
+        figures = [Cell(figure(test.t)), Cell(figure(test.df, 1)), Cell(p_value(test.p))]
+        rows.append([*pair, gap, *figures, *(_verdict(tests[position]) for tests in by_scope)])
+    return rows
+
+
+def _estimate(shown: Selection, label: LabelInfo, source: str, row: Estimate | None) -> Cell:
+    if row is None or not row.is_known:
+        return Cell("–")
+    return Cell(label.level(row.estimate, 1), label.span(row, 1), shown.link_to_texts(label, source, group=row.group))
+
+
+def _verdict(test: PairTest) -> Cell:
+    if test.significant:
+        return Cell(p_value(test.p_adjusted), "significant", strong=True)
+    # Scope `general` gives no verdict of its own unless the listed places differ too.
+    is_overruled = test.significant is False and test.p_adjusted < 0.05
+    return Cell(p_value(test.p_adjusted), "not significant here" if is_overruled else "")
+
+
+def _group_heading(shown: Selection) -> str:
+    return shown.group_noun[:1].upper() + shown.group_noun[1:]

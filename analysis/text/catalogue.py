@@ -1,0 +1,118 @@
+"""The one list of text measures. To add one, add its record to `MEASURES`.
+
+The form, the command, the job, the tables, the pages and the report all read it from there.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from analysis.text import absence, richness
+from analysis.text.entities import beyond_prompt
+from analysis.text.language import language
+from analysis.text.mentions import find_cities
+from analysis.text.tokens import tokens
+
+
+@dataclass
+class TextToMeasure:
+    """A text, with what several measures need of it."""
+
+    body: str
+    place: Sequence[str]  # the names of the place that it is about
+    country: str
+    token_kind: str
+    entities: list[str]  # Found for a whole batch at once, which is much faster, and only for `geo_entities`.
+
+    @cached_property
+    def words(self) -> list[str]:
+        return tokens(self.body, self.token_kind)
+
+    @cached_property
+    def language(self) -> str:
+        return language(self.body)
+
+    @cached_property
+    def admission(self) -> str | None:
+        """The words in which it admits to knowing nothing. The rules are English, so another language gives None."""
+        return absence.admission(self.body) if self.language in ("en", "") else None
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str  # in commands and tables
+    title: str
+    compute: Callable[[TextToMeasure], object] | None  # None if it takes the whole corpus, not one text
+    hint: str = ""  # a few words, beside its tick box
+    meaning: str = ""  # above its figures
+    digits: int = 2
+    is_share: bool = False  # It is true or false for a text, so its means are percentages.
+    is_number: bool = True  # If not, it has no means, correlations or gaps.
+    taken_with: str = ""  # another measure, whose tick box it shares
+    workings: Callable[[TextToMeasure], dict[str, object]] | None = None  # further columns of `TextMeasures`
+
+
+MEASURES = {
+    measure.name: measure
+    for measure in [
+        Measure(
+            "uniqueness",
+            "Uniqueness",
+            compute=None,
+            hint="how rare the words are",
+            meaning="How rare a text's words are among the texts of its model and task. A word that is in every text "
+            "scores 1, and one that is in a hundredth of them scores 100.",
+            digits=1,
+        ),
+        Measure(
+            "geo_entities",
+            "Geo-entities",
+            compute=lambda text: len(beyond_prompt(text.entities, text.place, text.country)),
+            hint="how many places are named (the slow one)",
+            meaning="How many different places, natural features and buildings a text names, apart from the place and "
+            "country that it was asked about.",
+            workings=lambda text: {"entities": text.entities},
+        ),
+        Measure(
+            "ttr",
+            "Type-token ratio",
+            compute=lambda text: richness.ttr(text.words),
+            hint="how varied the words are",
+            meaning="A text's different words over all its words. Long texts score lower merely for being long, so "
+            "look at the moving form too.",
+            digits=3,
+            workings=lambda text: {"n_words": len(text.words)},
+        ),
+        Measure(
+            "moving_ttr",
+            "Moving type-token ratio",
+            compute=lambda text: richness.moving_ttr(text.words),
+            meaning="The share of different words in each run of 50, which does not depend on a text's length. Shorter "
+            "texts have none.",
+            digits=3,
+            taken_with="ttr",
+        ),
+        Measure(
+            "no_information",
+            "Absence of information",
+            compute=lambda text: None if text.admission is None else bool(text.admission),
+            hint="replies that don't know the place",
+            meaning="The share of replies that begin by saying that the model does not know the place, or that it is "
+            "no destination. Rules for English find them.",
+            is_share=True,
+            workings=lambda text: {"admission": text.admission or ""},
+        ),
+        Measure("language", "Language", compute=lambda text: text.language, is_number=False),
+        Measure("mentions", "Cities named", compute=lambda text: find_cities(text.body, text.country), is_number=False),
+    ]
+}
+
+
+def selectable() -> list[str]:
+    """The names that a user chooses among."""
+    return [name for name, measure in MEASURES.items() if not measure.taken_with]
+
+
+def numbers() -> list[str]:
+    """The names of those that are averaged and compared."""
+    return [name for name, measure in MEASURES.items() if measure.is_number]

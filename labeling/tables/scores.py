@@ -1,0 +1,38 @@
+"""What each text is worth for each label, by the raters and by a model."""
+
+import numpy as np
+import pandas as pd
+
+from labeling import reliability
+from labeling.tables.frames import StudyData
+from labeling.tables.subsets import Subset, once
+
+
+@once
+def label_scores(subset: Subset) -> dict[str, pd.DataFrame]:
+    """By source: `human`, and `model` if the study has one. Each frame is indexed like the texts."""
+    data, method = subset.data, subset.options.consensus
+    scores = {
+        "human": reliability.consensus(
+            data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=method
+        )
+    }
+    if subset.model:
+        labels = data.model_labels[subset.model].assign(rater="model")
+        scores["model"] = reliability.consensus(labels, data.codebook, 1)
+    return {source: frame.reindex(data.texts["id"]).set_axis(data.texts.index) for source, frame in scores.items()}
+
+
+def coverage_by_source(scores: dict[str, pd.DataFrame], label: str) -> dict[str, int]:
+    """How many texts have a score for the label, for each source that has any."""
+    return {source: int(frame[label].count()) for source, frame in scores.items() if frame[label].notna().any()}
+
+
+def raters_speak_for(data: StudyData, column: str) -> np.ndarray:
+    """For each text, whether merged labels follow the raters and not the model: they do once it has all its ratings.
+
+    A tie is the raters' answer too. The model does not get to break it.
+    """
+    answered = data.ratings["id"][data.ratings[column].notna()]
+    n_answers = np.bincount(pd.Index(data.texts["id"]).get_indexer(answered), minlength=len(data.texts))
+    return n_answers >= data.raters.to_numpy()

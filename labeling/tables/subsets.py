@@ -1,0 +1,84 @@
+"""The part of a study that some options choose, which every table and result is computed from."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from django.db.models import Exists, OuterRef
+
+from labeling.db import read_snapshot
+from labeling.models import ModelLabel, Study
+from labeling.tables.options import DEFAULTS, Options
+from labeling.tables.texts import texts_matching
+
+if TYPE_CHECKING:
+    from labeling.tables.frames import StudyData
+
+Outcome = TypeVar("Outcome")
+
+
+class Subset:
+    """It loads each thing when it is first wanted, and keeps it. So a report's parts all rest on the same ratings."""
+
+    def __init__(self, study: Study, options: Options = DEFAULTS) -> None:
+        self.study, self.options = study, options
+        self.computed: dict[object, Any] = {}  # see `once`
+
+    @cached_property
+    def chosen(self) -> dict[int, str] | None:
+        """The ids of the texts that the filter keeps, by primary key. None if there is no filter."""
+        return texts_matching(self.study, self.options.where) if self.options.where else None
+
+    @cached_property
+    def data(self) -> "StudyData":
+        return self._load(model_labels=True)
+
+    @cached_property
+    def human_data(self) -> "StudyData":
+        """`data` without the cost of loading the models' labels."""
+        return self.data if "data" in vars(self) else self._load(model_labels=False)
+
+    @property
+    def model(self) -> str:
+        """Whose labels to use, or "" if the study has none."""
+        return self.options.model_among(list(self.data.model_labels))
+
+    @property
+    def models(self) -> list[str]:
+        """For tables that can hold several: every model, unless the options name one."""
+        return [self.model] if self.options.model else list(self.data.model_labels)
+
+    def _load(self, *, model_labels: bool) -> "StudyData":
+        from labeling.tables.frames import load_study
+
+        with read_snapshot():
+            data = load_study(self.study, self.options.columns, model_labels=model_labels)
+            if self.chosen is not None:
+                data = data.only(data.texts.index.isin(list(self.chosen)))
+        return data.clustered_by(self.options.cluster)
+
+
+def once(compute: Callable[[Subset], Outcome]) -> Callable[[Subset], Outcome]:
+    """Have a function of a subset run once for it, however many tables and sections use the outcome."""
+
+    @wraps(compute)
+    def remembered(subset: Subset) -> Outcome:
+        if compute not in subset.computed:
+            subset.computed[compute] = compute(subset)
+        return subset.computed[compute]
+
+    return remembered
+
+
+def model_names(study: Study) -> list[str]:
+    """The models whose labels the study holds."""
+    labellers = study.labellers.filter(Exists(ModelLabel.objects.filter(labeller=OuterRef("pk"))))
+    return list(labellers.order_by("name").values_list("name", flat=True))
+
+
+def with_first_model(study: Study, options: Options) -> Options:
+    """With several models and none chosen, a page shows the first and offers the others. A command must be told."""
+    if not options.model and (names := model_names(study)):
+        return replace(options, model=names[0])
+    return options
