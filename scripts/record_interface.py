@@ -58,7 +58,9 @@ def python_entries(names: Iterable[str]) -> Entries:
     entries: Entries = {f"package {package}": sorted(import_module(package).__all__) for package in PACKAGES}
     for name in names:
         try:
-            value = pkgutil.resolve_name(name)
+            # As `from module import name` finds it: a package's function may share its name with a module there.
+            module, _, attribute = name.rpartition(".")
+            value = getattr(import_module(module), attribute)
         except (ImportError, AttributeError):
             continue
         entries |= describe(name, value)

@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from django.db import models
-from django.db.models.fields.json import KT
+from django.db.models.fields.json import KeyTextTransform
 from django.db.models.functions import Cast
 
 from labeling.models import Job, Study, Text
@@ -59,7 +59,7 @@ def has_own_column(measure: str) -> bool:
 def measure_value(measure: str, prefix: str = "") -> Cast:
     """A measure as a number in a query, wherever it is kept. `prefix` is the query's path to `TextMeasures`."""
     if not has_own_column(measure):
-        return Cast(KT(f"{prefix}others__{measure}"), models.FloatField())
+        return Cast(KeyTextTransform(measure, f"{prefix}others"), models.FloatField())
     is_boolean = isinstance(TextMeasures._meta.get_field(measure), models.BooleanField)
     return Cast(prefix + measure, models.IntegerField() if is_boolean else models.FloatField())
 

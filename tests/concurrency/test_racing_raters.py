@@ -49,7 +49,7 @@ def test_three_ratings_of_one_text_at_once_are_all_counted(study):
     add_texts(study, 1)
     members = [add_member(study, f"rater{n}") for n in range(3)]
     handles = {member: queue.next_text(member).handle for member in members}
-    at_once(lambda member: rating.submit(member, handles[member], answers("joy")), members)
+    at_once(lambda member: submitting.submit(member, handles[member], answers("joy")), members)
     assert Rating.objects.counted().count() == 3
     assert_books_balance(study)
 
@@ -89,7 +89,7 @@ def test_control_each_race_is_lost_with_the_locking_off(study, monkeypatch, name
     race, step, n_threads, failure, message = RACES[name]
     # SQLite's lock is taken by `writing`, and PostgreSQL's lasts only as long as the transaction that it opens.
     monkeypatch.setattr(queue, "writing", nullcontext)
-    monkeypatch.setattr(rating, "writing", nullcontext)
+    monkeypatch.setattr(submitting, "writing", nullcontext)
     barrier = meet_before(monkeypatch, step, n_threads, seconds=30)
     with pytest.raises(failure, match=message):
         race(study)

@@ -8,6 +8,7 @@ from django.core.management import CommandError, call_command
 
 from analysis.measures import frequencies, indicators
 from analysis.measures.indicator_files import read_indicator
+from analysis.models.indicators import indicators_of
 from labeling.errors import UserError
 from tests.helpers import run_jobs
 
@@ -83,9 +84,9 @@ def test_a_studys_own_indicator_wins(study):
     before = study.fingerprint()
     indicators.store_indicator("gdp_per_capita", {"PE": 1}, "mine", study)
     indicators.store_indicator("gdp_per_capita", {"PE": 2}, "the site's", None)
-    assert indicators.indicators_of(study)["gdp_per_capita"].source == "mine"
+    assert indicators_of(study)["gdp_per_capita"].source == "mine"
     indicators.remove_indicator("gdp_per_capita", study)
-    assert indicators.indicators_of(study)["gdp_per_capita"].by_country == {"PE": 2}
+    assert indicators_of(study)["gdp_per_capita"].by_country == {"PE": 2}
     assert study.fingerprint() != before
 
 
@@ -93,12 +94,12 @@ def test_frequencies_are_retried_resumed_and_cached(study, service):
     service.faults = {2: (500, {}), 3: (429, {}), 10: (200, {"error": "Busy"})}
     with pytest.raises(CommandError, match="Busy"):
         call_command("import_indicator", "frequency", "--infini-gram")
-    assert "frequency" not in indicators.indicators_of(study)
+    assert "frequency" not in indicators_of(study)
     for _ in range(2):
         call_command("import_indicator", "frequency", "--infini-gram")
     assert len(service.asked) == len({sent["query"] for sent in service.asked}) + 3
     assert service.asked[0] == {"index": "v4_piletrain_llama", "query_type": "count", "query": "Andorra"}
-    values = indicators.indicators_of(study)["frequency"].by_country
+    values = indicators_of(study)["frequency"].by_country
     assert [values[code] for code in ("SD", "SS", "TR", "NA")] == [30, 20, 8, 3]
 
 

@@ -1,7 +1,10 @@
+import math
+
 from analysis.display.tables import Cell, DisplayTable, latex
+from analysis.display.words import p_value
 from analysis.findings.compute import compute
 from analysis.findings.methods import methods
-from analysis.findings.selection import Selection, p_value
+from analysis.findings.selection import Selection
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.models import Adjudication
 from labeling.rating import sampling
@@ -49,4 +52,10 @@ def test_latex_is_escaped():
 
 
 def test_rounding_keeps_a_p_value_on_its_side_of_the_line():
-    assert [p_value(p) for p in (0.0004, 0.0497, 0.0503, 1, None)] == ["< 0.001", "< 0.050", "0.050", "> 0.999", "–"]
+    assert [p_value(p) for p in (0.0004, 0.0497, 0.0503, 1, math.nan)] == [
+        "< 0.001",
+        "< 0.050",
+        "0.050",
+        "> 0.999",
+        "–",
+    ]

@@ -102,7 +102,7 @@ def test_raters_or_a_model_check_the_rules(db, tmp_path):
 def test_the_report_has_it_all(study, labelled, tmp_path, monkeypatch):
     monkeypatch.setattr("analysis.report.document.FORMATS", ["svg"])
     measure(study)
-    write_report(study, Options(), "", tmp_path / "report")
+    write_report(study, Options(), tmp_path / "report")
     names = {path.name for path in (tmp_path / "report").rglob("*")}
     assert names >= {"correlations.tex", "keywords.tex", "representation.tex", "measures.csv", "mentions.csv"}
     assert names >= {"measure-uniqueness-indicator1.svg", "measure-ttr-income_group.svg", "representation-interest.svg"}

@@ -43,7 +43,7 @@ def test_merged_takes_the_raters_word_once_they_finish_and_keeps_their_tie(study
 
 def test_a_smaller_namesake_imports_again_as_itself(study, tmp_path):
     load(study, tmp_path, 'place,text\n"Portland, Maine",One\n"Portland, Oregon",Two\nLagos,Three')
-    file = b"".join(labels.texts(study, Options()).write("csv")).decode()
+    file = b"".join(labels.texts(Subset(study)).write("csv")).decode()
     assert [row["place"] for row in csv.DictReader(io.StringIO(file))][::2] == ["Portland, Maine", ""]
     copy = create_study("copy")
     load(copy, tmp_path, file)

@@ -75,7 +75,7 @@ def test_three_careless_raters_among_eleven_are_flagged_and_excluding_them_resto
 
     work()
     before = exported(study, "ratings")
-    flagged = [row["member"] for row in fresh(as_admin).context["page"] if row["flags"]]
+    flagged = [row.member for row, flags in fresh(as_admin).context["page"] if flags]
     assert {member.name for member in flagged} == {"speeder0", "repeater1", "guesser2"}
 
     set_status(as_admin, "excluded", *flagged)
@@ -116,7 +116,7 @@ def test_pausing_frees_the_held_text_and_keeps_the_ratings_counted(study, as_adm
 def test_texts_that_nobody_left_can_take_and_flagged_texts_are_shown(study, as_admin):
     add_texts(study, 2)
     first, second, third = (add_member(study, f"rater{n}") for n in (1, 2, 3))
-    assert fresh(as_admin, PAGE + "texts/").context["stranded"]["count"] == 0
+    assert fresh(as_admin, PAGE + "texts/").context["stranded"].count == 0
     desk = Desk(client_for(first), study)
     skipped = desk.turn["text"]
     desk.skip("harmful", note="A <slur>")
