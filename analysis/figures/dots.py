@@ -57,7 +57,8 @@ def dot_plot(
     body, top = _legend(legend, width) if len(legend) > 1 else ([], 0.0)
     for start in range(0, len(panels), columns):
         band, left = panels[start : start + columns], 0.0
-        top += 20 * any(panel.title for panel in band)
+        if any(panel.title for panel in band):
+            top += 20
         for position, panel in enumerate(band):
             if position == 0 or not shared:
                 for n, (name, _) in enumerate(panel.rows):
@@ -65,7 +66,7 @@ def dot_plot(
                 left += room + 10
             axis = _axis(
                 shares if same_axis and not panel.scale else [panel],
-                5 if plot - values > 190 else 4 if plot - values > 135 else 2,
+                _ticks_that_fit(plot - values),
             )
             body.append(
                 tag(
@@ -77,6 +78,12 @@ def dot_plot(
             left += plot + GAP
         top += pitch * max(len(panel.rows) for panel in band) + 28
     return frame("".join(body), width, top - 8, heading)
+
+
+def _ticks_that_fit(width: float) -> int:
+    if width > 190:
+        return 5
+    return 4 if width > 135 else 2
 
 
 def _axis(panels: Sequence[Panel], steps: int) -> list[float]:

@@ -69,12 +69,19 @@ def short(value: float) -> str:
     return f"{value / size:g}{letter}".replace("-", "−")
 
 
+def _log_steps(decades: float) -> tuple[int, ...]:
+    """Where the ticks fall within each power of ten."""
+    if decades > 3:
+        return (1,)
+    return (1, 3) if decades > 1 else (1, 2, 3, 5, 7)
+
+
 def _panel(points: Sequence[Point], title: str, x_name: str, width: float, logged: bool, is_share: bool) -> str:
     xs, ys = [math.log10(p.x) if logged else p.x for p in points], [p.y for p in points]
     down = ticks(min(ys), max(ys), 6)
     if logged:
         low, high = min(xs) - 0.08, max(xs) + 0.08
-        steps = (1,) if high - low > 3 else (1, 3) if high - low > 1 else (1, 2, 3, 5, 7)
+        steps = _log_steps(decades=high - low)
         values = [step * 10.0**power for power in range(math.floor(low), math.ceil(high) + 1) for step in steps]
         along = [(math.log10(value), value) for value in values if low <= math.log10(value) <= high]
         along = along[:: len(along) // 8 + 1]
@@ -93,7 +100,9 @@ def _panel(points: Sequence[Point], title: str, x_name: str, width: float, logge
         x = at(position, 0)[0]
         parts += [line(x, HEIGHT, x, HEIGHT + 4, SOFT, 0.8), text(x, HEIGHT + 13, short(value), 10, "middle", SOFT)]
     parts.append(line(0, HEIGHT, width, HEIGHT, SOFT, 0.8))
-    parts.append(text(width / 2, HEIGHT + 30, fit(x_name, width - 70, 11) + ", log scale" * logged, 11, "middle"))
+    parts.append(
+        text(width / 2, HEIGHT + 30, fit(x_name, width - 70, 11) + (", log scale" if logged else ""), 11, "middle")
+    )
     slope, intercept = linear_regression(xs, ys)
     ends = [min(xs), max(xs)]
     if slope:  # The line stops where it leaves the panel.

@@ -76,7 +76,9 @@ def width_of(words: str, size: float = 12) -> float:
     def em(letter: str) -> float:
         if unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW%…@":
             return 0.95
-        return 0.3 if letter in " iljtfrI.,:;'()-" else 0.72 if letter.isupper() else 0.57
+        if letter in " iljtfrI.,:;'()-":
+            return 0.3
+        return 0.72 if letter.isupper() else 0.57
 
     return size * sum(map(em, words))
 

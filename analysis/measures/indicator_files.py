@@ -15,24 +15,25 @@ from labeling.wording import counted, listed, quoted
 CODES = ("Country Code", "code", "iso", "iso2", "iso3", "iso2c", "iso3c", "iso code", "alpha2", "alpha3")
 NAMES = ("country", "Country Name", "name", "entity", "economy", "Country or Area", "nation")
 YEARS = ("year", "time", "date", "time period")
-ABOUT = ("Indicator Name", "Series Name", "Indicator Code", "Series Code", "Time Code")
+TITLES = ("Indicator Name", "Series Name")
+ABOUT = (*TITLES, "Indicator Code", "Series Code", "Time Code")
 _YEAR = re.compile(r"(?:YR|X)?((?:19|20)\d\d)(?:\.0| \[YR\d{4}\]|-\d\d-\d\d.*)?")
 _MISSING = {"", "..", "...", "…", "-", "–", "—", "na", "n/a", "#n/a", "nan", "null", "none", "no data"}
 _WORLD_BANK_CODES = {"XKX": "XK"}
 _SIGNS = re.compile(r"US\$|[$€£%\s'’]")
-Cell = tuple[str, str, str]  # where it stands, its country, and what it holds
+CountryCell = tuple[str, str, str]  # where it stands, its country, and what it holds
 
 
 @dataclass(frozen=True)
-class Reading:
+class IndicatorFile:
     values: dict[str, float]
     source: str
     warnings: list[str]
 
 
-def read_indicator(path: Path, year: int | None = None, column: str = "", encoding: str = "") -> Reading:
+def read_indicator(path: Path, year: int | None = None, column: str = "", encoding: str = "") -> IndicatorFile:
     """With several years and none chosen, take the latest that covers 95% as many countries as the fullest."""
-    notes, by_year, titles, files = Notes(), dict[int, list[Cell]](), set[str](), list[str]()
+    notes, by_year, titles, files = Notes(), dict[int, list[CountryCell]](), set[str](), list[str]()
     for table in read_tables([path], notes, known=[*CODES, *NAMES, *YEARS, *ABOUT, "value", column], encoding=encoding):
         if not PurePosixPath(table.name).name.startswith("Metadata_"):
             files.append(table.name)
@@ -51,53 +52,69 @@ def read_indicator(path: Path, year: int | None = None, column: str = "", encodi
     values = _numbers(by_year[year], notes)
     notes.check()
     source = ", ".join(filter(None, [*titles, str(year or ""), f"from {path.name}"]))
-    return Reading(values, source[0].upper() + source[1:], list(notes.warnings))
+    return IndicatorFile(values, source[0].upper() + source[1:], list(notes.warnings))
 
 
-def _read_table(table: InputTable, column: str, by_year: dict[int, list[Cell]], titles: set[str], notes: Notes) -> None:
-    folded, rows = [bare_name(name) for name in table.columns], list(table.rows())
+@dataclass(frozen=True)
+class _Columns:
+    """Positions in a table."""
 
-    def find(names: tuple[str, ...]) -> list[int]:
-        return [folded.index(bare_name(name)) for name in names if bare_name(name) in folded]
+    places: list[int]  # codes first, then names
+    year: int | None  # if a column says which year each row is for
+    values: dict[int, int]  # each with the year in its name, or 0
+    titles: list[int]  # those that name the indicator
+    is_world_banks: bool
 
-    places = find(CODES) + find(NAMES) or _country_columns(rows, len(folded))
+
+def _find_columns(table: InputTable, rows: list[NumberedRow], column: str, titles: set[str]) -> _Columns:
+    names = [bare_name(name) for name in table.columns]
+
+    def find(wanted: tuple[str, ...]) -> list[int]:
+        return [names.index(bare_name(name)) for name in wanted if bare_name(name) in names]
+
+    places = find(CODES) + find(NAMES) or _country_columns(rows, len(names))
     if not places:
         raise UserError(
             f"{table.name} has no column of countries. Name one `country`. It has: {listed(table.columns)}."
         )
-    years = {n: int(match[1]) for n, name in enumerate(table.columns) if (match := _YEAR.fullmatch(name))}
-    dated = find(YEARS)[:1]
-    if column or not years:
-        others = [n for n in range(len(folded)) if n not in {*places, *dated, *find(ABOUT)}]
+    year = next(iter(find(YEARS)), None)
+    values = {n: int(match[1]) for n, name in enumerate(table.columns) if (match := _YEAR.fullmatch(name))}
+    if column or not values:
+        others = [n for n in range(len(names)) if n not in {*places, year, *find(ABOUT)}]
         chosen = _value_column(table, rows, others, column)
-        years = {chosen: years.get(chosen, 0)}
-        if not find(ABOUT[:2]) and folded[chosen] != "value":
+        values = {chosen: values.get(chosen, 0)}
+        if not find(TITLES) and names[chosen] != "value":
             titles.add(table.columns[chosen])
-    unknown = []
+    return _Columns(places, year, values, find(TITLES), is_world_banks=bool(find(ABOUT)))
+
+
+def _read_table(
+    table: InputTable, column: str, by_year: dict[int, list[CountryCell]], titles: set[str], notes: Notes
+) -> None:
+    rows = list(table.rows())
+    columns, unknown = _find_columns(table, rows, column, titles), []
     for number, cells in rows:
-        filled = {n: tidy(cells[n]) for n in years if tidy(cells[n]).lower() not in _MISSING}
-        found = next(filter(None, (_countries(cells[n]) for n in places)), ())
-        name, where = tidy(cells[places[-1]]) or tidy(cells[places[0]]), table.where(number)
+        filled = {n: tidy(cells[n]) for n in columns.values if tidy(cells[n]).lower() not in _MISSING}
         if not filled:
             continue
-        titles.update(filter(None, (tidy(cells[n]) for n in find(ABOUT[:2]))))
-        year = _YEAR.fullmatch(tidy(cells[dated[0]])) if dated else None
-        if len(found) > 1 and len(places) == 1:
+        titles.update(filter(None, (tidy(cells[n]) for n in columns.titles)))
+        found = next(filter(None, (_countries(cells[n]) for n in columns.places)), ())
+        name, where = tidy(cells[columns.places[-1]]) or tidy(cells[columns.places[0]]), table.where(number)
+        year = None if columns.year is None else _YEAR.fullmatch(tidy(cells[columns.year]))
+        if len(found) > 1 and len(columns.places) == 1:
             options = " or ".join(f"{country.name} ({country.code})" for country in found[:3])
             notes.problem(where, f"{quoted(name)} could be {options}. Write the code.")
         elif len(found) != 1:
             unknown.append(name or f"{table.unit} {number}")
-        elif dated and not year:
-            notes.problem(where, f"{quoted(cells[dated[0]])} is not a year.")
+        elif columns.year is not None and not year:
+            notes.problem(where, f"{quoted(cells[columns.year])} is not a year.")
         else:
             for n, cell in filled.items():
-                by_year.setdefault(int(year[1]) if year else years[n], []).append((where, found[0].code, cell))
-    # In the World Bank's files they are all groups of countries. In others, each may be a slip.
+                by_year.setdefault(int(year[1]) if year else columns.values[n], []).append((where, found[0].code, cell))
     if unknown := list(dict.fromkeys(unknown)):
-        notes.warn(
-            f"Passed over {counted(len(unknown), 'name')} of no single country: "
-            f"{listed(unknown, 3 if find(ABOUT) else 60)}."
-        )
+        # In the World Bank's files they are all groups of countries. In others, each may be a slip.
+        shown = listed(unknown, 3 if columns.is_world_banks else 60)
+        notes.warn(f"Passed over {counted(len(unknown), 'name')} of no single country: {shown}.")
 
 
 def _countries(cell: str) -> tuple[geo.Country, ...]:
@@ -120,7 +137,8 @@ def _value_column(table: InputTable, rows: list[NumberedRow], others: list[int],
         for n in others
         if any(_number(cells[n], ".") is not None or _number(cells[n], ",") is not None for _, cells in rows)
     ]
-    if len(found := named or ([] if column else numeric or others)) == 1:
+    found = named if column else named or numeric or others
+    if len(found) == 1:
         return found[0]
     problem = f"has no column {quoted(column)}" if column else f"has {len(numeric) or 'no'} columns of numbers"
     raise UserError(f"{table.name} {problem}. Name the one to use (--column). It has: {listed(table.columns)}.")
@@ -135,7 +153,7 @@ def _number(cell: str, point: str) -> float | None:
     return number if number is not None and math.isfinite(number) else None
 
 
-def _numbers(cells: list[Cell], notes: Notes) -> dict[str, float]:
+def _numbers(cells: list[CountryCell], notes: Notes) -> dict[str, float]:
     """The column as a whole settles whether 1,234 is over a thousand or about one."""
     read = {point: [_number(cell, point) for *_, cell in cells] for point in ".,"}
     point = min(read, key=lambda point: read[point].count(None))

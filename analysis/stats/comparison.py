@@ -9,8 +9,8 @@ import pandas as pd
 from analysis.stats.differences import ADJUSTMENTS
 from analysis.stats.estimates import Estimates, estimate_scopes
 from analysis.stats.layout import Layout, read_layout
-from analysis.stats.merging import Design, merged_scopes, read_design
-from analysis.stats.tables import Block, prevalence_table, tests_table
+from analysis.stats.merging import SampleDesign, merged_scopes, read_design
+from analysis.stats.tables import LabelEstimates, prevalence_table, tests_table
 from labeling.codebook import Codebook
 from labeling.errors import UserError
 from labeling.reliability.labels import answers_of, codes_by_id, compared_labels, infer_codebook, require, score_codes
@@ -73,12 +73,14 @@ def compare(
         layout, codebook, ratings, model_labels, raters, adjudications, consensus
     ):
         if human is not None:
-            blocks.append(Block(name, "human", _human_scopes(human, layout, sample), step is None, tied))
+            blocks.append(LabelEstimates(name, "human", _human_scopes(human, layout, sample), step is None, tied))
         if model is not None:
             scopes = estimate_scopes(model, layout, "The model has labelled none of these texts.")
-            blocks.append(Block(name, "model", scopes, step is None))
+            blocks.append(LabelEstimates(name, "model", scopes, step is None))
         if human is not None and model is not None:
-            blocks.append(Block(name, "merged", merged_scopes(human, model, layout, sample, step), step is None, tied))
+            blocks.append(
+                LabelEstimates(name, "merged", merged_scopes(human, model, layout, sample, step), step is None, tied)
+            )
     return _comparison(blocks, texts, layout, adjust, student)
 
 
@@ -103,7 +105,7 @@ def compare_means(
         if np.isinf(values).any():
             raise UserError(f"The column {name!r} is infinite for text {layout.ids[np.isinf(values).argmax()]!r}.")
         scopes = estimate_scopes(values, layout, "None of these texts has a value.")
-        blocks.append(Block(name, "measure", scopes, pd.api.types.is_bool_dtype(texts[name])))
+        blocks.append(LabelEstimates(name, "measure", scopes, pd.api.types.is_bool_dtype(texts[name])))
     return _comparison(blocks, texts, layout, adjust, student)
 
 
@@ -135,7 +137,7 @@ def label_values(
                 yield name, step, human, tied, score_codes(codes[key], label) if codes else None
 
 
-def _human_scopes(human: np.ndarray, layout: Layout, design: Design) -> dict[str, Estimates]:
+def _human_scopes(human: np.ndarray, layout: Layout, design: SampleDesign) -> dict[str, Estimates]:
     scopes = estimate_scopes(human, layout, "No text has all its ratings yet.")
     rated = ~np.isnan(human)
     partly = layout.count(~rated) > 0
@@ -159,6 +161,8 @@ def _check(adjust: str) -> None:
         raise UserError(f"There is no adjustment {adjust!r}. Choose {' or '.join(ADJUSTMENTS)}.")
 
 
-def _comparison(blocks: list[Block], texts: pd.DataFrame, layout: Layout, adjust: str, student: bool) -> Comparison:
+def _comparison(
+    blocks: list[LabelEstimates], texts: pd.DataFrame, layout: Layout, adjust: str, student: bool
+) -> Comparison:
     tests = tests_table(blocks, layout, adjust, student)
     return Comparison(prevalence_table(blocks, layout), tests, len(texts) - len(layout.ids))

@@ -16,14 +16,14 @@ FEW_HUMAN = 50
 FEW_POSITIVES = 5
 
 
-class Design(NamedTuple):
+class SampleDesign(NamedTuple):
     """How the human sample was drawn, with an entry per text of a layout."""
 
     stratum: np.ndarray  # numbered across groups, so that each lies in one group
     random: np.ndarray
 
 
-def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout) -> Design:
+def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout) -> SampleDesign:
     stratum, random = np.full(len(layout.ids), -1), np.full(len(layout.ids), random_sample)
     if design is not None:
         rows = read_ids(design, "design's rows").get_indexer(layout.ids)
@@ -33,11 +33,11 @@ def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout
             if not design["random"].dropna().isin([True, False]).all():
                 raise UserError("The design's column 'random' can hold only True or False.")
             random = np.append(design["random"].astype("boolean").fillna(random_sample), random_sample)[rows]
-    return Design(pd.factorize((stratum + 1) * len(layout.groups) + layout.group)[0], random.astype(bool))
+    return SampleDesign(pd.factorize((stratum + 1) * len(layout.groups) + layout.group)[0], random.astype(bool))
 
 
 def merged_scopes(
-    human: np.ndarray, model: np.ndarray, layout: Layout, design: Design, step: float | None
+    human: np.ndarray, model: np.ndarray, layout: Layout, design: SampleDesign, step: float | None
 ) -> dict[str, Estimates]:
     """The corrected estimates. `step` is the smallest possible error on a scale, and None for a share."""
     scopes = {}
@@ -52,7 +52,7 @@ def merged_scopes(
 
 
 def _merge(
-    human: np.ndarray, model: np.ndarray, layout: Layout, design: Design, step: float | None, weight: float | None
+    human: np.ndarray, model: np.ndarray, layout: Layout, design: SampleDesign, step: float | None, weight: float | None
 ) -> tuple[Estimates, Estimates]:
     n_groups = len(layout.groups)
     inside = layout.cell >= 0
@@ -72,6 +72,8 @@ def _merge(
     refusals = _refusals(partly, n_human, n_drawn, stratum_group[thin], thin % 3 == 1, layout.count(unlabelled))
     refused = refusals != ""
     use = inside & ~refused[layout.group]
+    # In the usual notation: h is a text's stratum, f the model's score, y the raters', w its weight in its group,
+    # and pi a stratum's share of rated texts. With an s, they are of the rated texts only.
     h, sampled, f, y = stratum[use], rated[use], np.nan_to_num(model[use]), human[use]
     cell, group = layout.cell[use], layout.group[use]
     n_places = layout.count_places(inside)
@@ -83,11 +85,7 @@ def _merge(
     if weight is None:  # One weight serves all groups: tuned on each group's few labels, it overfits.
         covariance = ratio(np.bincount(hs, (fs - mean_f[hs]) * (ys - mean_y[hs]), n_strata), n_rated - 1)
         importance = (ratio(1, pi) - 1) * np.bincount(h, w**2, n_strata)
-        tuning = importance > 0
-        top, bottom = importance[tuning] @ covariance[tuning], importance[tuning] @ moments(f, h, n_strata)[2][tuning]
-        varies = bottom > importance[tuning].sum() * 1e-20
-        weight = float(np.clip((len(ys) - 1) / len(ys) * top / bottom, 0, 1)) if varies else 0.0
-
+        weight = _tuned_weight(importance, covariance, moments(f, h, n_strata)[2], n_rated=len(ys))
     guess = weight * f + (mean_y - weight * mean_f)[h]
     pis, error = pi[hs], ys - guess[sampled]
     values, spread = np.full(len(human), np.nan), np.full(len(human), np.nan)
@@ -110,6 +108,14 @@ def _merge(
         estimates.model_weight, estimates.notes = weight, refusals.tolist()
         _warn(estimates, partly & ~refused, n_drawn, None if step else positives, layout.count(unlabelled))
     return these, general
+
+
+def _tuned_weight(importance: np.ndarray, covariance: np.ndarray, model_variance: np.ndarray, n_rated: int) -> float:
+    """The weight on the model, from 0 to 1, that gives the least variance. The arrays have an entry per stratum."""
+    tuning = importance > 0
+    top, bottom = importance[tuning] @ covariance[tuning], importance[tuning] @ model_variance[tuning]
+    varies = bottom > importance[tuning].sum() * 1e-20
+    return float(np.clip((n_rated - 1) / n_rated * top / bottom, 0, 1)) if varies else 0.0
 
 
 def _refusals(

@@ -18,7 +18,7 @@ TARGET_POWER = 0.8
 QUANTILES = (np.arange(24) + 0.5) / 24
 
 
-class Plan(NamedTuple):
+class PlanInputs(NamedTuple):
     places: float
     texts_per_place: float
     prevalence: float
@@ -66,11 +66,11 @@ def plan(
     """
     given = [places, texts_per_place, prevalence, correlation, gap, human_share, miss_rate, false_alarm_rate, raters]
     given += [seconds_per_rating, groups, labels]
-    rows = [_row(Plan(*values)) for values in product(*(np.atleast_1d(value).tolist() for value in given))]
+    rows = [_row(PlanInputs(*values)) for values in product(*(np.atleast_1d(value).tolist() for value in given))]
     return pd.DataFrame(rows)
 
 
-def _row(p: Plan) -> dict[str, Any]:
+def _row(p: PlanInputs) -> dict[str, Any]:
     _check(p)
     row = p._asdict() | {"power": np.nan, "detectable_gap": np.nan, "n_texts": p.groups * p.places * p.texts_per_place}
     row |= {"n_rated": p.groups * p.rated, "rater_hours": p.groups * p.rated * p.raters * p.seconds_per_rating / 3600}
@@ -95,7 +95,7 @@ def _row(p: Plan) -> dict[str, Any]:
     return row | {"note": " ".join(notes)}
 
 
-def _power(p: Plan, gap: float) -> float:
+def _power(p: PlanInputs, gap: float) -> float:
     """The chance that scopes `general` and `these_places` are both significant, as the verdict requires."""
     share = np.clip([p.prevalence, p.prevalence + (gap if p.prevalence <= 0.5 else -gap)], 1e-6, 1 - 1e-6)
     spread, n = share * (1 - share), p.places * p.texts_per_place
@@ -127,7 +127,7 @@ def _power(p: Plan, gap: float) -> float:
     return float(np.mean(special.ndtr((difference - bar) / se) + special.ndtr((-difference - bar) / se)))
 
 
-def _check(p: Plan) -> None:
+def _check(p: PlanInputs) -> None:
     whole = {"places": 1, "texts_per_place": 1, "raters": 1, "groups": 2, "labels": 1}
     for name, value in p._asdict().items():
         if not isinstance(value, int | float) or not np.isfinite(value):

@@ -22,7 +22,7 @@ SHARED_PLACES = "The groups share places but are tested as if independent, which
 OVERRULED = "Not significant, because the listed places themselves do not differ significantly."
 
 
-class Block(NamedTuple):
+class LabelEstimates(NamedTuple):
     """One label from one source."""
 
     label: str
@@ -32,7 +32,7 @@ class Block(NamedTuple):
     tied: np.ndarray | None = None
 
 
-def prevalence_table(blocks: list[Block], layout: Layout) -> pd.DataFrame:
+def prevalence_table(blocks: list[LabelEstimates], layout: Layout) -> pd.DataFrame:
     parts: dict[str, list[np.ndarray]] = {name: [] for name in PREVALENCE}
     for block in blocks:
         tied = np.zeros(len(layout.ids), dtype=bool) if block.tied is None else block.tied
@@ -52,7 +52,7 @@ def prevalence_table(blocks: list[Block], layout: Layout) -> pd.DataFrame:
     return pd.DataFrame({name: np.concatenate(part) if part else [] for name, part in parts.items()})
 
 
-def tests_table(blocks: list[Block], layout: Layout, adjust: str, student: bool) -> pd.DataFrame:
+def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, student: bool) -> pd.DataFrame:
     """236 countries make millions of rows, so the columns are filled in place and their words are Categorical."""
     a, b = np.triu_indices(len(layout.groups), 1)
     keys = [(block, scope) for block in blocks for scope in block.scopes]
@@ -61,13 +61,9 @@ def tests_table(blocks: list[Block], layout: Layout, adjust: str, student: bool)
     for row, (block, scope) in enumerate(keys):
         for name, values in t_tests(block.scopes[scope], scope, student).items():
             figures[name][row] = values
-    family_size = np.zeros(len(keys), dtype=np.int32)
-    for family in {(block.source, scope) for block, scope in keys}:
-        rows = [row for row, (block, scope) in enumerate(keys) if (block.source, scope) == family]
-        p = figures["p"][rows]
-        figures["p_adjusted"][rows] = adjusted(p.ravel(), adjust).reshape(p.shape)
-        family_size[rows] = np.count_nonzero(~np.isnan(p))
-
+    figures["p_adjusted"], family_size = _adjust_by_family(
+        figures["p"], [(block.source, scope) for block, scope in keys], adjust
+    )
     significant, no_verdict = figures["p_adjusted"] < LEVEL, np.isnan(figures["p"])
     notes: dict[str, int] = {"": 0}
     note_codes = np.empty(shape, dtype=np.int32)
@@ -103,16 +99,29 @@ def tests_table(blocks: list[Block], layout: Layout, adjust: str, student: bool)
     return pd.DataFrame(columns, copy=False)
 
 
+def _adjust_by_family(p: np.ndarray, families: list[tuple[str, str]], adjust: str) -> tuple[np.ndarray, np.ndarray]:
+    """The adjusted p-values, and the size of each row's family. `families` has each row's source and scope."""
+    p_adjusted, sizes = np.empty(p.shape), np.zeros(len(families), dtype=np.int32)
+    for family in set(families):
+        rows = [row for row, own in enumerate(families) if own == family]
+        own_p = p[rows]
+        p_adjusted[rows] = adjusted(own_p.ravel(), adjust).reshape(own_p.shape)
+        sizes[rows] = np.count_nonzero(~np.isnan(own_p))
+    return p_adjusted, sizes
+
+
 def _pair_notes(
-    block: Block, scope: str, groups: list[str], remarks: dict[str, np.ndarray]
+    block: LabelEstimates, scope: str, groups: list[str], remarks: dict[str, np.ndarray]
 ) -> tuple[list[str], np.ndarray]:
     """The distinct notes of the pairs of groups, and each pair's position among them."""
     a, b = np.triu_indices(len(groups), 1)
     own = block.scopes[scope].notes
-    sides = (
-        [groups] * 2 if len(groups) <= MAX_NAMED_GROUPS else [[f"{n} group"] * len(own) for n in ("First", "Second")]
-    )
-    first, second = ([note and f"{name}: {note}" for name, note in zip(side, own, strict=True)] for side in sides)
+
+    def notes_for(side: str) -> list[str]:
+        is_named = len(groups) <= MAX_NAMED_GROUPS
+        return [f"{name if is_named else side}: {note}" if note else "" for name, note in zip(groups, own, strict=True)]
+
+    first, second = notes_for("First group"), notes_for("Second group")
     kind = pd.factorize(np.array(first, dtype=object))[0]
     key = kind[a] * len(groups) + kind[b]
     for applies in remarks.values():

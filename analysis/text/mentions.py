@@ -145,7 +145,9 @@ def _choose(name: Name, around: set[Area], home: str, countries: set[str]) -> tu
     def weight(reading: Reading) -> float:
         if reading.main and reading.city.country == home and name.size < METROPOLIS:
             return reading.renown * 1000
-        return reading.renown * (12 if reading.inside(around) else 3 if reading.city.country in countries else 1)
+        if reading.inside(around):
+            return reading.renown * 12
+        return reading.renown * (3 if reading.city.country in countries else 1)
 
     best = max(name.readings, key=weight)
     rival = max((weight(each) for each in name.readings if each.city.country != best.city.country), default=0)

@@ -26,7 +26,9 @@ class Limits:
         if minute != self.minute:
             self.minute, self.counts = minute, Counter()
         address, token = client_address(request), request.headers.get("Authorization")
-        who = f"user {request.user.pk}" if request.user.is_authenticated else digest(token) if token else address
+        who = digest(token) if token else address
+        if request.user.is_authenticated:
+            who = f"user {request.user.pk}"
         allowed = settings.TRIGPOINT_RATE_LIMIT // (10 if who == address else 1)
         # A made-up token is a new one each time, so its refusals are charged to the address.
         is_guessing = token and not self.counts[who] and self.counts[address] > settings.TRIGPOINT_RATE_LIMIT // 10

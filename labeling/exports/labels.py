@@ -89,7 +89,9 @@ def rating_history(subset: Subset) -> Table:
             key, rater, round, state, status, simulated, batch, at, seconds, values = row
             if status == Member.Status.EXCLUDED and state != Rating.State.SUPERSEDED:
                 state = "excluded"
-            origin = "simulated" if simulated else "imported" if batch else "queue"
+            origin = "imported" if batch else "queue"
+            if simulated:
+                origin = "simulated"
             answers = [str(values.get(name, "")) for name in keys]
             yield [key, rater, round, state, origin, at.isoformat(timespec="seconds"), seconds, *answers]
 

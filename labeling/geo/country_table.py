@@ -70,7 +70,10 @@ def countries_named(name: str, *, codes: bool = True) -> tuple[Country, ...]:
     found = _by_name().get(key, ())
     # "N/A" and "n.a." fold to Namibia's code.
     if codes and not found and (key != "na" or name.strip().isalpha()):
-        return _by_code().get(key.zfill(3) if name.strip().isdecimal() else key if key.isalpha() else "", ())
+        if name.strip().isdecimal():
+            return _by_code().get(key.zfill(3), ())
+        if key.isalpha():
+            return _by_code().get(key, ())
     return found
 
 

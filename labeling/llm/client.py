@@ -118,10 +118,11 @@ class Client:
         if _out_of_credit(status, raw):
             raise self._stop("says that the account's quota is used up. Add credit, then go on with the run.", raw)
         if status in (401, 403):
+            said = raw if status == 403 else ""  # A 401 only repeats the key.
             if self._connection.key:
-                raise self._stop("refused the key. Check it, and that it may use this model.", raw * (status == 403))
+                raise self._stop("refused the key. Check it, and that it may use this model.", said)
             how = "Set this connection's key" if self._connection.name else "Name its variable with --key-env"
-            raise self._stop(f"wants a key, and none is set for this address. {how}.", raw * (status == 403))
+            raise self._stop(f"wants a key, and none is set for this address. {how}.", said)
         if status in (404, 405) or 300 <= status < 400 or error["code"] == "model_not_found":
             problem = f"has no model {body['model']!r} at this address (HTTP {status})"
             raise self._stop(f"{problem}. Check the name, and the address, which ends in /v1 as a rule.", raw)

@@ -99,9 +99,11 @@ def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[St
         # Texts that had different chances in an earlier draw stay in different strata.
         parts = [*before.splitlines(), f"{by}={groups[text]!r}"]
         # The merged estimate corrects texts that the model failed on apart, so they need ratings of their own.
-        name = "\n".join(
-            dict.fromkeys(parts + [UNLABELLED] * bool(labelled and text not in labelled) + [PICKED] * (text in picked))
-        )
+        if labelled and text not in labelled:
+            parts.append(UNLABELLED)
+        if text in picked:
+            parts.append(PICKED)
+        name = "\n".join(dict.fromkeys(parts))
         stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
         stratum.slots.append(slot)
         if n_ratings or (drawn and is_top_up):

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 from itertools import count
-from typing import Any
 
 from labeling.db import insert_rows, lock_round, to_json, writing
 from labeling.llm import prompts
-from labeling.llm.plans import Plan, Site
+from labeling.llm.plans import Site
 from labeling.llm.replies import read_completion
-from labeling.models import Batch, Labeller, ModelLabel, Place, Study, Text
+from labeling.models import Batch, Labeller, ModelLabel, Study, Text
 from labeling.models.runs import Reply, Run
 from labeling.rating import rounds
 from labeling.runs.run_requests import AT_ONCE, plan_of, usable
@@ -19,23 +18,10 @@ _TEXT_FIELDS = ["study", "batch", "place", "key", "region", "model", "task", "pr
 
 def deliver(run: Run) -> None:
     """It may be cut off and done again, or be done twice at once."""
-    plan = None if run.labels else plan_of(run)
-    known: dict[Site, int | None] = {}
-    for replies in _undelivered(run):
-        rows = _texts(run, plan, replies, known) if plan else _labels(run, replies)
-        with writing():
-            batch = _open_batch(run)
-            left = Reply.objects.filter(pk__in=list(rows), delivered=False)
-            new = [rows[pk] for pk in left.order_by("pk").values_list("pk", flat=True)]
-            left.update(delivered=True)
-            if plan:
-                batch.columns = list(dict.fromkeys([*batch.columns, *(name for row in new for name in row[-2])]))
-                batch.save(update_fields=["columns"])
-                texts = ([run.study_id, batch.pk, *cells, to_json(extra), body] for *cells, extra, body in new)
-                insert_rows(Text, _TEXT_FIELDS, texts)
-            else:
-                labels = ([run.labeller_id, batch.pk, *row] for row in new)
-                insert_rows(ModelLabel, ["labeller", "batch", "text", "values"], labels)
+    if run.labels:
+        _stage_labels(run)
+    else:
+        _stage_texts(run)
     with writing():
         lock_round(run.study)
         run.refresh_from_db(fields=["batch", "labeller"])
@@ -45,11 +31,48 @@ def deliver(run: Run) -> None:
             run.save(update_fields=["batch"])
 
 
+def _stage_labels(run: Run) -> None:
+    for replies in _undelivered(run):
+        values = {reply: prompts.read_answers(read_completion(reply.raw).content, run.codebook) for reply in replies}
+        with writing():
+            batch = _open_batch(run)
+            rows = [[run.labeller_id, batch.pk, reply.text_id, to_json(values[reply])] for reply in _take(replies)]
+            insert_rows(ModelLabel, ["labeller", "batch", "text", "values"], rows)
+
+
+def _stage_texts(run: Run) -> None:
+    plan, place_ids = plan_of(run), dict[Site, int | None]()
+    for replies in _undelivered(run):
+        requests = {reply: plan.request(reply.number) for reply in replies}
+        bodies = {reply: read_completion(reply.raw).content for reply in replies}
+        place_ids |= _place_ids(run.study, {request.site for request in requests.values()} - place_ids.keys())
+        with writing():
+            batch, rows = _open_batch(run), []
+            for reply in _take(replies):
+                request = requests[reply]
+                extra = request.columns | _about_reply(run, reply)
+                batch.columns = list(dict.fromkeys([*batch.columns, *extra]))
+                rows.append(
+                    [run.study_id, batch.pk, place_ids[request.site], run.request_id(reply.number), "", run.model]
+                    + [request.task, request.messages[-1]["content"], to_json(extra), bodies[reply]]
+                )
+            batch.save(update_fields=["columns"])
+            insert_rows(Text, _TEXT_FIELDS, rows)
+
+
+def _take(replies: list[Reply]) -> list[Reply]:
+    """Mark as delivered, and return, those that no other process has delivered meanwhile."""
+    waiting = Reply.objects.filter(pk__in=[reply.pk for reply in replies], delivered=False)
+    keys = set(waiting.values_list("pk", flat=True))
+    waiting.update(delivered=True)
+    return [reply for reply in replies if reply.pk in keys]
+
+
 def _undelivered(run: Run) -> Iterator[list[Reply]]:
     waiting = run.replies.filter(outcome__in=usable(run), delivered=False)
     keys = list(waiting.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(keys), AT_ONCE):
-        yield list(Reply.objects.filter(pk__in=keys[start : start + AT_ONCE]))
+        yield list(Reply.objects.filter(pk__in=keys[start : start + AT_ONCE]).order_by("pk"))
 
 
 def _open_batch(run: Run) -> Batch:
@@ -67,43 +90,17 @@ def _open_batch(run: Run) -> Batch:
     return run.batch
 
 
-def _labels(run: Run, replies: list[Reply]) -> dict[int, list[Any]]:
+def _about_reply(run: Run, reply: Reply) -> dict[str, str]:
     return {
-        reply.pk: [reply.text_id, to_json(prompts.read_answers(read_completion(reply.raw).content, run.codebook))]
-        for reply in replies
+        "model_version": reply.model_version,
+        "stop_reason": reply.stop_reason,
+        "cut_off": "1" if reply.outcome == "cut_off" else "0",
+        "run": str(run.number),
     }
-
-
-def _texts(run: Run, plan: Plan, replies: list[Reply], known: dict[Site, int | None]) -> dict[int, list[Any]]:
-    requests = {reply.pk: plan.request(reply.number) for reply in replies}
-    known |= _place_ids(run.study, {request.site for request in requests.values()} - known.keys())
-    rows = {}
-    for reply in replies:
-        request = requests[reply.pk]
-        extra = request.columns | {
-            "model_version": reply.model_version,
-            "stop_reason": reply.stop_reason,
-            "cut_off": str(int(reply.outcome == "cut_off")),
-            "run": str(run.number),
-        }
-        about = [known[request.site], run.request_id(reply.number), "", run.model, request.task]
-        rows[reply.pk] = [*about, request.messages[-1]["content"], extra, read_completion(reply.raw).content]
-    return rows
 
 
 def _place_ids(study: Study, sites: set[Site]) -> dict[Site, int | None]:
     listed = {site: ("", "", site.place) for site in sites if not site.geonames_id}
-    ids = places.place_ids(study, listed.values()) if listed else {}
-    # A drawn place is known by its id. Looking its name up could find a namesake, even in the same province.
-    drawn = {site: f"GeoNames {site.geonames_id}" for site in sites if site.geonames_id}
-    countries = places.preview(None, {("", site.country, "") for site in drawn})
-    new = []
-    for site, given in drawn.items():
-        found = {name: value for name, value in vars(countries["", site.country, ""]).items() if name != "_state"}
-        own = {"given_city": site.city, "given_place": given, "city": site.city, "geonames_id": site.geonames_id}
-        new.append(Place(**found | own | {"study_id": study.pk}))
-    with writing():
-        lock_round(study)
-        Place.objects.bulk_create(new, ignore_conflicts=True)
-    stored = dict(study.places.filter(given_place__in=drawn.values()).values_list("given_place", "pk"))
-    return {site: ids[cells] for site, cells in listed.items()} | {site: stored[given] for site, given in drawn.items()}
+    by_name = places.place_ids(study, listed.values()) if listed else {}
+    by_id = places.town_ids(study, {site.geonames_id: (site.city, site.country) for site in sites if site.geonames_id})
+    return {site: by_id[site.geonames_id] if site.geonames_id else by_name[listed[site]] for site in sites}

@@ -97,7 +97,8 @@ def start(
         run.job = job
         run.save(update_fields=["job"])
         if controls:
-            audit.record(run.study, user, f"Started {'a trial of ' * controls.trial}run {run.number}: {run}")
+            what = "a trial of run" if controls.trial else "run"
+            audit.record(run.study, user, f"Started {what} {run.number}: {run}")
     return job
 
 

@@ -24,16 +24,46 @@ _COPIED = ("outcome", "raw", "detail", "stop_reason", "model_version", "tokens_i
 
 
 @dataclass(frozen=True)
-class Estimate:
+class TokenEstimate:
     requests: int
     tokens_in: int
     tokens_out: int
     measured: bool  # from the run's own replies
 
     def __str__(self) -> str:
+        if not self.requests:
+            return "0 requests to send."
         tokens = f"about {self.tokens_in:,} tokens in and {self.tokens_out:,} out"
         basis = "going by the replies so far" if self.measured else "at a rough guess"
-        return f"{counted(self.requests, 'request')} to send" + f": {tokens}, {basis}" * bool(self.requests) + "."
+        return f"{counted(self.requests, 'request')} to send: {tokens}, {basis}."
+
+
+@dataclass(frozen=True)
+class RunProgress:
+    total: int
+    answered: int
+    failed: int
+    in_study: int
+
+    @property
+    def held(self) -> int:
+        """The usable replies that a trial has kept out of the study."""
+        return self.answered - self.failed - self.in_study
+
+    @property
+    def only_failures(self) -> bool:
+        """Whether nothing is left to do but to send the failures again."""
+        return self.failed > 0 and self.answered >= self.total and not self.held
+
+
+def progress_of(run: Run, counts: dict[str, int]) -> RunProgress:
+    """`counts` are its `outcomes`."""
+    return RunProgress(
+        total=run.study.texts.count() if run.labels else run.size,
+        answered=sum(counts.values()),
+        failed=sum(count for outcome, count in counts.items() if outcome not in usable(run)),
+        in_study=run.replies.filter(outcome__in=usable(run), delivered=True).count(),
+    )
 
 
 def usable(run: Run) -> list[str]:
@@ -97,16 +127,17 @@ def bodies(run: Run, numbers: Sequence[int]) -> Iterator[tuple[int, dict[str, An
             yield text.pk, request_body(run.model, messages, run.settings)
 
 
-def estimate(run: Run, numbers: Sequence[int]) -> Estimate:
+def estimate(run: Run, numbers: Sequence[int]) -> TokenEstimate:
     recent = run.replies.exclude(outcome=ERROR).order_by("-number")[:1000]
     mean = recent.aggregate(sent=Avg("tokens_in"), received=Avg("tokens_out"))
-    if not (measured := mean["sent"] is not None):
+    measured = mean["sent"] is not None
+    if not measured:
         sizes = [estimate_tokens(*(m["content"] for m in body["messages"])) for _, body in bodies(run, numbers[:200])]
         usual = _USUAL_ANSWER * len(run.codebook.questions) if run.labels else _USUAL_TEXT
         most = run.settings.get("max_completion_tokens") or run.settings.get("max_tokens") or usual
         mean = {"sent": sum(sizes) / (len(sizes) or 1), "received": min(usual, most)}
-    rounded = (int(float(f"{mean[side] * len(numbers):.2g}")) for side in ("sent", "received"))
-    return Estimate(len(numbers), next(rounded), next(rounded), measured)
+    sent, received = (int(float(f"{mean[side] * len(numbers):.2g}")) for side in ("sent", "received"))  # 2 digits
+    return TokenEstimate(len(numbers), sent, received, measured)
 
 
 def store(run: Run, finished: Finished) -> Finished:

@@ -1,6 +1,6 @@
 """A study's places: one row for each way that its files name one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -51,6 +51,29 @@ def place_ids(study: Study, cells: Iterable[Cells]) -> dict[Cells, int | None]:
     if new:
         ids |= _stored_after(study, max(ids.values(), default=0))
     return {triple: ids.get(given) for triple, given in spellings.items()}
+
+
+def town_ids(study: Study, towns: Mapping[int, tuple[str, str]]) -> dict[int, int]:
+    """Get or create the place of each GeoNames id, given its name and country as they were when it was drawn.
+
+    Looking the name up could find a namesake, even in the same province.
+    """
+    given = {geonames_id: f"GeoNames {geonames_id}" for geonames_id in towns}
+    new = [
+        Place(
+            study=study,
+            given_city=name,
+            given_country=country,
+            given_place=given[geonames_id],
+            **_fields(geo.Resolution("resolved", name, geonames_id, country)),
+        )
+        for geonames_id, (name, country) in towns.items()
+    ]
+    with writing():
+        lock_round(study)
+        Place.objects.bulk_create(new, ignore_conflicts=True)
+    stored = dict(study.places.filter(given_place__in=given.values()).values_list("given_place", "pk"))
+    return {geonames_id: stored[name] for geonames_id, name in given.items()}
 
 
 def settle(

@@ -1,27 +1,37 @@
 """How far a study has come. It reads running totals, and never counts the ratings."""
 
-from typing import Any
+from dataclasses import dataclass
 
 from django.db.models import Count
 from django.utils import timezone
 
-from labeling.models import Member, Place, Skip, Study
+from labeling.models import Member, Place, Round, Skip, Study
 from labeling.tables.subsets import model_names
 
 
-def progress(study: Study) -> dict[str, Any]:
+@dataclass(frozen=True)
+class Progress:
+    round: Round
+    is_sample: bool
+    n_texts: int
+    n_people: int
+    n_working: int  # with a text open
+    n_unresolved: int  # place names
+    models: list[str]
+    skips: list[tuple[Skip.Reason, int]]
+
+
+def progress(study: Study) -> Progress:
     round = study.round
     is_sample = round.draws.exists()
-    return {
-        "round": round,
-        "is_sample": is_sample,
-        "n_texts": round.slots.count() if is_sample else round.n_texts,
-        "n_people": study.members.filter(simulated=False, status=Member.Status.ACTIVE).count(),
-        "n_working": round.holds.filter(expires_at__gt=timezone.now()).count(),
-        "n_unresolved": study.places.filter(status=Place.Status.UNRESOLVED, country="").count(),
-        "models": model_names(study),
-        "skips": [
-            (Skip.Reason(reason), count)
-            for reason, count in round.skips.values_list("reason").annotate(Count("pk")).order_by("reason")
-        ],
-    }
+    skips = round.skips.values_list("reason").annotate(Count("pk")).order_by("reason")
+    return Progress(
+        round=round,
+        is_sample=is_sample,
+        n_texts=round.slots.count() if is_sample else round.n_texts,
+        n_people=study.members.filter(simulated=False, status=Member.Status.ACTIVE).count(),
+        n_working=round.holds.filter(expires_at__gt=timezone.now()).count(),
+        n_unresolved=study.places.filter(status=Place.Status.UNRESOLVED, country="").count(),
+        models=model_names(study),
+        skips=[(Skip.Reason(reason), count) for reason, count in skips],
+    )

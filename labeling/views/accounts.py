@@ -15,6 +15,7 @@ from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
 from labeling.access import UserRequest, public, signed_in
+from labeling.models import Member
 from labeling.studies import accounts
 from labeling.views.forms import errors_to, posted
 
@@ -54,26 +55,26 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     """Opening the link uses nothing up, since mail and chat programs open links by themselves."""
     found = accounts.find_invitation(secret)
     member, existing = found.member, accounts.account_to_reset(found)
-    suggested = existing.username if existing else slugify(member.name, allow_unicode=True) if member else ""
-    joining = request.user if isinstance(request.user, User) and "join" in request.POST else None
-    form = SignUpForm(**posted(request), initial={"username": suggested})
+    suggested = slugify(member.name, allow_unicode=True) if member else ""
+    if isinstance(request.user, User) and "join" in request.POST:
+        accounts.accept(found, request.user)
+        return _welcome(member)
+    form = SignUpForm(**posted(request), initial={"username": existing.username if existing else suggested})
     form.fields["username"].disabled = existing is not None
-    if joining:
-        accounts.accept(found, joining)
-    elif form.is_valid():
+    if form.is_valid():
         user = existing or User(username=form.cleaned_data["username"])
         user.set_password(form.cleaned_data["password"])
         with errors_to(form):
             accounts.accept(found, user)
             login(request, user, BACKEND)
-            joining = user
-    if joining:
-        return (
-            redirect("home")
-            if member is None
-            else redirect("rate" if member.role == "rater" else "study", member.study.slug)
-        )
+            return _welcome(member)
     return render(request, "labeling/invitation.html", {"form": form, "invited": member, "existing": existing})
+
+
+def _welcome(member: Member | None) -> HttpResponse:
+    if member is None:
+        return redirect("home")
+    return redirect("rate" if member.role == Member.Role.RATER else "study", member.study.slug)
 
 
 @signed_in

@@ -3,16 +3,17 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.db.models import Count, F, Max, Sum
+from django.db.models import Max
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.crowd.roster import RosterEntry, everyone
 from labeling.db import writing
 from labeling.errors import UserError
-from labeling.models import Cursor, Invitation, Member, Skip, Study
+from labeling.models import Invitation, Member, Study
 from labeling.studies import accounts
 from labeling.views.forms import errors_to, posted
 
@@ -61,19 +62,10 @@ def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list[Member]) -> HttpResponse:
     site = settings.TRIGPOINT_URL or request.build_absolute_uri("/").rstrip("/")
     links = [(member, site + accounts.invite(member, request.user)) for member in to_invite]
-    rated = dict(Cursor.objects.filter(round__study=study).values_list("member").annotate(Sum("n_ratings")))
-    skipped = dict(Skip.objects.filter(round__study=study).values_list("member").annotate(Count("pk")))
     open_links = Invitation.objects.filter(member__study=study, expires_at__gt=timezone.now())
     invited = dict(open_links.values_list("member").annotate(Max("expires_at")))
-    rows = [
-        {
-            "member": member,
-            "rated": rated.get(member.pk, 0),
-            "skipped": skipped.get(member.pk, 0),
-            "until": invited.get(member.pk),
-        }
-        for member in study.members.order_by("simulated", F("participant__quota").asc(nulls_first=True), "name")
-    ]
+    entries = sorted(everyone(study), key=_invited_first)
+    rows = [(entry, invited.get(entry.member.pk)) for entry in entries]
     context = {
         "form": form,
         "links": links,
@@ -84,3 +76,8 @@ def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list
     return render(
         request, "labeling/people.html", context | {"is_local": "//127.0.0.1" in site or "//localhost" in site}
     )
+
+
+def _invited_first(entry: RosterEntry) -> tuple[bool, bool]:
+    came_by_link = entry.participant is not None and entry.participant.quota is not None
+    return entry.member.simulated, came_by_link

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -30,6 +31,25 @@ SHOW = {
     "chosen": ("Chosen by an admin", Q(status=Place.Status.CHOSEN)),
     "all": ("All names", Q()),
 }
+
+
+@dataclass(frozen=True)
+class Option:
+    """A button that settles a place."""
+
+    value: str
+    label: str
+    about: str
+    country: geo.Country
+
+
+@dataclass(frozen=True)
+class PlaceLine:
+    place: Place
+    written: str
+    meaning: str
+    n_texts: int
+    options: list[Option]
 
 
 class GroupingForm(forms.Form):
@@ -63,19 +83,19 @@ def place(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     if request.method == "POST":
         places.settle(found, user=request.user, **_choice(request, found))
         meaning = found if found.country else "no place"
-        messages.success(request, f"“{row['written']}” now stands for {meaning}, in {counted(row['n_texts'], 'text')}.")
+        messages.success(request, f"“{row.written}” now stands for {meaning}, in {counted(row.n_texts, 'text')}.")
         back = request.GET.copy()
         back.pop("search", None)
         return redirect(f"{reverse('places', args=[study.slug])}?{back.urlencode()}".rstrip("?"))
     search = request.GET.get("search", "").strip()[: places.MAX_LENGTH]
-    offered = geo.suggest(search) if search else [*places.candidates(found), *geo.suggest(row["written"])]
+    offered = geo.suggest(search) if search else [*places.candidates(found), *geo.suggest(row.written)]
     context = {
         "search": search,
         "options": [_option(candidate) for candidate in dict.fromkeys(offered)],
         "countries": sorted(geo.countries().values(), key=lambda country: geo.fold(country.name)),
         "example": found.texts.order_by("pk").first(),
     }
-    return render(request, "labeling/place.html", row | context)
+    return render(request, "labeling/place.html", vars(row) | context)
 
 
 @study_role(ADMIN)
@@ -106,32 +126,31 @@ def _in_use(study: Study) -> QuerySet[Place]:
     return study.places.filter(Exists(Text.objects.filter(place=OuterRef("pk"))))
 
 
-def _rows(found: Iterable[Place]) -> list[dict[str, Any]]:
+def _rows(found: Iterable[Place]) -> list[PlaceLine]:
     found = list(found)
     counts = dict(Text.objects.filter(place__in=found).values_list("place").annotate(Count("pk")))
     rows = []
     for place in found:
-        city = geo.city_by_id(place.geonames_id) if place.geonames_id else None
-        unresolved = place.status == Place.Status.UNRESOLVED
-        rows.append(
-            {
-                "place": place,
-                "written": places.as_written(place),
-                "meaning": geo.Candidate.of_city(city).label if city else str(place) if place.country else "",
-                "n_texts": counts.get(place.pk, 0),
-                "options": [_option(candidate) for candidate in places.candidates(place)[:3]] if unresolved else [],
-            }
-        )
+        candidates = places.candidates(place)[:3] if place.status == Place.Status.UNRESOLVED else []
+        options = [_option(candidate) for candidate in candidates]
+        rows.append(PlaceLine(place, places.as_written(place), _meaning(place), counts.get(place.pk, 0), options))
     return rows
 
 
-def _option(candidate: geo.Candidate) -> dict[str, Any]:
+def _meaning(place: Place) -> str:
+    if place.geonames_id and (city := geo.city_by_id(place.geonames_id)):
+        return geo.Candidate.of_city(city).label
+    return str(place) if place.country else ""
+
+
+def _option(candidate: geo.Candidate) -> Option:
     if candidate.geonames_id:
         value, about = f"city:{candidate.geonames_id}", f"{candidate.population:,} people"
     else:
         value, about = f"in:{candidate.country}:{candidate.city}", "state or province" if candidate.city else "country"
-    about = "town" if candidate.population == 0 else about
-    return {"value": value, "label": candidate.label, "about": about, "country": geo.countries()[candidate.country]}
+    if candidate.population == 0:
+        about = "town"
+    return Option(value, candidate.label, about, geo.countries()[candidate.country])
 
 
 def _choice(request: StudyRequest, place: Place) -> dict[str, Any]:

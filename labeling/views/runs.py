@@ -7,7 +7,7 @@ from typing import IO, Any, cast
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
-from django.http import HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
@@ -24,6 +24,7 @@ from labeling.llm.settings import write_settings
 from labeling.models import Job, Study
 from labeling.models.runs import Run
 from labeling.runs import batch_api, lifecycle, run_requests
+from labeling.views import downloads
 from labeling.views.forms import errors_to, posted
 from labeling.views.runs_forms import ControlsForm, GenerateForm, LabelForm
 
@@ -72,28 +73,32 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
 @study_role(ADMIN)
 def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBase:
     run, servers = get_object_or_404(study.runs, number=number), connections.connections()
-    counts, usable = run_requests.outcomes(run), run_requests.usable(run)
-    total, answered = study.texts.count() if run.labels else run.size, sum(counts.values())
-    failed = sum(count for outcome, count in counts.items() if outcome not in usable)
-    in_study = run.replies.filter(outcome__in=usable, delivered=True).count()
-    held = answered - failed - in_study
-    only_failures = failed > 0 and answered >= total and not held
-    last = (run.job and run.job.params["controls"]) or {}
-    # A limit that has been reached would make the next start send nothing.
-    initial = last | {"retry_failed": only_failures} | ({} if (last.get("limit") or 0) > answered else {"limit": None})
-    form = ControlsForm(servers, labels=run.labels, has_failures=failed > 0, initial=initial, **posted(request))
+    counts = run_requests.outcomes(run)
+    progress = run_requests.progress_of(run, counts)
+    initial = _last_controls(run, progress)
+    form = ControlsForm(
+        servers, labels=run.labels, has_failures=progress.failed > 0, initial=initial, **posted(request)
+    )
     if form.is_valid():
         with errors_to(form):
             return _act(request, run, form)
     running = bool(run.job and (run.job.state == Job.State.RUNNING or leases.is_being_worked_on(run.job)))
-    context: dict[str, Any] = {"run": run, "job": run.job, "running": running, "form": form, "servers": servers}
-    context |= {"total": total, "answered": answered, "failed": failed, "in_study": in_study, "held": held}
-    context |= {"tokens": run.tokens_in + run.tokens_out, "settings": write_settings(run.settings)}
+    context = {
+        "run": run,
+        "job": run.job,
+        "running": running,
+        "form": form,
+        "servers": servers,
+        "progress": progress,
+        "tokens": run.tokens_in + run.tokens_out,
+        "settings": write_settings(run.settings),
+        "trial_size": lifecycle.TRIAL_SIZE,
+        **_replies(request, run, counts),
+    }
     if not running:
         numbers = run_requests.to_send(run)
-        example = [turn for _, body in run_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
-        context |= {"estimate": run_requests.estimate(run, numbers), "example": example}
-    context |= {"only_failures": only_failures, "trial_size": lifecycle.TRIAL_SIZE} | _replies(request, run, counts)
+        context["estimate"] = run_requests.estimate(run, numbers)
+        context["example"] = [turn for _, body in run_requests.bodies(run, numbers[:1]) for turn in body["messages"]]
     return render(request, "labeling/run.html", context)
 
 
@@ -128,6 +133,14 @@ def download(request: StudyRequest, study: Study, number: int, what: str) -> Htt
     audit.record(study, request.user, f"Exported the {what} of run {run.number}")
     table = replies_table([run], run_requests.failures if what == "failures" else lambda run: run.replies.all())
     return _attachment(table.write("csv", excel=True), run, f"{what}.csv", "text/csv; charset=utf-8")
+
+
+def _last_controls(run: Run, progress: run_requests.RunProgress) -> dict[str, Any]:
+    last = dict(run.job.params["controls"] or {}) if run.job else {}
+    # A limit that has been reached would make the next start send nothing.
+    if (last.get("limit") or 0) <= progress.answered:
+        last["limit"] = None
+    return last | {"retry_failed": progress.only_failures}
 
 
 def _act(request: StudyRequest, run: Run, form: ControlsForm) -> HttpResponseBase:
@@ -169,6 +182,5 @@ def _zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
     yield sink.drain()
 
 
-def _attachment(pieces: Iterable[bytes], run: Run, name: str, content_type: str) -> StreamingHttpResponse:
-    headers = {"Content-Disposition": f'attachment; filename="{run.study.slug}-run{run.number}-{name}"'}
-    return StreamingHttpResponse(pieces, content_type=content_type, headers=headers)
+def _attachment(pieces: Iterable[bytes], run: Run, name: str, content_type: str) -> HttpResponseBase:
+    return downloads.download(pieces, f"{run.study.slug}-run{run.number}-{name}", content_type)

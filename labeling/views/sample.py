@@ -24,8 +24,8 @@ class SampleForm(forms.Form):
 
 @study_role(ADMIN)
 def sample(request: StudyRequest, study: Study) -> HttpResponse:
-    context = progress(study)
-    draws = list(context["round"].draws.order_by("-pk"))
+    so_far = progress(study)
+    draws = list(so_far.round.draws.order_by("-pk"))
     form = SampleForm(**posted(request), initial={"by": draws[0].by} if draws else None)
     form.fields["by"].choices = [(name, name) for name in text_columns(study) if name not in ("id", "text", "place")]  # type: ignore[attr-defined]
     if form.is_valid():
@@ -33,5 +33,5 @@ def sample(request: StudyRequest, study: Study) -> HttpResponse:
             sampling.draw_sample(study, user=request.user, **form.cleaned_data)
             messages.success(request, f"Raters now get only the {form.cleaned_data['size']:,} texts of the sample.")
             return redirect("sample", study.slug)
-    context |= {"form": form, "draws": draws, "warning": sampling.warning(draws[0]) if draws else ""}
+    context = vars(so_far) | {"form": form, "draws": draws, "warning": sampling.warning(draws[0]) if draws else ""}
     return render(request, "labeling/sample.html", context)

@@ -94,7 +94,7 @@ def _free_slug(name: str) -> str:
 @study_role(RESEARCHER)
 def overview(request: StudyRequest, study: Study) -> HttpResponse:
     running = study.jobs.filter(state=Job.State.RUNNING, routine=False).order_by("pk")
-    return render(request, "labeling/overview.html", progress(study) | {"running": running})
+    return render(request, "labeling/overview.html", vars(progress(study)) | {"running": running})
 
 
 @study_role(ADMIN)

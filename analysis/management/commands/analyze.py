@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +20,11 @@ class Command(ReportCommand):
     help = "Write a report from files alone, storing nothing."
 
     def add_arguments(self, parser: CommandParser) -> None:
-        add, files = parser.add_argument, {"metavar": "FILE", "nargs": "+", "action": "extend", "type": Path}
-        add("--texts", required=True, **files)  # type: ignore[arg-type]
-        add("--labels", help="people's ratings", **files)  # type: ignore[arg-type]
-        add("--model-labels", help="one model's labels; --model names it", **files)  # type: ignore[arg-type]
+        add = parser.add_argument
+        add_files = partial(add, metavar="FILE", nargs="+", action="extend", type=Path)
+        add_files("--texts", required=True)
+        add_files("--labels", help="people's ratings")
+        add_files("--model-labels", help="one model's labels; --model names it")
         add("--codebook", metavar="FILE|NAME", default=DEFAULT, help="(default: themes and emotions)")
         add("--raters", type=int, default=3, help="the ratings that finish a text (default: 3)")
         add("--random-sample", action="store_true", help="the rated texts were drawn at random")

@@ -34,7 +34,8 @@ class Command(ProductCommand):
             raise UserError("--processes must be at least 1.")
         address = _free_address(host, port)
         everywhere = ipaddress.ip_address(address).is_unspecified
-        local = ("::1" if ":" in address else "127.0.0.1") if everywhere else address
+        loopback = "::1" if ":" in address else "127.0.0.1"
+        local = loopback if everywhere else address
         name = socket.gethostname() if everywhere else host
         name = f"[{name}]" if ":" in name else name
         os.environ["TRIGPOINT_HOSTS"] = " ".join([*settings.ALLOWED_HOSTS, name])

@@ -52,7 +52,8 @@ def test_latex_is_escaped():
 
 
 def test_rounding_keeps_a_p_value_on_its_side_of_the_line():
-    assert [p_value(p) for p in (0.0004, 0.0497, 0.0503, 1, math.nan)] == [
+    written = [p_value(p) for p in (0.0004, 0.0497, 0.0503, 1, math.nan)]
+    assert written == [
         "< 0.001",
         "< 0.050",
         "0.050",
