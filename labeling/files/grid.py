@@ -57,6 +57,17 @@ def grid_table(
     return table
 
 
+def number_text(number: float) -> str:
+    """A spreadsheet's number as it was typed. Past 15 digits it has been rounded, which the exponent gives away."""
+    if not number.is_integer():
+        return repr(number)
+    return str(int(number)) if abs(number) < 1e15 else f"{number:.16E}"
+
+
+def merged_cells_fault(which: str) -> str:
+    return f"the cells {which} are merged. Unmerge them, and give each row its own value."
+
+
 def _is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
 

@@ -1,141 +1,103 @@
-"""Write a workbook as a stream.
+"""Write a table as a workbook, with XlsxWriter in constant memory.
 
-The XML is written here because spreadsheet libraries round floats to 16 digits, cut long texts, and need the whole
-header before the first row. A text too long for a cell goes on in extra columns, and a table too long for a sheet goes
-on in extra sheets. Both are named "NAME (continued N)", and the reader joins them again.
+A text too long for a cell goes on in extra columns, and a table too long for a sheet goes on in extra sheets. Both are
+named "NAME (continued N)", and the reader joins them again.
 """
 
+import pickle
 import re
 import tempfile
-import zipfile
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
-from typing import IO
+from pathlib import Path
+from typing import IO, TYPE_CHECKING
 
-from labeling.files.sink import Sink
+if TYPE_CHECKING:
+    from xlsxwriter.worksheet import Worksheet
 
-CONTINUED = re.compile(r"(.*) \(continued [0-9]+\)", re.DOTALL)
+CONTINUED = re.compile(r"(?P<start>.*) \(continued [0-9]+\)", re.DOTALL)
 SHEET_ROWS = 1_048_576
-_SHEET_BYTES = 1_900_000_000  # A larger part needs ZIP64, which Excel reads unreliably.
+_SHEET_BYTES = 1_500_000_000  # A sheet of 2 GB needs ZIP64, which Excel reads unreliably.
+_MARKUP_BYTES = 60  # around each cell
 _CELL_UNITS = 32_767  # Excel counts UTF-16 units.
-
-_XML = '<?xml version="1.0" encoding="UTF-8" standalone="yes"?>\n'
-_SCHEMAS = "http://schemas.openxmlformats.org"
-_MAIN = f'xmlns="{_SCHEMAS}/spreadsheetml/2006/main"'
-_RELATION = f"{_SCHEMAS}/officeDocument/2006/relationships"
-_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml"
-_FROZEN_HEADER = (
-    '<sheetViews><sheetView workbookViewId="0">'
-    '<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>'
-)
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32)])
-_LOOKS_ESCAPED = re.compile("_(?=x[0-9A-Fa-f]{4})")
+_EXACT_BELOW = 10**15  # Excel keeps 15 digits.
+_PIECE_BYTES = 1 << 20
 
 
 def write_xlsx(columns: Sequence[str], rows: Iterator[list[object]]) -> Iterator[bytes]:
-    sink = Sink()
-    sheets = 0
-    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as book:
-        upcoming: list[list[object]] = []
-        while upcoming or not sheets:
-            sheets += 1
-            with tempfile.TemporaryFile() as body, book.open(f"xl/worksheets/sheet{sheets}.xml", "w") as part:
-                header = _spool(columns, chain(upcoming, rows), body)
-                part.write(f"{_XML}<worksheet {_MAIN}>{_FROZEN_HEADER}<sheetData>".encode() + _row(1, header))
-                body.seek(0)
-                while piece := body.read(1 << 20):
-                    part.write(piece)
-                    yield sink.drain()
-                part.write(b"</sheetData></worksheet>")
-            upcoming = list(islice(rows, 1))
-        for name, xml in _index(sheets).items():
-            book.writestr(name, _XML + xml)
-    yield sink.drain()
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
+    with tempfile.TemporaryDirectory(prefix="trigpoint-") as folder:
+        path = Path(folder, "table.xlsx")
+        try:
+            with Workbook(path, {"constant_memory": True, "tmpdir": folder, "use_zip64": True}) as book:
+                _fill_sheet(book.add_worksheet("Table"), columns, rows)
+                while (next_row := next(rows, None)) is not None:
+                    sheet = book.add_worksheet(f"Table (continued {len(book.worksheets())})")
+                    _fill_sheet(sheet, columns, chain([next_row], rows))
+        except FileCreateError as error:
+            raise error.args[0] from None  # The OSError inside, by which callers know a full disk.
+        with path.open("rb") as file:
+            while piece := file.read(_PIECE_BYTES):
+                yield piece
 
 
-def _spool(columns: Sequence[str], rows: Iterator[list[object]], body: IO[bytes]) -> list[str]:
-    """Write one sheet's rows, and return the header that they turned out to need."""
-    extra: dict[tuple[int, int], int] = {}
-    size = 0
-    for number, row in enumerate(islice(rows, SHEET_ROWS - 1), start=2):
-        for index in range(len(columns)):
-            cell = row[index]
-            if type(cell) is str and len(cell) > _CELL_UNITS // 2:
-                row[index], *rest = _split(cell)
-                for count, part in enumerate(rest, start=1):
-                    position = extra.setdefault((index, count), len(columns) + len(extra))
-                    row += [None] * (position + 1 - len(row))
-                    row[position] = part
-        size += body.write(_row(number, row))
+def _fill_sheet(sheet: "Worksheet", columns: Sequence[str], rows: Iterator[list[object]]) -> None:
+    """Take as many rows as fit. They wait on disk, since the header comes first but depends on the longest texts."""
+    header = list(columns)
+    with tempfile.TemporaryFile() as waiting:
+        count = _set_aside(_split_long_texts(rows, header), waiting)
+        waiting.seek(0)
+        sheet.freeze_panes(1, 0)
+        _write_row(sheet, 0, header)
+        for number in range(1, count + 1):
+            _write_row(sheet, number, pickle.load(waiting))
+
+
+def _set_aside(rows: Iterable[list[object]], waiting: IO[bytes]) -> int:
+    count = size = 0
+    for row in islice(rows, SHEET_ROWS - 1):
+        count += 1
+        size += waiting.write(pickle.dumps(row)) + _MARKUP_BYTES * len(row)
         if size > _SHEET_BYTES:
             break
-    return [*columns, *(f"{columns[index]} (continued {count})" for index, count in extra)]
+    return count
+
+
+def _split_long_texts(rows: Iterable[list[object]], header: list[str]) -> Iterator[list[object]]:
+    """Move what does not fit a cell to further columns, whose names are added to `header`."""
+    extra_columns: dict[tuple[int, int], int] = {}  # (the text's column, which part of it) -> that part's column
+    for row in rows:
+        for column, cell in enumerate(row.copy()):
+            if not isinstance(cell, str) or len(cell) <= _CELL_UNITS // 2:
+                continue
+            row[column], *rest = _split(cell)
+            for number, part in enumerate(rest, start=1):
+                if (column, number) not in extra_columns:
+                    extra_columns[column, number] = len(header)
+                    header.append(f"{header[column]} (continued {number})")
+                row += [None] * (len(header) - len(row))
+                row[extra_columns[column, number]] = part
+        yield row
 
 
 def _split(text: str) -> list[str]:
     units = len(text.encode("utf-16-le")) // 2
     if units <= _CELL_UNITS:
         return [text]
-    step = _CELL_UNITS if units == len(text) else _CELL_UNITS // 2
+    step = _CELL_UNITS if units == len(text) else _CELL_UNITS // 2  # An emoji takes two units.
     return [text[start : start + step] for start in range(0, len(text), step)]
 
 
-def _row(number: int, row: Sequence[object]) -> bytes:
-    cells = []
-    for index, cell in enumerate(row):
+def _write_row(sheet: "Worksheet", number: int, row: Sequence[object]) -> None:
+    """Each cell is written by its type, since `sheet.write` would make formulas and links of texts."""
+    for column, cell in enumerate(row):
         if cell is None or cell == "":
             continue
-        start = f'<c r="{_letters(index)}{number}"'
         if isinstance(cell, bool):
-            cells.append(f'{start} t="b"><v>{cell:d}</v></c>')
-        elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < 10**15):  # Excel keeps 15 digits.
-            cells.append(f"{start}><v>{cell!r}</v></c>")
+            sheet.write_boolean(number, column, cell)
+        elif isinstance(cell, float) or (isinstance(cell, int) and abs(cell) < _EXACT_BELOW):
+            sheet.write_number(number, column, cell)
         else:
-            cells.append(f'{start} t="inlineStr"><is><t xml:space="preserve">{_escape(str(cell))}</t></is></c>')
-    xml = f'<row r="{number}">{"".join(cells)}</row>'
-    data = xml.encode()
-    if len(data.translate(None, _CONTROLS)) < len(data) or "\ufffe" in xml or "\uffff" in xml:
-        return _NOT_XML.sub(lambda found: f"_x{ord(found[0]):04X}_", xml).encode()
-    return data
-
-
-def _escape(text: str) -> str:
-    if "_" in text:
-        text = _LOOKS_ESCAPED.sub("_x005F_", text)
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;").replace("\r", "&#13;")
-
-
-@cache
-def _letters(index: int) -> str:
-    return (_letters(index // 26 - 1) if index >= 26 else "") + chr(65 + index % 26)
-
-
-def _index(sheets: int) -> dict[str, str]:
-    """The small parts that tell a spreadsheet where the sheets are."""
-    numbers = range(1, sheets + 1)
-    names = ["Table", *(f"Table (continued {n})" for n in range(1, sheets))]
-    relations = f'<Relationships xmlns="{_SCHEMAS}/package/2006/relationships">{{}}</Relationships>'
-    return {
-        "[Content_Types].xml": f'<Types xmlns="{_SCHEMAS}/package/2006/content-types">'
-        '<Default Extension="rels" ContentType="application/vnd.openxmlformats-package.relationships+xml"/>'
-        '<Default Extension="xml" ContentType="application/xml"/>'
-        f'<Override PartName="/xl/workbook.xml" ContentType="{_TYPE}.sheet.main+xml"/>'
-        + "".join(
-            f'<Override PartName="/xl/worksheets/sheet{n}.xml" ContentType="{_TYPE}.worksheet+xml"/>' for n in numbers
-        )
-        + "</Types>",
-        "_rels/.rels": relations.format(
-            f'<Relationship Id="rId1" Type="{_RELATION}/officeDocument" Target="xl/workbook.xml"/>'
-        ),
-        "xl/workbook.xml": f'<workbook {_MAIN} xmlns:r="{_RELATION}"><bookViews><workbookView/></bookViews><sheets>'
-        + "".join(f'<sheet name="{names[n - 1]}" sheetId="{n}" r:id="rId{n}"/>' for n in numbers)
-        + "</sheets></workbook>",
-        "xl/_rels/workbook.xml.rels": relations.format(
-            "".join(
-                f'<Relationship Id="rId{n}" Type="{_RELATION}/worksheet" Target="worksheets/sheet{n}.xml"/>'
-                for n in numbers
-            )
-        ),
-    }
+            sheet.write_string(number, column, str(cell))

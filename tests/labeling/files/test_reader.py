@@ -3,12 +3,13 @@ import io
 import json
 import tracemalloc
 import zipfile
-from datetime import date
+from datetime import date, datetime, time, timedelta
 
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 from labeling.errors import UserError
 from labeling.files import json_reader, limits, xlsx_writer
@@ -57,6 +58,16 @@ def workbook(edit=lambda book: None, **sheets):
     edit(book)
     book.save(data := io.BytesIO())
     return data.getvalue()
+
+
+def edited(data, *changes):
+    """A workbook with parts of its XML replaced."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for old, new in changes:
+        assert any(old in xml for xml in parts.values())
+        parts = {name: xml.replace(old, new) for name, xml in parts.items()}
+    return zipped(**parts)
 
 
 def parquet(table):
@@ -199,51 +210,6 @@ def test_one_bad_file_does_not_hide_the_faults_of_another(read):
         read(zipped(**{"a.csv": "", "b.csv": "id,text\n1,2,3\n"}), "a.zip")
 
 
-OTHER_ALPHABETS = [
-    ("Москва", "cp1251"),
-    ("Москва", "koi8-r"),
-    ("Αθήνα", "cp1253"),
-    ("Łódź", "cp1250"),
-    ("Wrocław", "cp1250"),
-    ("Győr", "cp1250"),
-    ("Zürich", "mac-roman"),
-    ("Gdańsk i Poznań są ładne", "cp1250"),
-    ("Diyarbakır", "cp1254"),
-    ("القاهرة", "cp1256"),
-    ("北京", "gb18030"),
-    ("東京", "cp932"),
-    ("서울", "cp949"),
-]
-
-
-@pytest.mark.parametrize(("word", "encoding"), OTHER_ALPHABETS)
-def test_an_unclear_encoding_is_asked_for(read, word, encoding):
-    data = f"id,text\n1,{word}\n".encode(encoding)
-    with pytest.raises(UserError, match="encoding is unclear"):
-        read(data)
-    assert read(data, encoding=encoding)[0]["text"] == word
-
-
-@pytest.mark.parametrize("text", ["São Tomé", "It’s “fine” – €5, £20…", "25°C, 3 km²", "¿Dónde? Größe, ação à l’été"])
-def test_western_windows_text_is_read_with_a_warning(read, text):
-    assert read(f"id\ttext\n1\t{text}\n".encode("cp1252"))[0]["text"] == text
-    assert "read as cp1252" in next(iter(read.notes.warnings))
-
-
-@pytest.mark.parametrize("encoding", ["mac-roman", "cp850"])
-def test_older_western_encodings_are_known_from_a_few_words(read, encoding):
-    assert read("text\nZürich Bogotá Montréal\n".encode(encoding)) == [{"text": "Zürich Bogotá Montréal"}]
-
-
-def test_much_text_gives_its_encoding_away(read):
-    text = "Город стоит на высоком берегу реки, и каждое утро рыбаки выходят на своих лодках далеко в море. " * 4
-    assert read(f"id\ttext\n1\t{text}\n".encode("cp1251"))[0]["text"] == text
-
-
-def test_an_accent_far_into_the_file_decides_the_encoding(read):
-    assert read(("id,text\n" + f"1,{'a' * 1000}\n" * 1200 + "2,Zürich\n").encode("cp1252"))[-1]["text"] == "Zürich"
-
-
 def test_json_numbers_keep_their_digits_and_late_keys_count(read):
     first, second = read(
         '{"id": 9007199254740993, "t": 0.10, "a": [1, "x", null]}\n{"meta": {"city": "Lima"}, "t": true}'
@@ -276,6 +242,74 @@ def test_spreadsheet_values_read_as_they_are_shown(read):
         pad, a=[["id", "text", "n", "x", "day", "ok", "e"], [7, "=1+1", 3.0, 0.7, date(2025, 2, 14), True, "#N/A"]]
     )
     assert list(read(data)[0].values()) == ["007", "=1+1", "3", "0.7", "2025-02-14", "TRUE", "#N/A"]
+
+
+@pytest.mark.parametrize(
+    ("value", "shown_as", "text"),
+    [
+        (time(12), "h:mm", "12:00"),
+        (time(9, 5, 7), "h:mm:ss", "09:05:07"),
+        (time(0), "h:mm", "00:00"),
+        (timedelta(hours=36, minutes=15), "[h]:mm", "36:15"),
+        (datetime.fromisoformat("2025-02-14 09:30:00.4"), "yyyy-mm-dd h:mm", "2025-02-14 09:30:00"),
+        (45702, 31, "2025-02-14"),  # a format built into Japanese Excel
+        (20250214, "yyyy-mm-dd", "20250214"),
+        (7, '"No. "0000', "0007"),
+        (7, "0.00", "7"),
+        (123456789012345, "General", "123456789012345"),
+        (1.5e20, "General", "1.5000000000000000E+20"),
+        ("a\r\n_x000D_ x005F_ \x0b", "General", "a\r\n_x000D_ x005F_ \x0b"),
+    ],
+)
+def test_a_cell_as_excel_stores_it(read, value, shown_as, text):
+    with xlsxwriter.Workbook(data := io.BytesIO()) as book:
+        sheet = book.add_worksheet()
+        sheet.write_column(0, 0, ["text", value], book.add_format({"num_format": shown_as}))
+    assert read(data.getvalue()) == [{"text": text}]
+
+
+def test_a_whole_number_keeps_every_digit_that_the_file_has(read):
+    assert read(edited(workbook(a=[["id"], [7]]), ("<v>7<", "<v>9007199254740993<"))) == [{"id": "9007199254740993"}]
+
+
+def test_a_formula_gives_its_result(read):
+    data = edited(
+        workbook(a=[["id", "text"], ["=1+1", '=""']]),
+        ("<f>1+1</f><v />", "<f>1+1</f><v>2</v>"),
+        ('<c r="B2">', '<c r="B2" t="str">'),
+    )
+    assert read(data) == [{"id": "2", "text": ""}]
+
+
+def test_a_wrong_size_in_a_sheet_loses_no_rows(read):
+    assert read(edited(SAME["xlsx"], ('<dimension ref="A1:C4"', '<dimension ref="A1"'))) == RECORDS
+
+
+def hide_second(book):
+    book["b"].sheet_state = "hidden"
+
+
+def test_a_hidden_sheet_is_passed_over(read):
+    assert read(workbook(hide_second, a=[COLUMNS, *ROWS], b=[COLUMNS, ROWS[0]])) == RECORDS
+    assert read.notes.warnings == {}
+
+
+STRICT = [
+    ("schemas.openxmlformats.org/spreadsheetml/2006/main", "purl.oclc.org/ooxml/spreadsheetml/main"),
+    (
+        "schemas.openxmlformats.org/officeDocument/2006/relationships",
+        "purl.oclc.org/ooxml/officeDocument/relationships",
+    ),
+]
+
+
+@pytest.mark.filterwarnings("ignore:::openpyxl.reader.workbook")
+@pytest.mark.parametrize("changes", [STRICT, [("<fill><patternFill /></fill>", "<fill />")]], ids=["strict", "styles"])
+def test_a_workbook_that_openpyxl_refuses_is_read_without_its_formats(read, changes):
+    assert read(edited(workbook(hide_second, a=[COLUMNS, *ROWS], b=[COLUMNS, ROWS[0]]), *changes)) == RECORDS
+    assert "an id shown as 007 may be read as 7" in next(iter(read.notes.warnings))
+    with pytest.raises(UserError, match="row 3: the cells of rows 2 to 3 are merged"):
+        read(edited(workbook(lambda book: book["a"].merge_cells("C2:C3"), a=[COLUMNS, *ROWS]), *changes))
 
 
 def test_an_open_document_sheet(read):

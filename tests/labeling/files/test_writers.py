@@ -1,7 +1,9 @@
 import csv
+import errno
 import io
 import json
 import tracemalloc
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -61,12 +63,44 @@ def test_parquet_refuses_to_round():
         written("parquet", [[0.5]], ["n"])
 
 
-def test_xlsx_is_exact_in_two_other_readers():
+def test_xlsx_keeps_texts_and_16_digits_in_two_other_readers():
     data = written("xlsx")
+    first = ["007", ROWS[0][1], -3, 0.3, True]
+    assert CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0).to_python()[1] == first
+    first[1] = first[1].replace("\r", "_x000D_")  # openpyxl leaves the format's escapes in place.
     sheet = openpyxl.load_workbook(io.BytesIO(data)).active
-    assert [list(row) for row in sheet.values] == [COLUMNS, *ROWS]
+    assert [list(row) for row in sheet.values] == [COLUMNS, first, ROWS[1]]
     assert sheet["B3"].data_type == "s"
-    assert CalamineWorkbook.from_filelike(io.BytesIO(data)).get_sheet_by_index(0).to_python()[1] == ROWS[0]
+
+
+@pytest.mark.parametrize("text", ["=1+1", "{=1+1}", "https://example.org", "mailto:a@b.c", "007", "<r>a</r>", " a "])
+def test_xlsx_keeps_a_text_as_text(text):
+    cell = openpyxl.load_workbook(io.BytesIO(written("xlsx", [[text]], ["text"]))).active["A2"]
+    assert (cell.value, cell.data_type, cell.hyperlink) == (text, "s", None)
+
+
+def test_xlsx_writes_a_number_too_long_for_excel_as_text():
+    sheet = openpyxl.load_workbook(io.BytesIO(written("xlsx", [[10**15 - 1], [10**15]], ["n"]))).active
+    assert list(sheet.values) == [("n",), (999_999_999_999_999,), ("1000000000000000",)]
+
+
+def test_xlsx_continues_a_sheet_that_grows_too_large(monkeypatch):
+    monkeypatch.setattr(xlsx_writer, "_SHEET_BYTES", 1500)
+    book = openpyxl.load_workbook(io.BytesIO(written("xlsx", [["x" * 1000]] * 5, ["text"])))
+    assert [(sheet.title, sheet.max_row) for sheet in book] == [
+        ("Table", 3),
+        ("Table (continued 1)", 3),
+        ("Table (continued 2)", 2),
+    ]
+
+
+def test_xlsx_reports_a_full_disk_as_such(monkeypatch):
+    def fail(*args, **kwargs):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(zipfile.ZipFile, "write", fail)
+    with pytest.raises(OSError, match="No space left"):
+        written("xlsx")
 
 
 def test_xlsx_escapes_control_characters():
