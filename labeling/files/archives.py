@@ -89,7 +89,7 @@ def _kind(path: Path, name: str, allowance: _Allowance) -> str:
             parts = archive.namelist()
         return "xlsx" if "xl/workbook.xml" in parts else "xls or ods" if "content.xml" in parts else "zip"
     if (
-        head.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"7z\xbc", b"Rar!"))
+        head.startswith((b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"{\\rtf", b"7z\xbc", b"Rar!", bytes(4)))
         or head[257:262] == b"ustar"
     ):
         raise UserError(f"{name} is not a table. Use CSV, xlsx, JSON, JSONL or Parquet, or a zip or gzip of those.")

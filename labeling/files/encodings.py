@@ -1,9 +1,11 @@
-"""Work out a text file's encoding, or say why it cannot be known."""
+"""Turn bytes into text: in the encoding that the user named, or else the one that chardet finds."""
 
 import codecs
+import io
 import re
-from collections.abc import Iterator
+from collections import Counter
 from pathlib import Path
+from typing import IO
 
 from labeling.errors import UserError
 from labeling.files.input_table import Notes
@@ -29,131 +31,100 @@ ENCODINGS = {
     "cp950": "Chinese, traditional",
     "cp949": "Korean",
 }
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-    codecs.BOM_UTF8: "utf-8",
-}
-_PIECE = 1 << 20
-_WORD = re.compile(rb"[A-Za-z]{0,20}[\x80-\xff][A-Za-z\x80-\xff]{0,60}")
-_LOWER, _UPPER = "àáâãäåæçèéêëìíîïñòóôõöøùúûüœšžß", "ÀÁÂÃÄÅÆÇÈÉÊËÌÍÎÏÑÒÓÔÕÖØÙÚÛÜŒŠŽ"
-_ACCENTED = _LOWER + _UPPER
-_LETTER = f"A-Za-z{_ACCENTED}"
-_PUNCTUATION = "‘’“”„«»–—…•·´\xa0\xad"
-_SIGNS = "€£¥¢°±×÷½¼¾²³µ©®™§¿¡ºª"
-# What another encoding's bytes look like when they are read as Western ones.
-_NOT_WESTERN = re.compile(
-    "|".join(
-        [
-            f"[^{_LETTER}{_PUNCTUATION}{_SIGNS}]",
-            f"[{_ACCENTED}]{{3}}|[{_SIGNS}]{{2}}",
-            f"[a-z{_LOWER}][{_UPPER}]|[A-Z][{_UPPER}][a-z]",  # a capital inside a word
-            f"[{_LETTER}][{_SIGNS}„][{_LETTER}]|[a-z]{{2}}[£¥¢±÷¼¾§¿¡³„]",  # a sign inside or after a word
-            f"[€£¥¢±×÷½¼¾²³§][{_ACCENTED}]|[£¥¢±÷¼¾²³][a-z]{{3}}",  # or before one
-            f"^[^A-Za-z]*[{_ACCENTED}][^A-Za-z]*[{_ACCENTED}{_SIGNS}][^A-Za-z]*$|^[^A-Za-z]{{4,}}$",  # no plain letter
-            "[šžŠŽ]|ì[a-z]|õ(?!e)|ñ(?![aeiouáéíóú])|œ(?![uid])|[øù][áí]|èn[íý]",  # Central European, misread
-        ]
-    )
-)
+BYTE_ORDER_MARK = "\ufeff"
+_CANDIDATES = [*ENCODINGS, "ascii", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_MENU_NAMES = {"ascii": "utf-8", "big5hkscs": "cp950"}  # where chardet has its own
+_SAMPLE_BYTES = 200_000  # All that chardet reads.
+_LINE_BYTES = 1000
+_PIECE_BYTES = 1 << 20
+_EXAMPLES = 5
+_SAVE_AGAIN = "Correct that line, or save the file again as UTF-8."
+_CHOOSE_AGAIN = "Choose its encoding (--encoding), correct that line, or save the file again as UTF-8."
 
 
-def choose_encoding(path: Path, name: str, chosen: str, notes: Notes) -> str:
-    """A file that marks itself as Unicode, or is valid UTF-8, is read so whatever the user chose for a set of files."""
-    if chosen:
-        try:
-            b"ab".decode(chosen, "ignore")
-        except (LookupError, ValueError):
-            raise UserError(f"There is no encoding {chosen!r}. Usual ones are: {', '.join(ENCODINGS)}.") from None
+def decode(data: bytes, name: str) -> str:
+    """The text of a small file that is read whole. `name` is for the error."""
+    file = io.BytesIO(data)
+    encoding = _detect(_sample(file))
+    _check_every_byte(file, encoding, name, _SAVE_AGAIN)
+    return data.decode(encoding).removeprefix(BYTE_ORDER_MARK)
+
+
+def choose_encoding(path: Path, name: str, named: str, notes: Notes) -> str:
+    """The encoding to read a file of any size in. `named` is the user's choice, or empty."""
     with path.open("rb") as file:
-        head = file.read(4096)
-    marked = next((encoding for mark, encoding in _MARKS.items() if head.startswith(mark)), "")
-    if not marked and head.count(0) > len(head) / 8:
-        even, odd = head[::2].count(0), head[1::2].count(0)
-        if min(even, odd) > max(even, odd) / 4:
-            raise UserError(f"{name} is not a table of text. Save it as CSV, xlsx, JSON, JSONL or Parquet.")
-        marked = "utf-16-le" if odd > even else "utf-16-be"
-    if not marked and not _bad_line(path, "utf-8"):
-        return "utf-8"
-    encoding = marked or chosen or _guess(path, name, notes)
-    if line := _bad_line(path, encoding):
-        raise UserError(
-            f"{name}, line {line}: this is not valid {encoding}, so the file is damaged or mixes encodings. "
-            "Correct that line, or save the file again as UTF-8."
-        )
+        sample = _sample(file)
+        encoding = _codec_name(named) if named else _detect(sample)
+        _check_every_byte(file, encoding, name, _CHOOSE_AGAIN)
+    notes.encodings[encoding] = None
+    if encoding != "utf-8":
+        words = _telling_words(sample.decode(encoding, "ignore"))
+        examples = f": {listed(words)}" if words else ""
+        notes.warn(f"{name} was read as {encoding}{examples}. If that is wrong, choose its encoding.")
     return encoding
 
 
-def _pieces(path: Path) -> Iterator[bytes]:
-    with path.open("rb") as file:
-        while piece := file.read(_PIECE):
-            yield piece
-
-
-def _bad_line(path: Path, encoding: str) -> int:
-    decoder = codecs.getincrementaldecoder(encoding)()
-    done = 0
+def _codec_name(named: str) -> str:
     try:
-        for piece in _pieces(path):
-            decoder.decode(piece)
-            done += 1
+        b"ab".decode(named, "ignore")  # Unlike a look-up, this also refuses codecs that give no text, such as zip.
+    except (LookupError, ValueError):
+        raise UserError(f"There is no encoding {named!r}. Usual ones are: {', '.join(ENCODINGS)}.") from None
+    return codecs.lookup(named).name
+
+
+def _sample(file: IO[bytes]) -> bytes:
+    """The first line, and the lines that are more than plain ASCII, however far in. Empty if there are none."""
+    start = file.read(_SAMPLE_BYTES)
+    if b"\0" in start[:_LINE_BYTES]:  # UTF-16 and UTF-32 cannot be cut into lines as bytes.
+        return start
+    file.seek(0)
+    sample = bytearray(file.readline(_LINE_BYTES))
+    while len(sample) < _SAMPLE_BYTES and (line := file.readline(_LINE_BYTES)):
+        # A long line comes in parts, and in Shift JIS the second half of a character can look like ASCII.
+        may_end_a_character = sample[-1] > 127
+        if may_end_a_character or not line.isascii():
+            sample += line
+    return b"" if sample.isascii() else bytes(sample)
+
+
+def _detect(sample: bytes) -> str:
+    import chardet
+
+    found = chardet.detect(sample, include_encodings=_CANDIDATES, compat_names=False)["encoding"]
+    # chardet names none for what looks binary to it, as text with many control characters does.
+    if found is None or _is_damaged_utf8(sample):
+        return "utf-8"
+    return _MENU_NAMES.get(found, found)
+
+
+def _is_damaged_utf8(sample: bytes) -> bool:
+    """Such a file must be refused at its stray bytes. An older encoding would take them, and garble all the rest."""
+    text = sample.decode("utf-8", "replace")
+    beyond_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    stray = text.count("\N{REPLACEMENT CHARACTER}")
+    return 0 < stray <= beyond_ascii / 2 and "\0" not in text
+
+
+def _check_every_byte(file: IO[bytes], encoding: str, name: str, remedy: str) -> None:
+    file.seek(0)
+    decoder = codecs.getincrementaldecoder(encoding)()
+    line = 1
+    try:
+        while piece := file.read(_PIECE_BYTES):
+            line += decoder.decode(piece).count("\n")
         decoder.decode(b"", final=True)
     except UnicodeError as error:
-        before = sum(piece.count(b"\n") for piece, _ in zip(_pieces(path), range(done), strict=False))
-        return 1 + before + getattr(error, "object", b"")[: getattr(error, "start", 0)].count(b"\n")
-    return 0
+        if isinstance(error, UnicodeDecodeError):
+            line += error.object[: error.start].decode(encoding, "ignore").count("\n")
+        raise UserError(f"{name}, line {line}: this is not valid {encoding}. {remedy}") from None
 
 
-def _guess(path: Path, name: str, notes: Notes) -> str:
-    lines: list[bytes] = []
-    for piece in _pieces(path):
-        lines += [line for line in piece.splitlines() if not line.isascii()]
-        if sum(map(len, lines)) > _PIECE:
-            break
-    sample = b"\n".join(lines)
-    words = list(dict.fromkeys(_WORD.findall(sample)))
-    as_utf8 = [text for word in words if (text := _read(word, "utf-8"))]
-    if len(as_utf8) * 2 >= len(words) or any(re.search("[A-Za-z][À-ÿ’–—]|[À-ÿ][a-z]", text) for text in as_utf8):
-        return "utf-8"
-    western = [encoding for encoding in ("cp1252", "mac-roman", "cp850") if _is_western(words, encoding)]
-    # A word or two may fit a rare encoding by chance.
-    is_clear = western[:1] == ["cp1252"] or (len(western) == 1 and len(re.findall(rb"[a-z]{2,}", b" ".join(words))) > 2)
-    encoding = western[0] if is_clear else _by_language(sample)
-    if not encoding:
-        word = max(words[:20], key=len)
-        readings = {text: other for other in reversed(ENCODINGS) if other != "utf-16" and (text := _read(word, other))}
-        raise UserError(
-            f"{name} is not UTF-8, and its encoding is unclear. Choose the one that reads right (--encoding), "
-            "or save the file as CSV UTF-8: " + "; ".join(f"{e} gives {t!r}" for t, e in reversed(readings.items()))
-        )
-    examples = listed(word.decode(encoding, "ignore") for word in words[:5])
-    notes.warn(f"{name} is not UTF-8. It was read as {encoding}: {examples}. If that is wrong, choose its encoding.")
-    return encoding
+def _telling_words(text: str) -> list[str]:
+    """The words with the rarest characters beyond ASCII. Related encodings agree on the common ones."""
+    words = [word for word in re.split(r'[\s,;|"\0\ufeff]+', text) if not word.isascii()]
+    counts = Counter("".join(words))
 
+    def rarest_count(word: str) -> int:
+        return min(counts[character] for character in word if not character.isascii())
 
-def _read(word: bytes, encoding: str) -> str:
-    try:
-        return word.decode(encoding)
-    except UnicodeError:
-        return ""
-
-
-def _is_western(words: list[bytes], encoding: str) -> bool:
-    """Statistical detectors need much text and often miss a lone `Zürich`, so Western spelling is checked by rule."""
-    texts = [_read(word, encoding) for word in words]
-    return all(texts) and sum(1 for text in texts if _NOT_WESTERN.search(text)) <= len(words) // 10
-
-
-def _by_language(sample: bytes) -> str:
-    """The one encoding that turns a good deal of text into a known language, if there is one."""
-    from charset_normalizer import from_bytes
-
-    if len(re.findall(rb"[\x80-\xff]", sample[:100_000])) < 200:
-        return ""
-    candidates = [codecs.lookup(encoding).name.replace("-", "_") for encoding in ENCODINGS]
-    matches = [match for match in from_bytes(sample, cp_isolation=candidates) if match.chaos < 0.1]
-    matches.sort(key=lambda match: -match.coherence)
-    if not matches or matches[0].coherence < 0.3 or (matches[1:] and matches[0].coherence - matches[1].coherence < 0.1):
-        return ""
-    return matches[0].encoding
+    return sorted(dict.fromkeys(words), key=rarest_count)[:_EXAMPLES]

@@ -51,6 +51,7 @@ class Notes:
     problems: dict[str, None] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
     sheets: dict[str, None] = field(default_factory=dict)
+    encodings: dict[str, None] = field(default_factory=dict)
     _causes: Counter[str] = field(default_factory=Counter)
     _unlisted: int = 0
 

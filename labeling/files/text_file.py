@@ -6,6 +6,7 @@ from pathlib import Path
 
 from labeling.errors import UserError
 from labeling.files import limits
+from labeling.files.encodings import BYTE_ORDER_MARK
 
 
 @dataclass
@@ -13,14 +14,16 @@ class TextFile:
     path: Path
     name: str
     encoding: str
-    _characters: int = 0
+    _characters_read: int = 0
 
     def pieces(self, size: int) -> Iterator[str]:
         """The file's lines, with those longer than `size` in several parts."""
-        self._characters = 0
-        with self.path.open(encoding=self.encoding.replace("utf-8", "utf-8-sig"), newline="") as file:
+        self._characters_read = 0
+        with self.path.open(encoding=self.encoding, newline="") as file:
+            if file.read(1) != BYTE_ORDER_MARK:
+                file.seek(0)
             while piece := file.readline(size):
-                self._characters += len(piece)
+                self._characters_read += len(piece)
                 yield piece
 
     def lines(self) -> Iterator[str]:
@@ -32,4 +35,4 @@ class TextFile:
             yield line
 
     def share_read(self) -> float:
-        return min(1.0, self._characters / self.path.stat().st_size)
+        return min(1.0, self._characters_read / self.path.stat().st_size)

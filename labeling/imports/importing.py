@@ -85,6 +85,11 @@ def check_files(
     return _read(study, list(map(str, paths)), _checked(study, options), None, sample)[0]
 
 
+def encodings_used(job: Job) -> list[str]:
+    """Those of a finished import's text files."""
+    return job.params.get("encodings", [])
+
+
 def fields_of(study: Study, kind: str) -> list[str]:
     """What a column can be mapped to."""
     if kind == Batch.Kind.TEXTS:
@@ -122,7 +127,11 @@ def run_unit(work: Work) -> None:
             batch.delete()
             if options.random_sample:
                 mark_results_stale(study)
-        Job.objects.filter(pk=job.pk).update(message=report.outcome(), problems=list(report.notes.warnings))
+        Job.objects.filter(pk=job.pk).update(
+            message=report.outcome(),
+            problems=list(report.notes.warnings),
+            params=job.params | {"encodings": list(report.notes.encodings)},
+        )
     uploaded_files.forget(map(Path, paths))
 
 

@@ -9,6 +9,7 @@ from typing import Any
 from labeling import geo
 from labeling.bundled import FIXTURES
 from labeling.errors import UserError
+from labeling.files.encodings import decode
 from labeling.llm.replies import storable
 from labeling.llm.settings import check_settings
 
@@ -73,11 +74,7 @@ def read_text(path: Path) -> str:
     """A design or a prompt, as an editor saved it."""
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path.name} is over 1 MB, too large for a design or a prompt.")
-    data = path.read_bytes()
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError:
-        raise UserError(f"{path.name} is not UTF-8. Save it again as UTF-8.") from None
+    return decode(path.read_bytes(), path.name)
 
 
 def parse_design(source: str, name: str = "The design") -> Design:

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from labeling.files.mapping import parse_mapping
-from labeling.imports.importing import ImportOptions, check_files, import_files
+from labeling.imports.importing import ImportOptions, check_files, encodings_used, import_files
 from labeling.imports.summary import ImportSummary
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.studies.managing import find_study
@@ -42,6 +42,8 @@ class ImportCommand(ProductCommand):
         else:
             with progress_bar() as on_progress:
                 job = import_files(study, options["files"], wanted, on_progress=on_progress)
+            if encodings := encodings_used(job):
+                self.tell(f"Encoding: {listed(encodings)}")
             self._warn(job.problems)
             self.stdout.write(job.message)
 

@@ -169,6 +169,21 @@ def test_a_dry_run_shows_what_was_understood_and_stores_nothing(study, file, cap
         call_command("import_texts", "study", *file("id,text\n1,\n"), "--dry-run")
 
 
+@pytest.mark.parametrize(
+    ("encoding", "warning"),
+    [
+        ("utf-8", ""),
+        ("cp1251", "Warning: file.csv was read as cp1251: Москва. If that is wrong, choose its encoding.\n"),
+    ],
+)
+def test_the_command_says_which_encoding_it_used(study, file, capsys, encoding, warning):
+    paths = file("id,text\n1,Москва\n".encode(encoding))
+    call_command("import_texts", "study", *paths, "--dry-run")
+    assert f"file.csv (CSV, commas, {encoding})" in capsys.readouterr().out
+    call_command("import_texts", "study", *paths)
+    assert capsys.readouterr() == ("Added 1 text.\n", f"Encoding: {encoding}\n{warning}")
+
+
 def test_a_preview_of_the_first_rows_says_so(study, file):
     report = check_files(study, file(TEXTS), ImportOptions(), sample=2)
     assert (report.added, report.is_partial) == ({"text": 2}, True)
@@ -209,7 +224,7 @@ def test_a_job_that_died_after_publishing_adds_nothing_more(study, file, monkeyp
 
     start_import(study, file(TEXTS))
     with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(importing.importing_uploads, "forget", die)
+        patch.setattr(importing.uploaded_files, "forget", die)
         run_jobs()
     run_jobs()
     assert list(Job.objects.values_list("state", "message")) == [("done", "Added 3 texts.")]

@@ -37,5 +37,10 @@ def test_after_kill_9_nothing_shows_and_the_file_imports_whole(site):
 def test_the_same_file_twice_at_once_is_stored_once(site):
     processes = [site.start("import_texts", "study", "texts.csv") for _ in range(2)]
     assert [process.wait() for process in processes] == [0, 0]
-    assert sorted(site.log.splitlines()) == ["Added 30,000 texts.", "Added nothing. 30,000 were already in the study."]
+    assert sorted(site.log.splitlines()) == [
+        "Added 30,000 texts.",
+        "Added nothing. 30,000 were already in the study.",
+        "Encoding: utf-8",
+        "Encoding: utf-8",
+    ]
     assert rows_on_disk(site) == COUNT

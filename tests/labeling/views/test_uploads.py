@@ -45,9 +45,12 @@ def test_several_files_are_previewed_imported_and_undone(as_admin, study, kept):
 
 def test_the_admin_corrects_the_encoding_then_the_columns(as_admin, study):
     page = upload(as_admin, "Ответ;Город\nХорошо;Москва\n".encode("cp1251"))
-    assert "encoding is unclear" in page.text
+    assert "texts.csv was read as cp1251: " in page.text
+    page = press(as_admin, page, "update", encoding="utf-8")
+    assert "texts.csv, line 1: this is not valid utf-8. Choose its encoding, correct that line" in page.text
     assert 'name="import"' not in page.text
     page = press(as_admin, page, "update", encoding="cp1251")
+    assert "CSV, semicolons, cp1251" in page.text
     assert "no column named text" in page.text
     assert "--map" not in page.text
     page = press(as_admin, page, "update", **{"map-text": "Ответ", "map-city": "Город"})
