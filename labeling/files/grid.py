@@ -18,43 +18,54 @@ from labeling.wording import counted, quoted
 
 
 def first_rows(raw: Iterable[RawRow]) -> list[NumberedRow]:
-    filled = ((number, cells) for number, cells in raw if isinstance(cells, list) and _is_filled(cells))
+    filled = ((number, cells) for number, cells in raw if isinstance(cells, list) and is_filled(cells))
     return list(islice(filled, HEADER_SEARCH))
 
 
 def grid_table(
-    name: str, raw: Callable[[], Iterator[RawRow]], description: str, known: Collection[str], notes: Notes
+    name: str, raw_rows: Callable[[], Iterator[RawRow]], description: str, known: Collection[str], notes: Notes
 ) -> InputTable:
-    top = first_rows(raw())
-    if not top:
-        unread = next((f", row {number}: {cells}" for number, cells in raw() if isinstance(cells, str)), " is empty.")
-        raise UserError(name + unread)
-    position = find_header(top, known)
-    start, header = top[position]
-    if position:
-        first = next(cell for cell in top[0][1] if cell.strip())
-        notes.warn(f"{name}: passed over {counted(position, 'row')} above the header, from {quoted(first)}.")
+    header_number, header = _header_row(name, raw_rows, known, notes)
     columns = name_columns(name, header)
     width = len(columns)
     names = [tidy(cell) for cell in header]
 
     def rows() -> Iterator[NumberedRow]:
-        for number, cells in raw():
-            if number <= start:
+        for number, cells in raw_rows():
+            if number <= header_number:
                 continue
             if isinstance(cells, str):
                 notes.problem(table.where(number), cells)
-            elif len(cells) > width and _is_filled(cells[width:]):
+            elif len(cells) > width and is_filled(cells[width:]):
                 notes.problem(
                     table.where(number),
                     f"has {len(cells)} cells, but the header names {width}. "
                     "Name every column, and in a CSV file put quotes around a cell that holds the separator.",
                 )
-            elif _is_filled(cells) and not (width > 1 and cells[-1].strip() == names[-1] and _repeats(cells, names)):
-                yield number, cells if len(cells) == width else (cells + [""] * width)[:width]
+            elif is_filled(cells) and not _repeats_header(cells, names):
+                if len(cells) != width:
+                    cells = cells[:width] + [""] * (width - len(cells))
+                yield number, cells
 
     table = InputTable(name, columns, rows, description)
     return table
+
+
+def _header_row(
+    name: str, raw_rows: Callable[[], Iterator[RawRow]], known: Collection[str], notes: Notes
+) -> NumberedRow:
+    top = first_rows(raw_rows())
+    if not top:
+        for number, fault in raw_rows():
+            if isinstance(fault, str):
+                raise UserError(f"{name}, row {number}: {fault}")
+        raise UserError(f"{name} is empty.")
+    rows_above = find_header(top, known)
+    if rows_above:
+        _, title_row = top[0]
+        title = next(cell for cell in title_row if cell.strip())
+        notes.warn(f"{name}: passed over {counted(rows_above, 'row')} above the header, from {quoted(title)}.")
+    return top[rows_above]
 
 
 def number_text(number: float) -> str:
@@ -68,10 +79,12 @@ def merged_cells_fault(which: str) -> str:
     return f"the cells {which} are merged. Unmerge them, and give each row its own value."
 
 
-def _is_filled(cells: list[str]) -> bool:
+def is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
 
 
-def _repeats(cells: list[str], header: list[str]) -> bool:
+def _repeats_header(cells: list[str], header: list[str]) -> bool:
     """Files that were joined end to end have their header again in the middle."""
+    if len(header) == 1 or cells[-1].strip() != header[-1]:  # The last cell rules out most rows cheaply.
+        return False
     return [tidy(cell).strip('"') for cell in cells] == header

@@ -144,6 +144,18 @@ def test_a_foreign_cell_that_looks_guarded_is_left_alone(read):
     assert read("id,text\n1,'=1+1\n") == [{"id": "1", "text": "'=1+1"}]
 
 
+def test_short_rows_are_filled_up_with_one_warning(read):
+    assert read("My study\n\nid,text,city\n1,One\n2,Two\n3,Three,Lima\n") == [
+        {"id": "1", "text": "One", "city": ""},
+        {"id": "2", "text": "Two", "city": ""},
+        {"id": "3", "text": "Three", "city": "Lima"},
+    ]
+    assert list(read.notes.warnings) == [
+        "file.csv, row 4: has fewer cells than the header. Missing cells are read as empty.",
+        "file.csv: passed over 1 row above the header, from 'My study'.",
+    ]
+
+
 def test_a_very_long_cell(read):
     assert read(f"id,text\n1,{'x' * 900_000}\n")[0]["text"] == "x" * 900_000
 
@@ -156,7 +168,6 @@ def test_a_very_long_cell(read):
         ('id,text\n1,"a\nb"\n2,"open\n3,c\n', "row 3: a quoted cell that starts on line 4"),
         ('id,text\n1,"open\n2,"b"\n', "row 2: a quoted cell"),
         ('id\ttext\n1\t"open\nmore\n2\tb\n', "row 2: a quoted cell"),
-        ("id,text,country\n1,broken\nin two,NA\n", "row 3: seems to go on from the row above"),
         ("id,text,text\n1,a,b\n", "more than one column named 'text'"),
         ("id,text\n1,Zürich\n".encode() + "2,São\n".encode("cp1252"), "line 3: this is not valid utf-8"),
         ('{"text": "a"}\n{"text": \n[1]\n', "(?s)line 2: is not valid JSON.*line 3: is not an object"),
