@@ -1,8 +1,9 @@
-"""Write a table as CSV, JSONL, xlsx or Parquet, a piece at a time."""
+"""Write a table as CSV, JSONL, xlsx or Parquet, or files as a zip, a piece at a time."""
 
 import codecs
 import json
 import math
+import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from typing import Any
@@ -48,6 +49,20 @@ def write_table(
     end = "\r\n" if excel else "\n"
     lines = (_csv_line(row) + end for row in chain([columns], rows))
     return chain([codecs.BOM_UTF8] if excel else [], _pieces(lines))
+
+
+def write_zip(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
+    """Yield the bytes of a zip of these files, each given as its name and its pieces."""
+    sink = Sink()
+    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, pieces in files:
+            # A file's size is not known until it ends, and past 2 GB it needs ZIP64.
+            with archive.open(name, "w", force_zip64=True) as member:
+                for piece in pieces:
+                    member.write(piece)
+                    if packed := sink.drain():
+                        yield packed
+    yield sink.drain()
 
 
 def _plain(cell: Any) -> object:

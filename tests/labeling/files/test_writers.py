@@ -1,6 +1,7 @@
 import csv
 import errno
 import io
+import itertools
 import json
 import tracemalloc
 import zipfile
@@ -13,7 +14,7 @@ from python_calamine import CalamineWorkbook
 
 from labeling.errors import UserError
 from labeling.files import xlsx_writer
-from labeling.files.writers import FORMATS, write_table
+from labeling.files.writers import FORMATS, write_table, write_zip
 
 COLUMNS = ["id", "text", "n", "share", "flag"]
 TYPES = {"n": int, "share": float, "flag": bool}
@@ -144,3 +145,14 @@ def test_rows_are_not_held(format):
 def test_an_unknown_format_is_refused_before_any_row_is_read():
     with pytest.raises(UserError, match="csv, jsonl, xlsx, parquet"):
         write_table(COLUMNS, ROWS, "pdf")
+
+
+def test_a_zip_holds_each_file_whole():
+    pieces = list(write_zip([("a.txt", [b"one ", b"", b"two"]), ("folder/empty", [])]))
+    with zipfile.ZipFile(io.BytesIO(b"".join(pieces))) as archive:
+        assert {name: archive.read(name) for name in archive.namelist()} == {"a.txt": b"one two", "folder/empty": b""}
+    assert all(pieces)
+
+
+def test_a_zip_starts_before_its_files_end():
+    assert next(write_zip([("endless", itertools.repeat(b"x"))])).startswith(b"PK")
