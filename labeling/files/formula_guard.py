@@ -17,7 +17,7 @@ def guard(cell: str) -> str:
 
 
 def unguard(cell: str) -> str:
-    return cell[1:] if cell[:1] == "'" and _needs_guard(cell[1:]) else cell
+    return cell[1:] if cell.startswith("'") and _needs_guard(cell[1:]) else cell
 
 
 def is_exported_texts(columns: Sequence[str]) -> bool:

@@ -22,8 +22,9 @@ NumberedRow = tuple[int, list[str]]
 # A reader gives a message in place of the cells of a row that it could not read.
 RawRow = tuple[int, list[str] | str]
 
-HEADER_SEARCH = 40
-_SHOWN, _SHOWN_ALIKE = 1000, 50
+HEADER_SEARCH = 40  # The header is among this many filled rows.
+_MOST_PROBLEMS = 1000
+_MOST_WITH_ONE_CAUSE = 50
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]+[.,]?[0-9]*|[.,][0-9]+)(?:[eE][-+]?[0-9]+)?")
 
@@ -36,8 +37,8 @@ class InputTable:
     columns: list[str]
     rows: Callable[[], Iterator[NumberedRow]]
     description: str
-    unit: str = "row"
-    tool: str = ""
+    unit: str = "row"  # what the numbers of its rows count: row, line or record
+    tool: str = ""  # the program that exported it, if `other_tools` knows it
     share_read: Callable[[], float] = lambda: 0.0
 
     def where(self, number: int) -> str:
@@ -46,7 +47,11 @@ class InputTable:
 
 @dataclass
 class Notes:
-    """Problems stop an import, all together at its end. Warnings are only shown."""
+    """Problems stop an import, all together at its end. Warnings are only shown.
+
+    The dictionaries are sets that keep their order. `sheets` are those that the user could choose from, and
+    `encodings` those that were used.
+    """
 
     problems: dict[str, None] = field(default_factory=dict)
     warnings: dict[str, None] = field(default_factory=dict)
@@ -59,7 +64,7 @@ class Notes:
         line = f"{where}: {cause}" if where else cause
         if line in self.problems:
             return
-        if len(self.problems) < _SHOWN and self._causes[cause] < _SHOWN_ALIKE:
+        if len(self.problems) < _MOST_PROBLEMS and self._causes[cause] < _MOST_WITH_ONE_CAUSE:
             self.problems[line] = None
             self._causes[cause] += 1
         else:
@@ -69,9 +74,13 @@ class Notes:
         self.warnings[warning] = None
 
     def check(self) -> None:
-        if count := len(self.problems) + self._unlisted:
-            more = [f"... and {self._unlisted:,} more."] if self._unlisted else []
-            raise UserError(f"Found {counted(count, 'problem')}, so nothing was stored.", [*self.problems, *more])
+        if not self.problems:
+            return
+        lines = list(self.problems)
+        if self._unlisted:
+            lines.append(f"... and {self._unlisted:,} more.")
+        count = len(self.problems) + self._unlisted
+        raise UserError(f"Found {counted(count, 'problem')}, so nothing was stored.", lines)
 
 
 def tidy(cell: str) -> str:
@@ -95,19 +104,26 @@ def to_number(cell: str) -> float | None:
 
 
 def count_known(cells: Iterable[str], known: Collection[str]) -> int:
-    return len({name for cell in cells if len(cell) < 100 and (name := bare_name(cell)) in known})
+    """How many of the column names in `known` are among the cells."""
+    names = {bare_name(cell) for cell in cells if len(cell) < 100}
+    return len(names.intersection(known))
 
 
 def find_header(rows: Sequence[NumberedRow], known: Collection[str]) -> int:
     """Which of a file's first filled rows names the columns. Those above it are titles."""
-    filled = [sum(1 for cell in cells if cell.strip()) for _, cells in rows]
-    hits = [count_known(cells, known) for _, cells in rows]
-    best = max(range(len(rows)), key=lambda i: (hits[i], filled[i] * 2 > max(filled), -i))
-    # One familiar word may be a cell of data, so the rows above it must also look like titles.
-    set_apart = best == 0 or max(filled[:best]) < filled[best] or rows[best - 1][0] < rows[best][0] - 1
-    if hits[best] > 1 or (hits[best] and set_apart):
+    numbers = [number for number, _ in rows]
+    widths = [sum(1 for cell in cells if cell.strip()) for _, cells in rows]
+    is_wide = [width > max(widths) / 2 for width in widths]
+    familiar = [count_known(cells, known) for _, cells in rows]
+    best = max(range(len(rows)), key=lambda row: (familiar[row], is_wide[row]))
+    if familiar[best] > 1:
         return best
-    return next(i for i, count in enumerate(filled) if count * 2 > max(filled))
+    if familiar[best] == 1:
+        # One familiar word may be a cell of data, so the rows above it must also look like titles.
+        wider_than_those_above = all(width < widths[best] for width in widths[:best])
+        if wider_than_those_above or numbers[best - 1] + 1 < numbers[best]:  # or an empty row sets them apart
+            return best
+    return is_wide.index(True)
 
 
 def name_columns(name: str, header: Sequence[str]) -> list[str]:

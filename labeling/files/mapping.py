@@ -6,7 +6,7 @@ from labeling.errors import UserError
 from labeling.files.input_table import InputTable, bare_name, tidy
 from labeling.wording import listed, quoted
 
-RATERS = "raters"
+RATERS = "raters"  # the field that names a column for each rater, a line each
 
 
 def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
@@ -17,7 +17,8 @@ def parse_mapping(pairs: Iterable[str]) -> dict[str, str]:
         if not equals or not field:
             raise UserError(f"--map takes FIELD=COLUMN, such as text=Response, not {pair!r}.")
         if field == "rater" and ("rater" in mapping or RATERS in mapping):
-            mapping[RATERS] = f"{mapping.pop('rater', None) or mapping[RATERS]}\n{column}"
+            earlier = mapping.pop("rater", None) or mapping[RATERS]
+            mapping[RATERS] = f"{earlier}\n{column}"
         elif mapping.setdefault(field, column) != column:
             raise UserError(f"--map gives {field!r} twice.")
     return mapping
@@ -52,13 +53,18 @@ def recognise(
     Names of equal standing share one string. If the table has two of those, the user must choose.
     """
     found = {field: find_column(table, mapping[field]) for field in names if mapping.get(field)}
-    folded = [bare_name(column) for column in table.columns]
+    bare_columns = [bare_name(column) for column in table.columns]
+
+    def free_columns(rank: str) -> list[int]:
+        usual = {bare_name(name) for name in rank.split()}
+        matches = [position for position, name in enumerate(bare_columns) if name in usual]
+        return [position for position in matches if position not in found.values() and not is_taken(position)]
+
     for field, ranks in names.items():
-        for rank in [] if field in mapping else ranks:
-            usual = {bare_name(name) for name in rank.split()}
-            matches = [
-                p for p, name in enumerate(folded) if name in usual and p not in found.values() and not is_taken(p)
-            ]
+        if field in mapping:
+            continue
+        for rank in ranks:
+            matches = free_columns(rank)
             if len(matches) > 1:
                 raise UserError(
                     f"{table.name}: the {field} could be in any of {listed(table.columns[p] for p in matches)}. "

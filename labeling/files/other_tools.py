@@ -30,22 +30,32 @@ def _label_studio(task: Record, content: Content) -> list[Record]:
     """A record for each rater. The task's own id is left out, since it means nothing outside Label Studio."""
     if content == "texts":
         return [task["data"]]
+    by_model = content == "model labels"
     records = []
-    for form in task.get("predictions" if content == "model labels" else "annotations") or []:
-        if form.get("was_cancelled"):
-            continue
-        rater = form.get("completed_by")
-        if isinstance(rater, dict):
-            rater = rater.get("email") or rater.get("id")
-        answers: dict[str, list[Any]] = {}
-        for result in form.get("result") or []:
-            value = result.get("value") or {}
-            chosen = [*value.get("choices", []), *(path[-1] for path in value.get("taxonomy", []))]
-            chosen += [value[key] for key in ("rating", "number") if key in value]
-            if "from_name" in result:
-                answers.setdefault(result["from_name"], []).extend(chosen)
-        records.append(task["data"] | answers | {"rater": "model" if content == "model labels" else rater or ""})
+    for form in task.get("predictions" if by_model else "annotations") or []:
+        if not form.get("was_cancelled"):
+            rater = "model" if by_model else _label_studio_rater(form)
+            records.append(task["data"] | _label_studio_answers(form) | {"rater": rater})
     return records or [task["data"]]
+
+
+def _label_studio_rater(form: Record) -> Any:
+    rater = form.get("completed_by")
+    if isinstance(rater, dict):
+        rater = rater.get("email") or rater.get("id")
+    return rater or ""
+
+
+def _label_studio_answers(form: Record) -> dict[str, list[Any]]:
+    answers: dict[str, list[Any]] = {}
+    for result in form.get("result") or []:
+        value = result.get("value") or {}
+        chosen = list(value.get("choices", []))
+        chosen += [path[-1] for path in value.get("taxonomy", [])]
+        chosen += [value[key] for key in ("rating", "number") if key in value]
+        if "from_name" in result:
+            answers.setdefault(result["from_name"], []).extend(chosen)
+    return answers
 
 
 def _chat(record: Record) -> Record:

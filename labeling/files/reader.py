@@ -3,6 +3,7 @@
 import gzip
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,7 +13,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from labeling.errors import UserError
-from labeling.files.archives import tables_among, unpack
+from labeling.files.archives import PlainFile, tables_among, unpack
 from labeling.files.csv_reader import read_csv
 from labeling.files.encodings import choose_encoding
 from labeling.files.input_table import InputTable, Notes, NumberedRow, bare_name
@@ -23,8 +24,8 @@ from labeling.files.text_file import TextFile
 from labeling.files.workbooks import join_continued, read_xls_or_ods, read_xlsx
 
 # What libraries raise for a broken file. pyarrow's errors are ValueErrors and OSErrors.
-_DAMAGE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, ParseError, NotImplementedError)
-_DAMAGE_INSIDE = (ValueError, LookupError, OverflowError)
+_BROKEN_PACKING = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
+_BROKEN_CONTENT = (ParseError, ValueError, LookupError, OverflowError)
 
 
 def read_tables(
@@ -43,53 +44,62 @@ def read_tables(
     `content` says what to take from a Label Studio export. `sample` limits the rows of each table.
     A table's `share_read()` runs from 0 to 1 over all the files.
     """
-    folded = {bare_name(name) for name in known} - {""}
-    files = _files(paths, notes)
-    total = sum(path.stat().st_size for path, _ in files) or 1
+    known_names = {bare_name(name) for name in known} - {""}
+
+    def tables_in(file: PlainFile) -> Iterable[InputTable]:
+        if file.kind == "parquet":
+            return read_parquet(file.path, file.name)
+        if file.kind == "xlsx":
+            return read_xlsx(file.path, file.name, sheet, known_names, notes)
+        if file.kind == "xls or ods":
+            return read_xls_or_ods(file.path, file.name, sheet, known_names, notes)
+        text = TextFile(file.path, file.name, choose_encoding(file.path, file.name, encoding, notes))
+        table = read_json(text, content, notes, sample) if is_json(text) else read_csv(text, known_names, notes)
+        return [join_continued(table)]
+
+    given = _named_files(paths, notes)
+    total_bytes = sum(path.stat().st_size for path, _ in given) or 1
     done = 0.0
-    for packed, packed_name in files:
-        with _reporting(packed_name, notes):
-            for path, name, kind, part in unpack(packed, packed_name, notes):
-                share = part * packed.stat().st_size / total
-                with _reporting(name, notes):
-                    if kind == "text":
-                        file = TextFile(path, name, choose_encoding(path, name, encoding, notes))
-                        read = (
-                            read_json(file, content, notes, sample) if is_json(file) else read_csv(file, folded, notes)
+    for path, name in given:
+        with _reporting(name, notes):
+            for file in unpack(path, name, notes):
+                share = file.share * path.stat().st_size / total_bytes
+                with _reporting(file.name, notes):
+                    for table in tables_in(file):
+                        yield replace(
+                            table,
+                            rows=partial(_sampled_rows, table, sample, notes),
+                            share_read=partial(_share_of_all, done, share, table.share_read),
                         )
-                        tables = iter([join_continued(read)])
-                    elif kind == "parquet":
-                        tables = read_parquet(path, name)
-                    else:
-                        tables = (read_xlsx if kind == "xlsx" else read_xls_or_ods)(path, name, sheet, folded, notes)
-                    for table in tables:
-                        overall = partial(_overall, done, share, table.share_read)
-                        yield replace(table, rows=partial(_rows, table, sample, notes), share_read=overall)
                 done += share
 
 
-def _files(paths: Iterable[Path | str], notes: Notes) -> list[tuple[Path, str]]:
-    files = []
-    for path in map(Path, paths):
-        with _reporting(path.name, notes):
-            if path.is_dir():
-                inside = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
-                files += [(path / name, name) for name in tables_among(inside, str(path), notes)]
-            elif path.is_file():
-                files.append((path, path.name))
-            else:
-                raise UserError(f"{path} is not a plain file." if path.exists() else f"There is no file {path}.")
-    files = list({path.resolve(): (path, name) for path, name in files}.values())
-    names = [name for _, name in files]
-    return [(path, str(path) if names.count(name) > 1 else name) for path, name in files]
+def _named_files(paths: Iterable[Path | str], notes: Notes) -> list[tuple[Path, str]]:
+    """Each file once, with the name that messages call it by: its whole path, if another file has the same name."""
+    files: dict[Path, tuple[Path, str]] = {}
+    for given in map(Path, paths):
+        with _reporting(given.name, notes):
+            for path, name in _files_at(given, notes):
+                files[path.resolve()] = (path, name)
+    uses = Counter(name for _, name in files.values())
+    return [(path, str(path) if uses[name] > 1 else name) for path, name in files.values()]
 
 
-def _rows(table: InputTable, sample: int | None, notes: Notes) -> Iterator[NumberedRow]:
+def _files_at(path: Path, notes: Notes) -> list[tuple[Path, str]]:
+    if path.is_file():
+        return [(path, path.name)]
+    if path.is_dir():
+        inside = [file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file()]
+        return [(path / name, name) for name in tables_among(inside, str(path), notes)]
+    raise UserError(f"{path} is not a plain file." if path.exists() else f"There is no file {path}.")
+
+
+def _sampled_rows(table: InputTable, sample: int | None, notes: Notes) -> Iterator[NumberedRow]:
     with _reporting(table.name, notes):
         yield from islice(table.rows(), sample)
 
 
-def _overall(done: float, share: float, share_read: Callable[[], float]) -> float:
+def _share_of_all(done: float, share: float, share_read: Callable[[], float]) -> float:
     return done + share * share_read()
 
 
@@ -100,7 +110,7 @@ def _reporting(name: str, notes: Notes) -> Iterator[None]:
         yield
     except UserError as error:
         notes.problem("", str(error))
-    except (*_DAMAGE, *_DAMAGE_INSIDE) as error:
+    except (*_BROKEN_PACKING, *_BROKEN_CONTENT) as error:
         notes.problem(name, f"is damaged or incomplete ({error}). Save or download it again.")
     except OSError as error:
         notes.problem(name, f"could not be read ({error.strerror or error}).")

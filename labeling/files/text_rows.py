@@ -35,8 +35,8 @@ TEXT_FIELDS = {
     "prompt": ("prompt", "prompt_text instruction"),
     "task": ("task",),
 }
-_LOOKED_UP = ("subregion", "wb_region", "income_group")
-_ROUNDED = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
+_FROM_GAZETTEER = ("subregion", "wb_region", "income_group")
+_ROUNDED_NUMBER = re.compile(r"[0-9][.,][0-9]+E\+[0-9]{2}")
 _SPREADSHEET_ERRORS = ("#NAME?", "#REF!", "#VALUE!")
 
 
@@ -57,15 +57,21 @@ class TextLayout:
     def __init__(self, table: InputTable, fields: Mapping[str, int], keep_others: bool = False) -> None:
         self.fields = fields
         self.exported = is_exported_texts(table.columns)
-        self.extra: dict[str, int] = {}
-        for position, column in enumerate(table.columns if keep_others else []):
-            if position not in fields.values() and not (self.exported and column in _LOOKED_UP):
-                name = column
-                # Exports have columns of these names already.
-                while name.lower() in (*TEXT_FIELDS, *_LOOKED_UP) or (name != column and name in table.columns):
+        self.extra = self._other_columns(table) if keep_others else {}
+        self._name_columns = [fields.get(field) for field in ("city", "country", "place", "region", "model", "task")]
+
+    def _other_columns(self, table: InputTable) -> dict[str, int]:
+        """The positions of the columns that hold no field, by the names that they are kept under."""
+        others = {}
+        for position, column in enumerate(table.columns):
+            if position in self.fields.values() or (self.exported and column in _FROM_GAZETTEER):
+                continue
+            name = column
+            if name.lower() in (*TEXT_FIELDS, *_FROM_GAZETTEER):  # Exports have columns of these names already.
+                while name in table.columns:
                     name = f"file_{name}"
-                self.extra[name] = position
-        self._names = [fields.get(field) for field in ("city", "country", "place", "region", "model", "task")]
+            others[name] = position
+        return others
 
     @classmethod
     def of(cls, table: InputTable, mapping: Mapping[str, str]) -> "TextLayout":
@@ -81,7 +87,7 @@ class TextLayout:
         if "id" not in self.fields:
             return ""
         key = check_name("id", cells[self.fields["id"]])
-        if "E+" in key and _ROUNDED.fullmatch(key) and not self.exported:
+        if "E+" in key and _ROUNDED_NUMBER.fullmatch(key) and not self.exported:
             raise UserError(
                 f"the id {key} has been rounded by a spreadsheet. Format the column as text, and fill it again."
             )
@@ -90,8 +96,18 @@ class TextLayout:
     def read(self, cells: list[str]) -> TextRow:
         """The text and the prompt stay exactly as they are. Other cells lose their outer spaces."""
         text = cells[self.fields["text"]]
+        self._check_text(text, cells)
+        city, country, place, region, model, task = ["" if p is None else tidy(cells[p]) for p in self._name_columns]
+        for name in (city, country, place):
+            if len(name) > limits.NAME_CHARACTERS:
+                check_name("place", name)
+        prompt = cells[self.fields["prompt"]] if "prompt" in self.fields else ""
+        extra = {name: cell for name, position in self.extra.items() if (cell := tidy(cells[position]))}
+        return TextRow(self.id(cells), text, (city, country, place), region, model, task, prompt, extra)
+
+    def _check_text(self, text: str, cells: list[str]) -> None:
         if not text or text.isspace():
-            first = next(filter(None, map(str.strip, cells)), "")
+            first = next((cell.strip() for cell in cells if cell.strip()), "")
             raise UserError(f"has no text (it starts with {quoted(first)}). Fill it in or delete the row.")
         if len(text) > limits.TEXT_CHARACTERS:
             raise UserError(f"the text has {len(text):,} characters. The limit is {limits.TEXT_CHARACTERS:,}.")
@@ -99,13 +115,6 @@ class TextLayout:
             raise UserError(f"the text is {text}, so a spreadsheet took it for a formula. Put the text back.")
         if "\0" in "".join(cells):
             raise UserError("holds a NUL character, which cannot be stored. Delete it.")
-        city, country, place, region, model, task = ["" if p is None else tidy(cells[p]) for p in self._names]
-        for name in (city, country, place):
-            if len(name) > limits.NAME_CHARACTERS:
-                check_name("place", name)
-        prompt = cells[self.fields["prompt"]] if "prompt" in self.fields else ""
-        extra = {name: cell for name, position in self.extra.items() if (cell := tidy(cells[position]))}
-        return TextRow(self.id(cells), text, (city, country, place), region, model, task, prompt, extra)
 
 
 def check_name(field: str, cell: str) -> str:
@@ -123,14 +132,13 @@ def comparable_text(text: str) -> str:
     """A text without what changes when a file is only saved again."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return (text if text.isascii() else unicodedata.normalize("NFC", text).replace("\xa0", " ")).strip()
+    if not text.isascii():
+        text = unicodedata.normalize("NFC", text).replace("\xa0", " ")
+    return text.strip()
 
 
 def made_up_id(row: TextRow) -> str:
     """An id for a text that came without one. It is the same each time, so that a repeated import adds nothing."""
-    parts = [
-        comparable_text(row.text),
-        comparable_text(row.prompt),
-        *map(bare_name, filter(None, (*row.place, row.model, row.task))),
-    ]
+    names = [bare_name(name) for name in (*row.place, row.model, row.task) if name]
+    parts = [comparable_text(row.text), comparable_text(row.prompt), *names]
     return "t" + hashlib.blake2b("\0".join(parts).encode(), digest_size=6).hexdigest()

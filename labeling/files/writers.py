@@ -19,9 +19,9 @@ FORMATS = {
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "parquet": "application/vnd.apache.parquet",
 }
-_PIECE = 1 << 18
-_ROW_GROUP = 1 << 23
-_EXACT = frozenset({str, int, bool, type(None)})
+_PIECE_BYTES = 1 << 18
+_ROW_GROUP_BYTES = 1 << 23
+_PLAIN_TYPES = frozenset({str, int, bool, type(None)})
 
 
 def write_table(
@@ -39,16 +39,14 @@ def write_table(
     """
     if format not in FORMATS:
         raise UserError(f"There is no format {format!r}. Choose from: {', '.join(FORMATS)}.")
-    plain = ([cell if type(cell) in _EXACT else _plain(cell) for cell in row] for row in rows)
+    plain = ([cell if type(cell) in _PLAIN_TYPES else _plain(cell) for cell in row] for row in rows)
     if format == "xlsx":
         return write_xlsx(columns, plain)
     if format == "parquet":
         return _parquet(columns, plain, types or {})
     if format == "jsonl":
-        return _pieces(_json_lines(columns, plain))
-    end = "\r\n" if excel else "\n"
-    lines = (_csv_line(row) + end for row in chain([columns], rows))
-    return chain([codecs.BOM_UTF8] if excel else [], _pieces(lines))
+        return _in_pieces(_json_lines(columns, plain))
+    return _csv(columns, rows, excel)
 
 
 def write_zip(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
@@ -70,20 +68,27 @@ def _plain(cell: Any) -> object:
         cell = cell.item()
     if isinstance(cell, float):
         return cell if math.isfinite(cell) else None
-    return cell if type(cell) in _EXACT else str(cell)
+    return cell if type(cell) in _PLAIN_TYPES else str(cell)
 
 
-def _pieces(lines: Iterable[str]) -> Iterator[bytes]:
+def _in_pieces(lines: Iterable[str]) -> Iterator[bytes]:
     held: list[bytes] = []
     size = 0
     for line in lines:
         held.append(line.encode())
         size += len(line)
-        if size > _PIECE:
+        if size > _PIECE_BYTES:
             yield b"".join(held)
             held, size = [], 0
     if held:
         yield b"".join(held)
+
+
+def _csv(columns: Sequence[str], rows: Iterable[Sequence[object]], excel: bool) -> Iterator[bytes]:
+    if excel:
+        yield codecs.BOM_UTF8
+    line_end = "\r\n" if excel else "\n"
+    yield from _in_pieces(_csv_line(row) + line_end for row in chain([columns], rows))
 
 
 def _csv_line(row: Sequence[object]) -> str:
@@ -92,7 +97,7 @@ def _csv_line(row: Sequence[object]) -> str:
 
 
 def _csv_cell(cell: object) -> str:
-    if type(cell) not in _EXACT:
+    if type(cell) not in _PLAIN_TYPES:
         cell = _plain(cell)
     # The csv module inspects each character in turn, which is several times slower on long texts.
     if isinstance(cell, str):
@@ -125,7 +130,7 @@ def _parquet(columns: Sequence[str], rows: Iterable[list[object]], types: Mappin
     with pq.ParquetWriter(sink, schema) as writer:
         for group in _row_groups(rows):
             arrays = [
-                pa.array([cell if cell is None else _as(kind, cell) for cell in cells], arrow[kind])
+                pa.array([cell if cell is None else _converted(kind, cell) for cell in cells], arrow[kind])
                 for kind, cells in zip(kinds, zip(*group, strict=True), strict=True)
             ]
             writer.write_table(pa.Table.from_arrays(arrays, schema=schema))
@@ -133,7 +138,7 @@ def _parquet(columns: Sequence[str], rows: Iterable[list[object]], types: Mappin
     yield sink.drain()
 
 
-def _as(kind: type, cell: object) -> object:
+def _converted(kind: type, cell: object) -> object:
     if type(cell) is kind:
         return cell
     converted = kind(cell)
@@ -147,7 +152,7 @@ def _row_groups(rows: Iterable[list[object]]) -> Iterator[list[list[object]]]:
     for row in rows:
         group.append(row)
         size += 32 * len(row) + sum([len(cell) for cell in row if type(cell) is str])
-        if size > _ROW_GROUP:
+        if size > _ROW_GROUP_BYTES:
             yield group
             group, size = [], 0
     if group:
