@@ -126,10 +126,15 @@ def find_header(rows: Sequence[NumberedRow], known: Collection[str]) -> int:
     return is_wide.index(True)
 
 
+def unnamed_column(position: int) -> str:
+    """What a column is called if its header is empty."""
+    return f"column {position + 1}"
+
+
 def name_columns(name: str, header: Sequence[str]) -> list[str]:
     if len(header) > limits.COLUMNS:
         raise UserError(f"{name} has {len(header):,} columns. The limit is {limits.COLUMNS:,}.")
-    columns = [tidy(cell) or f"column {position}" for position, cell in enumerate(header, start=1)]
+    columns = [tidy(cell) or unnamed_column(position) for position, cell in enumerate(header)]
     if twice := [column for column, count in Counter(columns).items() if count > 1]:
         raise UserError(f"{name} has more than one column named {quoted(twice[0])}. Rename or delete one.")
     if any("\0" in column for column in columns):

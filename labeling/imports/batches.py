@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -18,6 +19,14 @@ from labeling.wording import counted, listed
 
 KIND = "labeling.importing"
 _ROWS_AT_ONCE = 900
+
+
+@dataclass(frozen=True)
+class Staging:
+    """Where an import puts its rows until it is published. A preview or a dry run has none."""
+
+    work: Work
+    batch: Batch
 
 
 def imports_of(study: Study) -> QuerySet[Batch]:
@@ -65,7 +74,8 @@ def _discard(batch: Batch) -> None:
     study = batch.study
     with writing():
         lock_round(study)
-        if not Batch.objects.filter(pk=batch.pk).delete()[0]:
+        deleted, _ = Batch.objects.filter(pk=batch.pk).delete()
+        if not deleted:  # Another process got there first.
             return
         # The queue passed over texts that the import was about to give a rater's rating.
         Cursor.objects.filter(round__study=study).update(position=-1)
@@ -73,8 +83,9 @@ def _discard(batch: Batch) -> None:
         added = study.members.filter(pk__in=batch.summary.get("members", []), user=None, invitations=None)
         added.exclude(pk__in=Rating.with_staged.filter(member__in=added).values("member")).delete()
         study.labellers.filter(pk=batch.summary.get("labeller"), labels=None).delete()
-        came = (batch.summary["places_after"] + 1, batch.summary.get("places_until", last_place(study)))
-        study.places.filter(pk__range=came, texts=None).exclude(status="chosen").delete()
+        places_until = batch.summary.get("places_until", last_place(study))
+        added_places = study.places.filter(pk__gt=batch.summary["places_after"], pk__lte=places_until)
+        added_places.filter(texts=None).exclude(status="chosen").delete()
 
 
 def why_not_undo(batch: Batch) -> str:
@@ -91,15 +102,9 @@ def undo(batch: Batch, user: User | None = None) -> Job:
     study = batch.study
     with writing():
         current = lock_round(study)
-        if not imports_of(study).filter(pk=batch.pk).exists():
-            raise Conflict("That import has already been undone.")
-        busy = study.jobs.filter(state=Job.State.RUNNING, routine=False)
-        if job := next(filter(leases.is_being_worked_on, busy), None):
-            raise Conflict(f"Wait for “{job.title}” to finish, then undo the import.")
-        if reason := why_not_undo(batch):
-            raise Conflict(f"This import cannot be undone. {reason}")
-        touched = study.rounds.filter(Q(pk=current.pk) | Q(pk__in=Rating.objects.filter(batch=batch).values("round")))
-        affected = list(touched)
+        _check_can_undo(batch)
+        rated_in = Rating.objects.filter(batch=batch).values("round")
+        affected = list(study.rounds.filter(Q(pk=current.pk) | Q(pk__in=rated_in)))
         Hold.objects.filter(slot__text__batch=batch).delete()
         slots = Slot.objects.filter(text__in=Text.with_staged.filter(batch=batch))
         slots._raw_delete(slots.db)  # `delete` would first load every slot, while raters wait.
@@ -110,6 +115,16 @@ def undo(batch: Batch, user: User | None = None) -> Job:
         mark_results_stale(study)
         audit.record(study, user, f"Undid the import of {counted(len(batch.files), 'file')}: {listed(batch.files, 3)}")
         return runner.start(study, KIND, "Clear away an undone import", routine=True)
+
+
+def _check_can_undo(batch: Batch) -> None:
+    if not imports_of(batch.study).filter(pk=batch.pk).exists():
+        raise Conflict("That import has already been undone.")
+    for job in batch.study.jobs.filter(state=Job.State.RUNNING, routine=False):
+        if leases.is_being_worked_on(job):
+            raise Conflict(f"Wait for “{job.title}” to finish, then undo the import.")
+    if reason := why_not_undo(batch):
+        raise Conflict(f"This import cannot be undone. {reason}")
 
 
 def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:

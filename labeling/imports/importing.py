@@ -22,10 +22,10 @@ from labeling.files.other_tools import Content
 from labeling.files.reader import read_tables
 from labeling.files.text_rows import TEXT_FIELDS, check_name
 from labeling.imports import batches, uploaded_files
-from labeling.imports.batches import KIND
+from labeling.imports.batches import KIND, Staging
 from labeling.imports.label_forms import Blanks
 from labeling.imports.label_layout import ABOUT_TEXTS, LABEL_FIELDS
-from labeling.imports.labels import LabelImport
+from labeling.imports.labels import STEPS, STEPS_FOR_READING, LabelImport
 from labeling.imports.summary import ImportSummary, TablePreview
 from labeling.imports.texts import TextImport
 from labeling.jobs import runner
@@ -36,6 +36,8 @@ from labeling.wording import listed
 
 _CONTENT: dict[str, Content] = {"texts": "texts", "ratings": "ratings", "model_labels": "model labels"}
 _ROWS_SHOWN = 5
+_CHARACTERS_SHOWN = 300
+_ROWS_PER_REPORT = 256
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,9 @@ def check_files(
     study: Study, paths: Iterable[Path | str], options: ImportOptions, *, sample: int | None = None
 ) -> ImportSummary:
     """What an import would do, storing nothing. Its faults are in the report's `notes`. `sample` limits the rows."""
-    return _read(study, list(map(str, paths)), _checked(study, options), None, sample)[0]
+    reading = _Import(study, _checked(study, options), sample=sample)
+    reading.read(paths)
+    return reading.report
 
 
 def encodings_used(job: Job) -> list[str]:
@@ -106,27 +110,17 @@ def run_unit(work: Work) -> None:
         return
     paths, options = job.params["paths"], ImportOptions(**job.params["options"])
     batch = batches.begin(work, options.kind, [Path(path).name for path in paths])
+    reading = _Import(study, options, staging=Staging(work, batch))
     try:
-        report, texts, labels = _read(study, paths, options, (work, batch), None)
+        reading.read(paths)
     except IntegrityError as error:
         raise Conflict(
             "A text or rater of the same name was added meanwhile, so nothing was stored. Try again."
         ) from error
+    report = reading.report
     report.notes.check()
     with work.commit():
-        if labels:
-            labels.before_publishing(options.random_sample)
-        if any(report.added.values()):
-            batch.summary |= {"imported": report.what(), "model": options.model}
-            batch.summary["places_until"] = batches.last_place(study)
-            batch.columns, batch.random_sample = list(texts.columns), options.random_sample
-            batch.save()
-            rounds.publish(batch)
-            audit.record(study, job.created_by, f"Imported {report.what()} from {listed(batch.files, 3)}")
-        else:
-            batch.delete()
-            if options.random_sample:
-                mark_results_stale(study)
+        reading.publish(batch, job.created_by)
         Job.objects.filter(pk=job.pk).update(
             message=report.outcome(),
             problems=list(report.notes.warnings),
@@ -140,7 +134,13 @@ def abandon(job: Job) -> None:
 
 
 def _start(
-    study: Study, paths: Iterable[Path | str], options: ImportOptions | None, user: User | None, **fields: object
+    study: Study,
+    paths: Iterable[Path | str],
+    options: ImportOptions | None,
+    user: User | None,
+    *,
+    foreground: bool = False,
+    next_url: str = "",
 ) -> Job:
     options = _checked(study, options or ImportOptions())
     files = [Path(path).absolute() for path in paths]
@@ -148,7 +148,7 @@ def _start(
         raise UserError("Choose at least one file.")
     params = {"paths": list(map(str, files)), "options": asdict(options)}
     title = f"Import {_CONTENT[options.kind]} from {listed((file.name for file in files), 2)}"
-    return runner.start(study, KIND, title, params=params, user=user, **fields)  # type: ignore[arg-type]
+    return runner.start(study, KIND, title, params=params, user=user, foreground=foreground, next_url=next_url)
 
 
 def _checked(study: Study, options: ImportOptions) -> ImportOptions:
@@ -158,42 +158,98 @@ def _checked(study: Study, options: ImportOptions) -> ImportOptions:
         raise UserError("A model's labels need the model's name, and other imports take none.")
     if options.random_sample and options.kind != Batch.Kind.RATINGS:
         raise UserError("Only people's ratings can be declared a random sample.")
-    model = options.model and check_name("model's name", options.model)
+    model = check_name("model's name", options.model) if options.model else ""
     return replace(options, model=model, mapping=check_fields(options.mapping, fields_of(study, options.kind)))
 
 
-def _read(
-    study: Study, paths: list[str], options: ImportOptions, staging: tuple[Work, Batch] | None, sample: int | None
-) -> tuple[ImportSummary, TextImport, LabelImport | None]:
-    report = ImportSummary()
-    texts = TextImport(study, report.notes, staging)
-    labels = None if options.kind == Batch.Kind.TEXTS else LabelImport(texts, options.model, options.blanks)
-    known = [*options.mapping.values(), *all_names(LABEL_FIELDS if labels else TEXT_FIELDS)]
-    if labels:
-        known += [question.key for question in labels.vocabulary.codebook.questions]
+class _Import:
+    """One pass over the files. With no `staging`, it checks and counts but stores nothing."""
 
-    def watched(table: InputTable) -> Iterator[NumberedRow]:
+    def __init__(
+        self, study: Study, options: ImportOptions, *, staging: Staging | None = None, sample: int | None = None
+    ) -> None:
+        self.study = study
+        self.options = options
+        self.staging = staging
+        self.sample = sample
+        self.report = ImportSummary()
+        self.texts = TextImport(study, self.report.notes, staging)
+        self.labels = None
+        if options.kind != Batch.Kind.TEXTS:
+            self.labels = LabelImport(self.texts, options.model, options.blanks)
+        # A file of labels may carry texts too, which `labels` hands on to `texts`.
+        self._importer = self.labels or self.texts
+
+    def read(self, paths: Iterable[Path | str]) -> None:
+        tables = read_tables(
+            paths,
+            self.report.notes,
+            known=self._expected_columns(),
+            encoding=self.options.encoding,
+            sheet=self.options.sheet,
+            content=_CONTENT[self.options.kind],
+            sample=self.sample,
+        )
+        for table in tables:
+            self._read_table(table)
+        self._importer.finish()
+        self._count()
+
+    def publish(self, batch: Batch, user: User | None) -> None:
+        """Call this in a transaction."""
+        if self.labels:
+            self.labels.before_publishing(self.options.random_sample)
+        if not any(self.report.added.values()):
+            batch.delete()
+            if self.options.random_sample:
+                mark_results_stale(self.study)
+            return
+        batch.summary |= {
+            "imported": self.report.what(),
+            "model": self.options.model,
+            "places_until": batches.last_place(self.study),
+        }
+        batch.columns = list(self.texts.columns)
+        batch.random_sample = self.options.random_sample
+        batch.save()
+        rounds.publish(batch)
+        audit.record(self.study, user, f"Imported {self.report.what()} from {listed(batch.files, 3)}")
+
+    def _expected_columns(self) -> list[str]:
+        mapped = list(self.options.mapping.values())
+        if not self.labels:
+            return mapped + all_names(TEXT_FIELDS)
+        questions = [question.key for question in self.labels.vocabulary.codebook.questions]
+        return mapped + all_names(LABEL_FIELDS) + questions
+
+    def _read_table(self, table: InputTable) -> None:
+        top = [[cell[:_CHARACTERS_SHOWN] for cell in cells] for _, cells in islice(table.rows(), _ROWS_SHOWN)]
+        preview = TablePreview(table.name, table.description, table.columns, top)
+        self.report.tables.append(preview)
+        watched = replace(table, rows=partial(self._rows_with_progress, table))
+        try:
+            preview.roles = self._importer.read(watched, self.options.mapping)
+        except UserError as error:
+            self.report.notes.problem("", str(error))
+        preview.description = watched.description  # An import of labels adds their layout to it.
+
+    def _rows_with_progress(self, table: InputTable) -> Iterator[NumberedRow]:
+        # Texts are stored as they are read, but labels only afterwards.
+        steps = STEPS_FOR_READING if self.labels else 950
         for count, row in enumerate(table.rows(), start=1):
-            report.is_partial |= count == sample
-            if staging and count % 256 == 1:
-                staging[0].progress(int((700 if labels else 950) * table.share_read()), 1000, f"Reading {table.name}")
+            if count == self.sample:
+                self.report.is_partial = True
+            if self.staging and count % _ROWS_PER_REPORT == 1:
+                self.staging.work.progress(int(steps * table.share_read()), STEPS, f"Reading {table.name}")
             yield row
 
-    how = {"encoding": options.encoding, "sheet": options.sheet, "content": _CONTENT[options.kind], "sample": sample}
-    for table in read_tables(paths, report.notes, known=known, **how):  # type: ignore[arg-type]
-        top = [[cell[:300] for cell in cells] for _, cells in islice(table.rows(), _ROWS_SHOWN)]
-        glimpse = TablePreview(table.name, table.description, table.columns, top)
-        report.tables.append(glimpse)
-        view = replace(table, rows=partial(watched, table))
-        try:
-            glimpse.roles = (labels or texts).read(view, options.mapping)
-        except UserError as error:
-            report.notes.problem("", str(error))
-        glimpse.description = view.description
-    (labels or texts).finish()
-    report.added, report.known = {"text": texts.added}, (labels or texts).known
-    if labels:
-        report.added["model label" if options.model else "rating"] = labels.added
-        report.raters = [] if options.model else labels.forms.raters
-    report.count_places(study, texts.places)
-    return report, texts, labels
+    def _count(self) -> None:
+        report = self.report
+        report.known = self._importer.known
+        report.added = {"text": self.texts.added}
+        if self.labels and self.options.model:
+            report.added["model label"] = self.labels.added
+        elif self.labels:
+            report.added["rating"] = self.labels.added
+            report.raters = self.labels.forms.raters
+        report.count_places(self.study, self.texts.places)

@@ -14,14 +14,16 @@ class Matcher:
 
     def __init__(self, texts: TextImport) -> None:
         self.texts = texts
-        self.numbers: dict[str, int] = {}
+        self.numbers: dict[str, int] = {}  # a text's id -> its number in this import
+        # A text's id -> its primary key.
         self.stored: dict[str, int] = dict(texts.study.texts.values_list("key", "pk").iterator())
-        self._unknown: dict[str, str] = {}
-        self._carried: set[str] = set()
+        self._unknown: dict[str, str] = {}  # an id that the study lacks -> where it first came
+        self._carried: set[str] = set()  # the ids whose texts the files hold
 
     def find(self, table: InputTable, layout: TextLayout, number: int, cells: list[str]) -> int:
         key = layout.id(cells)
-        if not key or ("text" in layout.fields and cells[layout.fields["text"]].strip()):
+        has_text = "text" in layout.fields and cells[layout.fields["text"]].strip()
+        if has_text or not key:
             row = layout.read(cells)
             key = self._check_id(row) if key else self._id_by_wording(row)
             if row.id or key not in self.stored:
@@ -34,20 +36,22 @@ class Matcher:
     def finish(self) -> None:
         self.texts.finish()
         unknown = {key: where for key, where in self._unknown.items() if key not in self._carried}
-        if unknown and not self.stored and not self._carried:
+        if not unknown:
+            return
+        if not self.stored and not self._carried:
+            key, where = next(iter(unknown.items()))
             self.texts.notes.problem(
-                next(iter(unknown.values())),
-                f"the study has no text {quoted(next(iter(unknown)))}, nor any other. Import the texts first.",
+                where, f"the study has no text {quoted(key)}, nor any other. Import the texts first."
             )
             return
-        alike = {_loosely(key): key for key in self.stored} if unknown else {}
+        alike = {_loose_form(key): key for key in self.stored}
         for key, where in unknown.items():
-            near = alike.get(_loosely(key))
+            near = alike.get(_loose_form(key))
             hint = f" It has {quoted(near)}: ids must match exactly, and spreadsheets often alter them." if near else ""
             self.texts.notes.problem(where, f"the study has no text with the id {quoted(key)}.{hint}")
 
     def _check_id(self, row: TextRow) -> str:
-        if row.id not in self.stored and (same := self._by_wording.get(hash(comparable_text(row.text)))):
+        if row.id not in self.stored and (same := self._ids_worded_as(row)):
             raise UserError(
                 f"the study has this text as {quoted(same[0])}, not {quoted(row.id)}. "
                 "Correct the id, or match by text alone by choosing no id column (--map id=)."
@@ -55,7 +59,7 @@ class Matcher:
         return row.id
 
     def _id_by_wording(self, row: TextRow) -> str:
-        same = self._by_wording.get(hash(comparable_text(row.text)), [])
+        same = self._ids_worded_as(row)
         if len(same) == 1:
             return same[0]
         key = made_up_id(row)
@@ -65,6 +69,9 @@ class Matcher:
             )
         return key
 
+    def _ids_worded_as(self, row: TextRow) -> list[str]:
+        return self._by_wording.get(hash(comparable_text(row.text)), [])
+
     @cached_property
     def _by_wording(self) -> dict[int, list[str]]:
         found: dict[int, list[str]] = {}
@@ -73,6 +80,7 @@ class Matcher:
         return found
 
 
-def _loosely(key: str) -> str | float:
+def _loose_form(key: str) -> str | float:
+    """What `007` has in common with `7`, and `A1` with `a1`."""
     number = to_number(key)
     return key.casefold() if number is None else number

@@ -19,6 +19,10 @@ class TablePreview:
     rows: list[list[str]]
     roles: dict[int, str] = field(default_factory=dict)  # a column's position -> the field that it holds
 
+    @property
+    def columns_with_roles(self) -> list[tuple[str, str | None]]:
+        return [(name, self.roles.get(position)) for position, name in enumerate(self.columns)]
+
 
 @dataclass
 class FoundPlace:
@@ -32,7 +36,7 @@ class ImportSummary:
     notes: Notes = field(default_factory=Notes)
     tables: list[TablePreview] = field(default_factory=list)
     added: dict[str, int] = field(default_factory=dict)  # by noun: text, rating, model label
-    known: int = 0
+    known: int = 0  # how many the study had already
     raters: list[str] = field(default_factory=list)
     places: list[FoundPlace] = field(default_factory=list)  # the unresolved first, then by number of texts
     without_place: int = 0
@@ -44,12 +48,18 @@ class ImportSummary:
 
     def what(self) -> str:
         counts = [counted(count, noun) for noun, count in self.added.items() if count]
-        raters = f" by {counted(len(self.raters), 'rater')}" if self.added.get("rating") else ""
-        return " and ".join(counts) + raters if counts else "nothing"
+        if not counts:
+            return "nothing"
+        what = " and ".join(counts)
+        if self.added.get("rating"):
+            what += f" by {counted(len(self.raters), 'rater')}"
+        return what
 
     def outcome(self, verb: str = "Added") -> str:
-        known = f" {self.known:,} {'was' if self.known == 1 else 'were'} already in the study." if self.known else ""
-        return f"{verb} {self.what()}.{known}"
+        outcome = f"{verb} {self.what()}."
+        if self.known:
+            outcome += f" {self.known:,} {'was' if self.known == 1 else 'were'} already in the study."
+        return outcome
 
     def count_places(self, study: Study, counts: Counter[Cells]) -> None:
         for cells, place in preview(study, counts).items():

@@ -2,137 +2,193 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from labeling.db import insert_rows, to_json
 from labeling.errors import UserError
-from labeling.files.input_table import InputTable, Notes, bare_name
+from labeling.files.input_table import InputTable, Notes, bare_name, unnamed_column
 from labeling.files.text_rows import TextLayout, TextRow, comparable_text, made_up_id
 from labeling.geo import REGIONS
+from labeling.imports.batches import Staging
 from labeling.imports.label_layout import RATER_COLUMN
-from labeling.jobs.leases import Work
-from labeling.models import Batch, Hold, Study, Text
+from labeling.models import Hold, Study, Text
 from labeling.studies import places
 from labeling.wording import counted, quoted
 
 _FIELDS = ("study", "batch", "place", "key", "region", "model", "task", "prompt", "extra", "body")
-_GIVEN = ("place__given_city", "place__given_country", "place__given_place")
-_ROWS_AT_ONCE, _CHARACTERS_AT_ONCE = 2000, 4_000_000
+_PLACE_AS_GIVEN = ("place__given_city", "place__given_country", "place__given_place")
+_ROWS_AT_ONCE = 2000
+_CHARACTERS_AT_ONCE = 4_000_000
 _ROWS_BESIDE_RATERS = 200
+
+# Warnings, each with a place for its number of rows.
+_REPEATED = "Passed over {} that repeated an earlier one."
+_OUTER_SPACES = "The text starts or ends with a space in {}. Texts are kept exactly as they are."
+_CHANGED = (
+    "The study has the text of {} with another place or model, and keeps what it has. "
+    "To correct that, undo the earlier import first."
+)
+_NO_ID = "With no id to go by, {} counted as already in the study. If they are new replies, give them ids."
+
+
+class _Waiting(NamedTuple):
+    """A text that has been read, but not yet compared with the study's."""
+
+    where: str
+    row: TextRow
+    exported: bool  # It comes from one of Trigpoint's own exports.
 
 
 class TextImport:
     """With no `staging`, it checks and counts but stores nothing."""
 
-    def __init__(self, study: Study, notes: Notes, staging: tuple[Work, Batch] | None) -> None:
-        self.study, self.notes, self.staging = study, notes, staging
-        self.added = self.known = 0
+    def __init__(self, study: Study, notes: Notes, staging: Staging | None) -> None:
+        self.study = study
+        self.notes = notes
+        self.staging = staging
+        self.added = 0
+        self.known = 0
         self.places: Counter[places.Cells] = Counter()
         self.columns: dict[str, None] = {}
         self._study_has_texts = study.texts.exists()
-        self._seen: dict[str, int] = {}
-        self._copies: Counter[str] = Counter()
-        self._odd: Counter[str] = Counter()
-        self._waiting: list[tuple[str, TextRow, bool]] = []
-        self._characters = 0
+        self._content_hashes: dict[str, int] = {}  # by id
+        self._made_up_ids: Counter[str] = Counter()
+        self._rows_to_warn_of: Counter[str] = Counter()  # by warning
+        self._waiting: list[_Waiting] = []
+        self._waiting_characters = 0
         self._place_ids: dict[places.Cells, int | None] = {}
-        self._regions = {bare_name(name): name for name in REGIONS}
+        self._region_spellings = {bare_name(name): name for name in REGIONS}
         stored = study.batches.filter(published=True).values_list("columns", flat=True)
-        self._spellings = {name.casefold(): name for names in stored for name in names}
+        self._column_spellings = {name.casefold(): name for names in stored for name in names}
 
     def read(self, table: InputTable, mapping: Mapping[str, str]) -> dict[int, str]:
         """Returns the field that each recognised column holds."""
         layout = TextLayout.of(table, mapping)
-        if len({name.casefold() for name in layout.extra}) == len(layout.extra):
-            layout.extra = {self._spellings.setdefault(name.casefold(), name): p for name, p in layout.extra.items()}
-        # Two replies may be the same by chance, but a file of ratings repeats each text on purpose.
-        rated = any(
-            bare_name(name) in ("rater", "annotator") or RATER_COLUMN.fullmatch(bare_name(name))
-            for name in table.columns
-        )
-        filled: set[str] = set()
-        number = 0
+        layout.extra = self._spelled_as_before(layout.extra)
+        holds_ratings = any(map(_names_a_rater, table.columns))
+        filled_columns: set[str] = set()
+        has_rows = False
         for number, cells in table.rows():
+            has_rows = True
             try:
                 row = layout.read(cells)
                 if not row.id:
-                    key = made_up_id(row)
-                    self._copies[key] += not rated
-                    row = row._replace(id=key if self._copies[key] <= 1 else f"{key}-{self._copies[key]}")
+                    row = row._replace(id=self._make_up_id(row, holds_ratings))
                 if not self.add(row, table.where(number), layout.exported):
-                    self._odd["repeated"] += 1
-                filled.update(row.extra)
+                    self._rows_to_warn_of[_REPEATED] += 1
+                filled_columns.update(row.extra)
             except UserError as error:
                 self.notes.problem(table.where(number), str(error))
-        if not number:
+        if not has_rows:
             raise UserError(f"{table.name} has no rows below its header.")
-        self.columns |= {name: None for name, p in layout.extra.items() if name in filled or name != f"column {p + 1}"}
+        for name, position in layout.extra.items():
+            if name in filled_columns or name != unnamed_column(position):
+                self.columns[name] = None
         return {position: field for field, position in layout.fields.items()}
 
     def add(self, row: TextRow, where: str, exported: bool = False) -> bool:
         """Says whether the files had not given this id before."""
         content = hash((comparable_text(row.text), "".join(row.place).casefold(), row.model))
-        if row.id in self._seen:
-            if self._seen[row.id] != content:
+        if row.id in self._content_hashes:
+            if self._content_hashes[row.id] != content:
                 raise UserError(f"the id {quoted(row.id)} has already come with another text, place or model.")
             return False
-        self._seen[row.id] = content
-        self._waiting.append((where, row, exported))
-        self._characters += len(row.text) + len(row.prompt)
-        if len(self._waiting) >= _ROWS_AT_ONCE or self._characters >= _CHARACTERS_AT_ONCE:
+        self._content_hashes[row.id] = content
+        self._waiting.append(_Waiting(where, row, exported))
+        self._waiting_characters += len(row.text) + len(row.prompt)
+        if len(self._waiting) >= _ROWS_AT_ONCE or self._waiting_characters >= _CHARACTERS_AT_ONCE:
             self._flush()
         return True
 
     def finish(self) -> None:
         self._flush()
-        warnings = {
-            "repeated": "Passed over {} that repeated an earlier one.",
-            "spaces": "The text starts or ends with a space in {}. Texts are kept exactly as they are.",
-            "changed": "The study has the text of {} with another place or model, and keeps what it has. "
-            "To correct that, undo the earlier import first.",
-            "no id": "With no id to go by, {} counted as already in the study. If they are new replies, give them ids.",
-        }
-        for cause, warning in warnings.items():
-            if self._odd[cause]:
-                self.notes.warn(warning.format(counted(self._odd[cause], "row")))
+        for warning in (_REPEATED, _OUTER_SPACES, _CHANGED, _NO_ID):
+            if count := self._rows_to_warn_of[warning]:
+                self.notes.warn(warning.format(counted(count, "row")))
+
+    def _spelled_as_before(self, columns: dict[str, int]) -> dict[str, int]:
+        """`Seed` joins the study's column `seed`, unless the table itself has both."""
+        if len({name.casefold() for name in columns}) < len(columns):
+            return columns
+        return {self._column_spellings.setdefault(name.casefold(), name): at for name, at in columns.items()}
+
+    def _make_up_id(self, row: TextRow, holds_ratings: bool) -> str:
+        """Two replies may be the same by chance, so each gets an id. A file of ratings repeats a text on purpose."""
+        key = made_up_id(row)
+        copies = self._made_up_ids[key]
+        if not holds_ratings:
+            copies += 1
+        self._made_up_ids[key] = copies
+        return f"{key}-{copies}" if copies > 1 else key
 
     def _flush(self) -> None:
         new = self._not_stored(self._waiting) if self._study_has_texts else self._waiting
-        self._waiting, self._characters = [], 0
+        self._waiting = []
+        self._waiting_characters = 0
         self.added += len(new)
-        self.places.update(row.place for _, row, _ in new)
-        self._odd["spaces"] += sum(" " in (row.text[0], row.text[-1]) and not exported for _, row, exported in new)
-        if not new or not self.staging or self.notes.problems:
-            return
-        work, batch = self.staging
-        if unseen := [row.place for _, row, _ in new if row.place not in self._place_ids]:
+        self.places.update(entry.row.place for entry in new)
+        for _, row, exported in new:
+            if not exported and (row.text.startswith(" ") or row.text.endswith(" ")):
+                self._rows_to_warn_of[_OUTER_SPACES] += 1
+        if new and self.staging and not self.notes.problems:
+            self._stage([entry.row for entry in new], self.staging)
+
+    def _stage(self, new: list[TextRow], staging: Staging) -> None:
+        if unseen := [row.place for row in new if row.place not in self._place_ids]:
             self._place_ids |= places.place_ids(self.study, unseen)
         rows = [
-            (self.study.pk, batch.pk, self._place_ids[row.place], row.id, self._region(row.region), row.model, row.task)
-            + (row.prompt, to_json(row.extra) if row.extra else "{}", row.text)
-            for _, row, _ in new
+            (
+                self.study.pk,
+                staging.batch.pk,
+                self._place_ids[row.place],
+                row.id,
+                self._region(row.region),
+                row.model,
+                row.task,
+                row.prompt,
+                to_json(row.extra) if row.extra else "{}",
+                row.text,
+            )
+            for row in new
         ]
         # Raters wait for each transaction, so while any are at work, trade some speed for shorter ones.
         step = _ROWS_BESIDE_RATERS if Hold.objects.exists() else len(rows)
         for start in range(0, len(rows), step):
-            with work.commit():
+            with staging.work.commit():
                 insert_rows(Text, _FIELDS, rows[start : start + step])
 
     def _region(self, name: str) -> str:
-        return name and self._regions.setdefault(bare_name(name) or name, name)
+        """The built-in spelling of a region's name, or else the first that the files gave."""
+        if not name:
+            return ""
+        return self._region_spellings.setdefault(bare_name(name) or name, name)
 
-    def _not_stored(self, waiting: list[tuple[str, TextRow, bool]]) -> list[tuple[str, TextRow, bool]]:
-        found = self.study.texts.filter(key__in=[row.id for _, row, _ in waiting])
-        stored = {key: rest for key, *rest in found.values_list("key", "body", "model", *_GIVEN)}
-        for where, row, exported in waiting:
-            if row.id not in stored:
-                continue
-            body, model, *given = stored[row.id]
-            if body != row.text and comparable_text(body) != comparable_text(row.text):
-                self.notes.problem(where, f"the study already has the id {quoted(row.id)}, with another text.")
-            moved = (
-                any(row.place) and given[0] is not None and bare_name("".join(given)) != bare_name("".join(row.place))
-            )
-            self._odd["changed"] += not exported and (moved or row.model not in ("", model))
-            self._odd["no id"] += row.id.partition("-")[0] in self._copies
-            self.known += 1
-        return [entry for entry in waiting if entry[1].id not in stored]
+    def _not_stored(self, waiting: list[_Waiting]) -> list[_Waiting]:
+        found = self.study.texts.filter(key__in=[entry.row.id for entry in waiting])
+        stored = {key: rest for key, *rest in found.values_list("key", "body", "model", *_PLACE_AS_GIVEN)}
+        new = []
+        for entry in waiting:
+            if entry.row.id in stored:
+                body, model, *place = stored[entry.row.id]
+                self._compare_with_stored(entry, body, model, place)
+                self.known += 1
+            else:
+                new.append(entry)
+        return new
+
+    def _compare_with_stored(self, entry: _Waiting, body: str, model: str, place: list[str]) -> None:
+        row = entry.row
+        if body != row.text and comparable_text(body) != comparable_text(row.text):
+            self.notes.problem(entry.where, f"the study already has the id {quoted(row.id)}, with another text.")
+        both_have_places = any(row.place) and None not in place
+        moved = both_have_places and bare_name("".join(place)) != bare_name("".join(row.place))
+        if not entry.exported and (moved or row.model not in ("", model)):
+            self._rows_to_warn_of[_CHANGED] += 1
+        id_without_copy_number = row.id.partition("-")[0]
+        if id_without_copy_number in self._made_up_ids:
+            self._rows_to_warn_of[_NO_ID] += 1
+
+
+def _names_a_rater(column: str) -> bool:
+    name = bare_name(column)
+    return name in ("rater", "annotator") or RATER_COLUMN.fullmatch(name) is not None

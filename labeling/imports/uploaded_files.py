@@ -21,7 +21,7 @@ KEPT_DAYS = 7
 
 def keep(study: Study, files: Iterable[UploadedFile]) -> str:
     """Store the files under their own names, and return the token that `kept` finds them by."""
-    _sweep()
+    _delete_old_uploads()
     token = secrets.token_hex(16)
     folder = _folder(study, token)
     try:
@@ -49,8 +49,9 @@ def kept(study: Study, token: str) -> list[Path]:
 def forget(paths: Iterable[Path]) -> None:
     """Delete those of the files that are uploads. A user's own files are never touched."""
     for path in paths:
-        if path.parents[2:3] == (_root(),):
-            shutil.rmtree(path.parents[1], ignore_errors=True)
+        upload = path.parent.parent
+        if upload.parent == _root():
+            shutil.rmtree(upload, ignore_errors=True)
 
 
 def _root() -> Path:
@@ -63,10 +64,11 @@ def _folder(study: Study, token: str) -> Path:
 
 def _safe_name(name: str) -> str:
     plain = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")
+    # File systems limit a name's bytes. The end is kept, since it has the suffix.
     return plain.encode(errors="replace")[-200:].decode(errors="ignore") or "file"
 
 
-def _sweep() -> None:
+def _delete_old_uploads() -> None:
     for folder in _root().glob("*"):
         with suppress(FileNotFoundError):
             if folder.stat().st_mtime < time.time() - KEPT_DAYS * 86400:

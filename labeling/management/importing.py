@@ -7,12 +7,15 @@ from django.core.management.base import CommandParser
 
 from labeling.files.mapping import parse_mapping
 from labeling.imports.importing import ImportOptions, check_files, encodings_used, import_files
-from labeling.imports.summary import ImportSummary
+from labeling.imports.summary import FoundPlace, ImportSummary, TablePreview
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.studies.managing import find_study
 from labeling.wording import counted, listed
 
-_TABLES_SHOWN, _PLACES_SHOWN = 3, 30
+_TABLES_SHOWN = 3
+_ROWS_SHOWN = 3
+_CHARACTERS_SHOWN = 30
+_PLACES_SHOWN = 30
 
 
 class ImportCommand(ProductCommand):
@@ -53,21 +56,30 @@ class ImportCommand(ProductCommand):
 
     def _show(self, report: ImportSummary) -> None:
         for table in report.tables[:_TABLES_SHOWN]:
-            self.stdout.write(f"{table.name} ({table.description})")
-            width = min(40, max(map(len, table.columns)))
-            for position, column in enumerate(table.columns):
-                cells = [row[position] for row in table.rows[:3]]
-                first = ", ".join(repr(cell[:30] + "..." * (len(cell) > 30)) for cell in cells)
-                role = f"-> {table.roles[position]}" if position in table.roles else ""
-                self.stdout.write(f"  {column:<{width}}  {role:<14}  {first}")
+            self._show_table(table)
         if others := report.tables[_TABLES_SHOWN:]:
             self.stdout.write(f"Also read: {listed(table.name for table in others)}")
         if report.raters:
             self.stdout.write(f"Raters: {listed(report.raters)}")
         if report.places:
             self.stdout.write(f"Places ({len(report.places):,}, of which {len(report.unresolved):,} unresolved):")
-        for found in report.places[:_PLACES_SHOWN]:
+            self._show_places(report.places)
+
+    def _show_table(self, table: TablePreview) -> None:
+        self.stdout.write(f"{table.name} ({table.description})")
+        width = min(40, max(map(len, table.columns)))
+        for position, column in enumerate(table.columns):
+            first_cells = ", ".join(repr(_shortened(row[position])) for row in table.rows[:_ROWS_SHOWN])
+            role = f"-> {table.roles[position]}" if position in table.roles else ""
+            self.stdout.write(f"  {column:<{width}}  {role:<14}  {first_cells}")
+
+    def _show_places(self, places: list[FoundPlace]) -> None:
+        for found in places[:_PLACES_SHOWN]:
             meaning = "unresolved" if found.place.status == "unresolved" else f"{found.place} ({found.place.region})"
             self.stdout.write(f"  {found.written} -> {meaning}: {counted(found.texts, 'text')}")
-        if len(report.places) > _PLACES_SHOWN:
-            self.stdout.write(f"  ... and {len(report.places) - _PLACES_SHOWN:,} more")
+        if len(places) > _PLACES_SHOWN:
+            self.stdout.write(f"  ... and {len(places) - _PLACES_SHOWN:,} more")
+
+
+def _shortened(cell: str) -> str:
+    return cell if len(cell) <= _CHARACTERS_SHOWN else f"{cell[:_CHARACTERS_SHOWN]}..."
