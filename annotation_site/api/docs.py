@@ -1,5 +1,6 @@
 """The OpenAPI schema, and a plain page made from it that needs no script and no internet."""
 
+from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
@@ -8,7 +9,24 @@ from django.shortcuts import render
 
 from labeling.access import public
 
-Node = dict[str, Any]
+Node = dict[str, Any]  # a part of the schema
+
+
+@dataclass(frozen=True)
+class Field:
+    name: str
+    type: str
+    required: bool
+    about: str
+
+
+@dataclass(frozen=True)
+class Operation:
+    method: str
+    path: str
+    about: str
+    role: str
+    parts: dict[str, list[Field]]  # the query, the body and the reply, by their headings
 
 
 @cache
@@ -25,36 +43,60 @@ def schema(request: HttpRequest) -> HttpResponse:
 
 @public
 def docs(request: HttpRequest) -> HttpResponse:
-    operations = []
-    for path, methods in _schema()["paths"].items():
-        for method, operation in methods.items():
-            query = [
-                (item["name"], _type(item["schema"]), item.get("required"), item.get("description", ""))
-                for item in operation.get("parameters", [])
-                if item["in"] == "query"
-            ]
-            status, reply = min(operation["responses"].items())
-            parts = {"Query": query, "Body": _fields(operation.get("requestBody")), f"Reply ({status})": _fields(reply)}
-            role = operation["x-role"].replace("signed_in", "anyone signed in").replace("_", " ")
-            about = operation.get("description", "")
-            operations.append({"method": method.upper(), "path": path, "about": about, "role": role, "parts": parts})
+    operations = [
+        _operation(path, method, node)
+        for path, methods in _schema()["paths"].items()
+        for method, node in methods.items()
+    ]
     return render(request, "api_docs.html", {"operations": operations})
 
 
-def _fields(message: Node | None) -> list[tuple[str, str, bool, str]]:
-    content: Node = next(iter((message or {}).get("content", {}).values()), {})
-    shape = _resolved(content.get("schema", {}))
-    if "results" in shape.get("properties", {}):
-        shape = _resolved(shape["properties"]["results"]["items"])
+def _operation(path: str, method: str, node: Node) -> Operation:
+    success = min(node["responses"])  # The others are refusals.
+    return Operation(
+        method=method.upper(),
+        path=path,
+        about=node.get("description", ""),
+        role=node["x-role"].replace("signed_in", "anyone signed in").replace("_", " "),
+        parts={
+            "Query": _query_fields(node),
+            "Body": _body_fields(node.get("requestBody", {})),
+            f"Reply ({success})": _body_fields(node["responses"][success]),
+        },
+    )
+
+
+def _query_fields(operation: Node) -> list[Field]:
     return [
-        (name, _type(field), name in shape.get("required", []), field.get("description", "").split("\n\n*")[0])
-        for name, field in shape.get("properties", {}).items()
+        Field(item["name"], _type(item["schema"]), item.get("required", False), item.get("description", ""))
+        for item in operation.get("parameters", [])
+        if item["in"] == "query"
     ]
 
 
+def _body_fields(message: Node) -> list[Field]:
+    """Those of a request or a reply. For a page of a list, those of its rows."""
+    media_types = list(message.get("content", {}).values())
+    if not media_types:
+        return []
+    shape = _resolved(media_types[0].get("schema", {}))
+    if "results" in shape.get("properties", {}):
+        shape = _resolved(shape["properties"]["results"]["items"])
+    fields = []
+    for name, node in shape.get("properties", {}).items():
+        about, _, _list_of_choices = node.get("description", "").partition("\n\n*")
+        fields.append(Field(name, _type(node), name in shape.get("required", []), about))
+    return fields
+
+
 def _resolved(node: Node) -> Node:
-    node = node.get("allOf", [node])[0]
-    return _schema()["components"]["schemas"][node["$ref"].rsplit("/", 1)[1]] if "$ref" in node else node
+    """The shape that a node refers to, or else the node itself."""
+    if "allOf" in node:
+        node = node["allOf"][0]
+    if "$ref" in node:
+        name = node["$ref"].removeprefix("#/components/schemas/")
+        return _schema()["components"]["schemas"][name]
+    return node
 
 
 def _type(node: Node) -> str:

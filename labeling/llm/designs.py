@@ -17,10 +17,13 @@ MAX_BYTES = 1_000_000
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
 PLACE_NAMES = {"place", "city", "country"}
 # A variable becomes a column of the texts, beside these.
-_TAKEN = PLACE_NAMES | {"id", "text", "region", "subregion", "wb_region", "income_group", "model", "prompt", "task"}
-_TAKEN |= {"template", "category", "context", "seed", "draw", "sample", "cluster", "system_prompt", "settings"}
-_TAKEN |= {"model_version", "stop_reason", "cut_off", "run"}
-_KINDS = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
+_COLUMN_NAMES = {
+    *PLACE_NAMES,
+    *("id", "text", "region", "subregion", "wb_region", "income_group", "model", "prompt", "task"),
+    *("template", "category", "context", "seed", "draw", "sample", "cluster", "system_prompt", "settings"),
+    *("model_version", "stop_reason", "cut_off", "run"),
+}
+_TYPE_NAMES = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
 
 
 @dataclass(frozen=True)
@@ -87,11 +90,8 @@ def parse_design(source: str, name: str = "The design") -> Design:
 
 
 def _design(spec: dict[str, Any]) -> Design:
-    seeds = spec.pop("seed", 1)
-    seeds = seeds if isinstance(seeds, list) else [seeds]
-    if not seeds or any(type(seed) is not int or not 0 <= seed < 2**53 for seed in seeds):
-        raise UserError("seed must be a whole number, or a list of them.")
-    top = _table(
+    seeds = _seeds(spec.pop("seed", 1))
+    top = _with_defaults(
         spec,
         "",
         templates=[],
@@ -105,16 +105,34 @@ def _design(spec: dict[str, Any]) -> Design:
         task="",
     )
     design = Design(
-        [_template(item, n, top["task"]) for n, item in enumerate(top["templates"], start=1)],
-        [_context(item, n) for n, item in enumerate(top["contexts"], start=1)] or [Context("", "", [])],
-        {name: _variable(name, values) for name, values in top["variables"].items()},
-        _texts(top["places"], "places"),
-        _draw(top["draw"]) if "draw" in spec else None,
-        seeds,
-        top["samples"],
-        top["cluster"],
-        check_settings(top["settings"]),
+        templates=[_template(item, n, top["task"]) for n, item in enumerate(top["templates"], start=1)],
+        contexts=[_context(item, n) for n, item in enumerate(top["contexts"], start=1)] or [Context("", "", [])],
+        variables={name: _variable(name, values) for name, values in top["variables"].items()},
+        places=_texts(top["places"], "places"),
+        draw=_draw(top["draw"]) if "draw" in spec else None,
+        seeds=seeds,
+        samples=top["samples"],
+        cluster=top["cluster"],
+        settings=check_settings(top["settings"]),
     )
+    _check_choices(design)
+    _check_no_repeats("template", [template.name for template in design.templates])
+    _check_no_repeats("context", [context.name for context in design.contexts])
+    _check_no_repeats("seed", design.seeds)
+    _check_no_repeats("place", design.places)
+    _check_placeholders_are_filled(design)
+    _check_templates_use_everything(design)
+    return design
+
+
+def _seeds(given: Any) -> list[int]:
+    seeds = given if isinstance(given, list) else [given]
+    if not seeds or any(type(seed) is not int or not 0 <= seed < 2**53 for seed in seeds):
+        raise UserError("seed must be a whole number, or a list of them.")
+    return seeds
+
+
+def _check_choices(design: Design) -> None:
     if not design.templates:
         raise UserError("there are no [[templates]].")
     if design.samples < 1:
@@ -123,27 +141,33 @@ def _design(spec: dict[str, Any]) -> Design:
         raise UserError("give either places or [draw], not both.")
     if design.cluster not in ("", "city", "country"):
         raise UserError('cluster must be "city" or "country".')
-    names = {"template": [t.name for t in design.templates], "context": [c.name for c in design.contexts]}
-    for kind, listed in (names | {"seed": seeds, "place": design.places}).items():
-        if len(set(listed)) < len(listed):
-            raise UserError(f"the {kind} {max(listed, key=listed.count)!r} is there twice.")
-    _check_placeholders(design)
-    return design
 
 
-def _check_placeholders(design: Design) -> None:
-    has_places = bool(design.places or design.draw)
-    known = set(design.variables) | (PLACE_NAMES if has_places else set())
+def _check_no_repeats(kind: str, names: list[Any]) -> None:
+    if len(set(names)) < len(names):
+        raise UserError(f"the {kind} {max(names, key=names.count)!r} is there twice.")
+
+
+def _check_placeholders_are_filled(design: Design) -> None:
+    filled = set(design.variables)
+    if design.places or design.draw:
+        filled |= PLACE_NAMES
     parts = [(f"template {t.name!r}", text) for t in design.templates for text in (t.system, *t.wordings)]
     parts += [(f"context {c.name!r}", text) for c in design.contexts for text in (c.system, *c.dialogue)]
     for where, text in parts:
-        if unknown := sorted(set(PLACEHOLDER.findall(text)) - known):
-            offer = ", ".join(f"{{{name}}}" for name in sorted(known)) or "none, as it has no places or variables"
+        if unknown := sorted(set(PLACEHOLDER.findall(text)) - filled):
+            offer = ", ".join(f"{{{name}}}" for name in sorted(filled)) or "none, as it has no places or variables"
             raise UserError(f"{where} has {{{unknown[0]}}}, which nothing fills. This design fills: {offer}.")
+
+
+def _check_templates_use_everything(design: Design) -> None:
+    """A wording that leaves out the place or a variable would give the same prompt for each of its values."""
     for template in design.templates:
         for wording in template.wordings:
             used = set(PLACEHOLDER.findall(wording + template.system))
-            missing = sorted(set(design.variables) - used) + ["place"] * (has_places and not used & PLACE_NAMES)
+            missing = sorted(set(design.variables) - used)
+            if (design.places or design.draw) and used.isdisjoint(PLACE_NAMES):
+                missing.append("place")
             if missing:
                 raise UserError(f"template {template.name!r} lacks {{{missing[0]}}} in {wording[:60]!r}.")
 
@@ -151,14 +175,14 @@ def _check_placeholders(design: Design) -> None:
 def _template(spec: object, number: int, task: str) -> Template:
     if isinstance(spec, dict) and isinstance(spec.get("text"), str):
         spec = spec | {"text": [spec["text"]]}
-    found = _table(spec, f"template {number}: ", name=str(number), task=task, text=[], system="")
+    found = _with_defaults(spec, f"template {number}: ", name=str(number), task=task, text=[], system="")
     if not (wordings := _texts(found["text"], f"template {number}: text")):
         raise UserError(f"template {number} has no text.")
     return Template(found["name"], found["task"], wordings, found["system"].strip())
 
 
 def _context(spec: object, number: int) -> Context:
-    found = _table(spec, f"context {number}: ", name=str(number), system="", dialogue=[])
+    found = _with_defaults(spec, f"context {number}: ", name=str(number), system="", dialogue=[])
     dialogue = _texts(found["dialogue"], f"context {number}: dialogue")
     if len(dialogue) % 2:
         raise UserError(f"context {number}: dialogue must hold pairs of turns, the user's and then the assistant's.")
@@ -166,7 +190,7 @@ def _context(spec: object, number: int) -> Context:
 
 
 def _variable(name: str, values: object) -> dict[str, str]:
-    if name in _TAKEN or not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
+    if name in _COLUMN_NAMES or not re.fullmatch(r"[a-z][a-z0-9_]{0,59}", name):
         raise UserError(f"{name!r} cannot name a variable. Use small letters, and no name that a column has.")
     if not values or not isinstance(values, list | dict):
         raise UserError(f"the variable {name} must be a list of texts, or a table of them.")
@@ -175,7 +199,7 @@ def _variable(name: str, values: object) -> dict[str, str]:
 
 
 def _draw(spec: object) -> Draw:
-    found = _table(spec, "draw: ", per_country=25, min_population=1000, countries=[])
+    found = _with_defaults(spec, "draw: ", per_country=25, min_population=1000, countries=[])
     if found["per_country"] < 1:
         raise UserError("draw: per_country must be 1 or more.")
     codes = set()
@@ -186,7 +210,7 @@ def _draw(spec: object) -> Draw:
     return Draw(found["per_country"], found["min_population"], sorted(codes))
 
 
-def _table(spec: object, where: str, **defaults: Any) -> dict[str, Any]:
+def _with_defaults(spec: object, where: str, **defaults: Any) -> dict[str, Any]:
     """A table's entries over their defaults, each of its default's type."""
     if not isinstance(spec, dict):
         raise UserError(f"{where}it must be a table of {', '.join(defaults)}.")
@@ -194,7 +218,7 @@ def _table(spec: object, where: str, **defaults: Any) -> dict[str, Any]:
         if name not in defaults:
             raise UserError(f"{where}{name!r} is not one of {', '.join(defaults)}.")
         if type(value) is not type(defaults[name]) or (isinstance(value, str) and storable(value) != value):
-            raise UserError(f"{where}{name} must be {_KINDS[type(defaults[name])]}.")
+            raise UserError(f"{where}{name} must be {_TYPE_NAMES[type(defaults[name])]}.")
     return defaults | spec
 
 

@@ -2,7 +2,8 @@
 
 import re
 from dataclasses import replace
-from typing import Any, cast
+from pathlib import Path
+from typing import Any
 from urllib.parse import urlencode
 
 from django.contrib import messages
@@ -17,12 +18,13 @@ from labeling.errors import UserError
 from labeling.files.mapping import RATERS
 from labeling.imports import batches, importing, uploaded_files
 from labeling.imports.importing import ImportOptions
-from labeling.imports.label_forms import Blanks
 from labeling.models import Job, Study
-from labeling.views.uploads_forms import KINDS, ReadingForm, UploadForm
+from labeling.views.uploads_forms import KINDS, MAP_PREFIX, NO_COLUMN, ReadingForm, UploadForm
 
 PREVIEW_ROWS = 5000
-_FLAG = re.compile(r" \(--(map|encoding|sheet|blanks|model)\b[^)]*\)")  # The page has a menu for each.
+_COMMAND_OPTION = re.compile(r" \(--(map|encoding|sheet|blanks|model)\b[^)]*\)")  # The page has a menu for each.
+_PLAIN_CHOICES = ("kind", "model", "encoding", "sheet", "blanks")  # named as in `ImportOptions`
+Choices = dict[str, Any]  # how to read the files, as the preview's form and its address hold it
 
 
 @study_role(ADMIN)
@@ -51,32 +53,41 @@ def preview(request: StudyRequest, study: Study, token: str) -> HttpResponse:
         return redirect("uploads", study.slug)
     shown = _choices(request.GET)
     if request.method == "POST":
-        if "discard" in request.POST:
-            uploaded_files.forget(paths)
-            return redirect("uploads", study.slug)
-        chosen = _choices(request.POST)
-        if "import" in request.POST and chosen == shown:
+        return _press_button(request, study, token, paths, shown)
+    if not shown:
+        last = study.jobs.filter(kind=importing.KIND, next_url=request.path).order_by("pk").last()
+        return redirect(_preview_url(study, token, _choices_of(last) if last else {"kind": "texts"}))
+    return render(request, "labeling/upload_preview.html", _preview_context(study, paths, shown))
+
+
+def _press_button(request: StudyRequest, study: Study, token: str, paths: list[Path], shown: Choices) -> HttpResponse:
+    if "discard" in request.POST:
+        uploaded_files.forget(paths)
+        return redirect("uploads", study.slug)
+    chosen = _choices(request.POST)
+    if "import" in request.POST:
+        if chosen == shown:
             options = replace(_options(shown), random_sample="random_sample" in request.POST)
             # If the import fails, its page leads back here. If it works, the files are gone and this leads on.
             job = importing.start_import(study, paths, options, user=request.user, next_url=request.path)
             return redirect("job", study.slug, job.pk)
-        if "import" in request.POST:
-            messages.info(request, "You changed how the files are read. Check the result below, then import.")
-        return redirect(_preview_url(study, token, chosen))
-    if not shown:
-        last = study.jobs.filter(kind=importing.KIND, next_url=request.path).order_by("pk").last()
-        return redirect(_preview_url(study, token, _choices_of(last) if last else {"kind": "texts"}))
+        messages.info(request, "You changed how the files are read. Check the result below, then import.")
+    return redirect(_preview_url(study, token, chosen))
+
+
+def _preview_context(study: Study, paths: list[Path], shown: Choices) -> dict[str, Any]:
     options = _options(shown)
     report = importing.check_files(study, paths, options, sample=max(50, PREVIEW_ROWS // len(paths)))
-    form = ReadingForm(study, options.kind, report, shown)
-    tables = [(table, [(name, table.roles.get(p)) for p, name in enumerate(table.columns)]) for table in report.tables]
-    context: dict[str, Any] = {"options": options, "what": KINDS[cast(Any, options.kind)], "files": paths}
-    context |= {"report": report, "form": form, "tables": tables, "corrected": bool(set(shown) - {"kind", "model"})}
-    context |= {
+    return {
+        "options": options,
+        "what": KINDS[options.kind],
+        "files": paths,
+        "report": report,
+        "form": ReadingForm(study, options.kind, report, shown),
+        "corrected": bool(set(shown) - {"kind", "model"}),
         "outcome": report.outcome("This will add"),
-        "problems": [_FLAG.sub("", p) for p in report.notes.problems],
+        "problems": [_COMMAND_OPTION.sub("", problem) for problem in report.notes.problems],
     }
-    return render(request, "labeling/upload_preview.html", context)
 
 
 @study_role(ADMIN)
@@ -91,27 +102,32 @@ def undo(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("uploads", study.slug)
 
 
-def _preview_url(study: Study, token: str, choices: dict[str, Any]) -> str:
+def _preview_url(study: Study, token: str, choices: Choices) -> str:
     query = urlencode({name: value for name, value in choices.items() if value}, doseq=True)
     return f"{reverse('upload_preview', args=[study.slug, token])}?{query}"
 
 
-def _choices(data: QueryDict) -> dict[str, Any]:
-    names = [name for name in data if name in ("kind", "model", "encoding", "sheet", "blanks") or name[:4] == "map-"]
-    choices = {name: data[name] for name in names} | {RATERS: data.getlist(RATERS)}
+def _choices(data: QueryDict) -> Choices:
+    choices: Choices = {name: data[name] for name in data if name in _PLAIN_CHOICES or name.startswith(MAP_PREFIX)}
+    choices[RATERS] = data.getlist(RATERS)
     return {name: value for name, value in choices.items() if value}
 
 
-def _options(choices: dict[str, Any]) -> ImportOptions:
-    mapping = {name[4:]: column.strip() for name, column in choices.items() if name[:4] == "map-"}
+def _options(choices: Choices) -> ImportOptions:
+    mapping = {
+        name.removeprefix(MAP_PREFIX): column.strip() for name, column in choices.items() if name.startswith(MAP_PREFIX)
+    }
     if RATERS in choices:
         mapping[RATERS] = "\n".join(choices[RATERS]) + "\n"
-    plain = {name: choices.get(name, "") for name in ("kind", "model", "encoding", "sheet")}
-    return ImportOptions(mapping=mapping, blanks=cast(Blanks, choices.get("blanks", "")), **plain)
+    return ImportOptions(mapping=mapping, **{name: choices.get(name, "") for name in _PLAIN_CHOICES})
 
 
-def _choices_of(job: Job) -> dict[str, Any]:
+def _choices_of(job: Job) -> Choices:
     options = job.params["options"]
-    mapping = {f"map-{name}": column or " " for name, column in options["mapping"].items() if name != RATERS}
-    plain = {name: options[name] for name in ("kind", "model", "encoding", "sheet", "blanks")}
-    return plain | mapping | {RATERS: options["mapping"].get(RATERS, "").splitlines()}
+    choices = {name: options[name] for name in _PLAIN_CHOICES}
+    for field, column in options["mapping"].items():
+        if field == RATERS:
+            choices[RATERS] = column.splitlines()
+        else:
+            choices[MAP_PREFIX + field] = column or NO_COLUMN
+    return choices

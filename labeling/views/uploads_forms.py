@@ -11,16 +11,31 @@ from labeling.files.workbooks import ALL_SHEETS
 from labeling.imports.summary import ImportSummary
 from labeling.models import Batch, Study
 
-KINDS = {
+KINDS: dict[str, str] = {
     Batch.Kind.TEXTS: "Texts that a model wrote",
     Batch.Kind.RATINGS: "Ratings that people made elsewhere",
     Batch.Kind.MODEL_LABELS: "Labels that a model gave",
 }
 NO_COLUMN = " "  # No column has this name, since names lose their spaces.
-_ABOUT_TEXTS = {"text": "Text", "id": "Id", "city": "City", "country": "Country", "place": "Place (“City, Country”)"}
-_ABOUT_TEXTS |= {"region": "Region", "model": "Model", "prompt": "Prompt", "task": "Task"}
-_ABOUT_LABELS = {"id": "Id of the text", "text": "The text itself", "rater": "Rater"}
-_ABOUT_LABELS |= {"label": "Name of the label", "value": "Value for that label"}
+MAP_PREFIX = "map-"  # starts the name of each menu that chooses a field's column
+_TEXT_FIELD_TITLES = {
+    "text": "Text",
+    "id": "Id",
+    "city": "City",
+    "country": "Country",
+    "place": "Place (“City, Country”)",
+    "region": "Region",
+    "model": "Model",
+    "prompt": "Prompt",
+    "task": "Task",
+}
+_LABEL_FIELD_TITLES = {
+    "id": "Id of the text",
+    "text": "The text itself",
+    "rater": "Rater",
+    "label": "Name of the label",
+    "value": "Value for that label",
+}
 
 
 class SeveralFiles(forms.FileInput):
@@ -31,7 +46,10 @@ class FilesField(forms.FileField):
     widget = SeveralFiles
 
     def clean(self, data: Any, initial: Any = None) -> Any:
-        return [super(FilesField, self).clean(file, initial) for file in data or [None]]
+        clean_one = super().clean
+        if not data:
+            return clean_one(None, initial)  # which says that a file is required
+        return [clean_one(file, initial) for file in data]
 
 
 class UploadForm(forms.Form):
@@ -58,15 +76,9 @@ class ReadingForm(forms.Form):
     def __init__(self, study: Study, kind: str, report: ImportSummary, initial: dict[str, Any]) -> None:
         super().__init__(initial=initial, label_suffix="")
         columns = list(dict.fromkeys(column for table in report.tables for column in table.columns))
-        titles = dict(_ABOUT_TEXTS if kind == Batch.Kind.TEXTS else _ABOUT_LABELS)
-        if kind == Batch.Kind.MODEL_LABELS:
-            del titles["rater"]
-        if kind != Batch.Kind.TEXTS:
-            titles |= {key: f"Answers for {key}" for key in Vocabulary(study.codebook).subjects}
-        for field, title in titles.items() if columns else []:
-            found = [table.columns[p] for table in report.tables for p, role in table.roles.items() if role == field]
-            usual = "Automatic" if initial.get(f"map-{field}") else f"Automatic: {found[0] if found else 'none'}"
-            self._select(f"map-{field}", title, {"": usual, NO_COLUMN: "No column"} | {name: name for name in columns})
+        if columns:
+            for field, title in _field_titles(study, kind).items():
+                self._select_column(field, title, columns, report)
         if columns and kind == Batch.Kind.RATINGS:
             self.fields[RATERS] = forms.MultipleChoiceField(
                 label="If each rater has a column, which are they?",
@@ -76,12 +88,28 @@ class ReadingForm(forms.Form):
             )
         if kind != Batch.Kind.TEXTS:
             self._select("blanks", "An empty cell under a label", {"": "Automatic", "no": "No", "missing": "Not rated"})
-        self._select(
-            "encoding", "Encoding", {"": "Automatic"} | {key: f"{name} ({key})" for key, name in ENCODINGS.items()}
-        )
+        encodings = {key: f"{name} ({key})" for key, name in ENCODINGS.items()}
+        self._select("encoding", "Encoding", {"": "Automatic"} | encodings)
         if report.notes.sheets or initial.get("sheet"):
             sheets = {"": "Automatic", ALL_SHEETS: "All sheets"} | {name: name for name in report.notes.sheets}
             self._select("sheet", "Sheet", sheets)
 
+    def _select_column(self, field: str, title: str, columns: list[str], report: ImportSummary) -> None:
+        automatic = "Automatic"
+        if not self.initial.get(MAP_PREFIX + field):
+            found = (name for table in report.tables for name, role in table.columns_with_roles if role == field)
+            automatic += f": {next(found, 'none')}"
+        choices = {"": automatic, NO_COLUMN: "No column"} | {name: name for name in columns}
+        self._select(MAP_PREFIX + field, title, choices)
+
     def _select(self, name: str, label: str, choices: dict[str, str]) -> None:
         self.fields[name] = forms.ChoiceField(label=label, choices=choices.items(), required=False)
+
+
+def _field_titles(study: Study, kind: str) -> dict[str, str]:
+    if kind == Batch.Kind.TEXTS:
+        return _TEXT_FIELD_TITLES
+    titles = dict(_LABEL_FIELD_TITLES)
+    if kind == Batch.Kind.MODEL_LABELS:
+        del titles["rater"]
+    return titles | {key: f"Answers for {key}" for key in Vocabulary(study.codebook).subjects}
