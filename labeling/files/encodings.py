@@ -79,6 +79,8 @@ def _sample(file: IO[bytes]) -> bytes:
         return start
     file.seek(0)
     sample = bytearray(file.readline(_LINE_BYTES))
+    if sample[:1].isalpha():
+        sample.insert(0, ord("\n"))  # Otherwise chardet takes a header `BMI` for the start of a picture.
     while len(sample) < _SAMPLE_BYTES and (line := file.readline(_LINE_BYTES)):
         # A long line comes in parts, and in Shift JIS the second half of a character can look like ASCII.
         may_end_a_character = sample[-1] > 127

@@ -142,8 +142,9 @@ def test_utf8_is_read_without_a_warning(texts, notes, text, encoding):
     assert (list(notes.encodings), notes.warnings) == (["utf-8"], {})
 
 
-def test_a_header_that_starts_like_a_picture_is_text(texts):
-    assert texts("BMI,text\n20,é\n".encode()) == ["é"]
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+def test_a_header_that_starts_like_a_picture_is_text(texts, encoding):
+    assert texts("BMI,text\n20,Zürich\n".encode(encoding)) == ["Zürich"]
 
 
 def test_a_named_encoding_wins_over_valid_utf8(texts, notes):
