@@ -20,7 +20,8 @@ from openpyxl.styles.numbers import is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
-from openpyxl.worksheet._reader import FORMULA_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkSheetParser
+from openpyxl.worksheet.cell_range import CellRange
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from labeling.files.grid import merged_cells_fault, number_text
@@ -29,6 +30,8 @@ from labeling.files.input_table import RawRow
 # They are about parts of a workbook that openpyxl would lose on saving it.
 warnings.filterwarnings("ignore", module="openpyxl")
 
+_SHARED_TEXT_TAG = f"{{{SHEET_MAIN_NS}}}si"
+_MERGED_CELLS_TAG = f"{{{SHEET_MAIN_NS}}}mergeCell"
 _EAST_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59)}  # built into Excel, but unknown to openpyxl
 _DAY_SECONDS = 86_400
 _LAST_DAY = 2_900_000  # Dates end with the year 9999.
@@ -51,12 +54,12 @@ class _BookReader(ExcelReader):
         if part := self.package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName.lstrip("/")) as source:
                 for _, element in iterparse(source):
-                    if element.tag == f"{{{SHEET_MAIN_NS}}}si":
+                    if element.tag == _SHARED_TEXT_TAG:
                         self.shared_strings.append(Text.from_tree(element).content)
                         element.clear()
 
 
-class _SheetParser(WorkSheetParser):
+class _CellParser(WorkSheetParser):
     def parse_cell(self, element: Element) -> dict[str, Any]:
         cell = super().parse_cell(element)
         if cell["data_type"] == "d":  # a date that is stored as text
@@ -78,16 +81,19 @@ class Sheet:
         return min(1.0, self._row_number / self._sheet.max_row) if self._sheet.max_row else 0.0
 
     def rows(self) -> Iterator[RawRow]:
+        """openpyxl is given the rows alone, since it refuses some settings that Excel writes, such as text filters."""
         with self._sheet._get_source() as source:
-            parser = _SheetParser(source, self._sheet._shared_strings, data_only=True)
-            for number, cells in parser.parse():
-                self._row_number = number
-                yield number, self._texts(cells)
-        if parser.merged_cells is None:
-            return
-        for merged in parser.merged_cells.mergeCell:
-            if merged.min_row < merged.max_row:
-                yield merged.max_row, merged_cells_fault(merged.ref)
+            parser = _CellParser(source, self._sheet._shared_strings, data_only=True)
+            for _, element in iterparse(source):
+                if element.tag == ROW_TAG:
+                    self._row_number, cells = parser.parse_row(element)
+                    parser.row_dimensions.clear()  # It would keep every row's height.
+                    element.clear()
+                    yield self._row_number, self._texts(cells)
+                elif element.tag == _MERGED_CELLS_TAG:
+                    merged = CellRange(element.attrib["ref"])
+                    if merged.min_row < merged.max_row:
+                        yield merged.max_row, merged_cells_fault(merged.coord)
 
     def _texts(self, cells: list[dict[str, Any]]) -> list[str]:
         texts: list[str] = []

@@ -296,6 +296,24 @@ def test_a_wrong_size_in_a_sheet_loses_no_rows(read):
     assert read(edited(SAME["xlsx"], ('<dimension ref="A1:C4"', '<dimension ref="A1"'))) == RECORDS
 
 
+TEXT_FILTER = (
+    '<autoFilter ref="A1:C4"><filterColumn colId="2">'
+    '<customFilters><customFilter operator="notEqual" val="NA" /></customFilters></filterColumn></autoFilter>'
+)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        ("<sheetPr>", '<sheetPr synchVertical="1">'),
+        ("</sheetData>", f"</sheetData>{TEXT_FILTER}"),
+    ],
+    ids=["unknown setting", "filter"],
+)
+def test_a_sheets_settings_do_not_stop_its_reading(read, change):
+    assert read(edited(SAME["xlsx"], change)) == RECORDS
+
+
 def hide_second(book):
     book["b"].sheet_state = "hidden"
 

@@ -91,3 +91,10 @@ def test_braces_in_a_value_or_in_json_are_left_alone():
 def test_a_faulty_design_names_its_fault(source, words):
     with pytest.raises(UserError, match=words):
         requests(source)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
+    source = '[[templates]]\ntext = "Beschreibe die schönen Straßen von Zürich."\n'
+    (tmp_path / "design.toml").write_bytes(source.encode(encoding))
+    assert design_source(str(tmp_path / "design.toml")) == source
