@@ -14,7 +14,6 @@ INTRODUCTION = """\
 `trigpoint` and `python manage.py` are the same program. Commands need no running server. Results go to standard output,
 and progress and warnings to standard error. A mistake exits non-zero with a message that names its cause.
 
-This page is the output of `python -m scripts.write_command_reference`.
 """
 
 

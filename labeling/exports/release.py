@@ -1,7 +1,6 @@
 """A study as a dataset to publish: one zip in the Hugging Face layout."""
 
 import hmac
-import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -10,7 +9,7 @@ from labeling.codebook.toml_file import write_codebook
 from labeling.errors import UserError
 from labeling.exports.labels import majority, ratings_frame
 from labeling.exports.release_card import dataset_card
-from labeling.files.sink import Sink
+from labeling.files.writers import write_zip
 from labeling.imports.label_layout import names_raters
 from labeling.models import Study
 from labeling.rating.agreement import agreement_frame
@@ -45,7 +44,7 @@ def release_zip(study: Study) -> Iterator[bytes]:
             yield f"data/{name}.parquet", table().write("parquet")
             yield f"csv/{name}.csv", table().write("csv", excel=True)
 
-    return _zipped(files())
+    return write_zip(files())
 
 
 def _under_pseudonyms(study: Study, frame: "pd.DataFrame") -> "pd.DataFrame":
@@ -66,14 +65,3 @@ def _without(table: Table, columns: list[str]) -> Table:
     if len(kept) == len(table.columns):
         return table
     return replace(table, columns=[table.columns[p] for p in kept], rows=([row[p] for p in kept] for row in table.rows))
-
-
-def _zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    sink = Sink()
-    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-        for name, pieces in files:
-            with archive.open(name, "w", force_zip64=True) as member:
-                for piece in pieces:
-                    member.write(piece)
-                    yield sink.drain()
-    yield sink.drain()

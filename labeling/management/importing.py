@@ -27,7 +27,7 @@ class ImportCommand(ProductCommand):
         parser.add_argument(
             "--map", metavar="FIELD=COLUMN", action="append", default=[], help="say which column holds a field"
         )
-        parser.add_argument("--encoding", default="", help="of files that are not Unicode, such as cp1251")
+        parser.add_argument("--encoding", default="", help="of every text file, such as cp1251 (default: detected)")
         parser.add_argument("--sheet", default="", help="the workbook's sheet to read, or * for all")
         parser.add_argument("--dry-run", action="store_true", help="show what was understood, and store nothing")
 

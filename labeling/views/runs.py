@@ -1,7 +1,6 @@
 """Setting up, starting and following a model's runs."""
 
-import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import IO, Any, cast
 
 from django.contrib import messages
@@ -15,7 +14,7 @@ from labeling import audit
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.errors import UserError
 from labeling.exports.runs import replies_table
-from labeling.files.sink import Sink
+from labeling.files.writers import write_zip
 from labeling.jobs import leases, runner
 from labeling.llm import connections, designs
 from labeling.llm.prompts import labelling_prompt
@@ -147,7 +146,7 @@ def _act(request: StudyRequest, run: Run, form: ControlsForm) -> HttpResponseBas
     action, retry = request.POST.get("action"), form.cleaned_data.get("retry_failed", False)
     if action == "batch":
         files = batch_api.request_files(run, form.controls(), retry_failed=retry, user=request.user)
-        return _attachment(_zipped(files), run, "batch.zip", "application/zip")
+        return _attachment(write_zip(files), run, "batch.zip", "application/zip")
     changes: dict[str, Any] = {"connection": connections.named(form.cleaned_data.get("connection", "")).name}
     if action == "trial":
         changes |= {"trial": True, "limit": run.replies.count() + lifecycle.TRIAL_SIZE}
@@ -168,18 +167,6 @@ def _replies(request: StudyRequest, run: Run, counts: dict[str, int]) -> dict[st
     ]
     kinds = [(key, OUTCOMES[key], count) for key, count in counts.items()]
     return {"page": page, "rows": rows, "kinds": kinds, "outcome": outcome, "usable": run_requests.usable(run)}
-
-
-def _zipped(files: Iterable[tuple[str, Iterable[bytes]]]) -> Iterator[bytes]:
-    sink = Sink()
-    with zipfile.ZipFile(sink, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, lines in files:
-            with archive.open(name, "w") as file:
-                for line in lines:
-                    file.write(line)
-                    if data := sink.drain():
-                        yield data
-    yield sink.drain()
 
 
 def _attachment(pieces: Iterable[bytes], run: Run, name: str, content_type: str) -> HttpResponseBase:

@@ -69,9 +69,8 @@ def test_production_mode_passes_djangos_deployment_checks(site):
 def test_the_web_process_starts_without_the_heavy_libraries(site):
     script = "import sys, annotation_site.wsgi; print(*{name.split('.')[0] for name in sys.modules})"
     loaded = subprocess.run([sys.executable, "-c", script], env=site.env, capture_output=True, text=True, check=True)
-    assert {"pandas", "numpy", "scipy", "spacy", "vl_convert", "pyarrow", "openai"} & set(
-        loaded.stdout.split()
-    ) == set()
+    heavy = {"pandas", "numpy", "scipy", "spacy", "vl_convert", "pyarrow", "openai", "openpyxl", "xlsxwriter"}
+    assert heavy & set(loaded.stdout.split()) == set()
 
 
 def test_help_lists_only_the_products_commands_and_a_mistake_gets_no_traceback(site):

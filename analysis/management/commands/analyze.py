@@ -10,10 +10,11 @@ from labeling.codebook.toml_file import DEFAULT, load_codebook
 from labeling.errors import UserError
 from labeling.files.input_table import bare_name
 from labeling.files.mapping import RATERS, parse_mapping
-from labeling.imports.importing import ImportOptions, check_files, fields_of, import_files
+from labeling.imports.importing import ImportOptions, check_files, encodings_used, fields_of, import_files
 from labeling.management.base import progress_bar
 from labeling.models import Study
 from labeling.studies.managing import create_study
+from labeling.wording import listed
 
 
 class Command(ReportCommand):
@@ -29,7 +30,7 @@ class Command(ReportCommand):
         add("--raters", type=int, default=3, help="the ratings that finish a text (default: 3)")
         add("--random-sample", action="store_true", help="the rated texts were drawn at random")
         add("--map", metavar="FIELD=COLUMN", action="append", default=[], help="applies to each file with that column")
-        add("--encoding", default="", help="of files that are not Unicode, such as cp1251")
+        add("--encoding", default="", help="of every text file, such as cp1251 (default: detected)")
         add("--blanks", choices=["no", "missing"], default="", help="what an empty cell means in a label's column")
         self.add_report_options(parser)
 
@@ -54,6 +55,8 @@ class Command(ReportCommand):
                 job = import_files(
                     study, paths, replace(options, mapping=parse_mapping(pairs)), on_progress=on_progress
                 )
+            if encodings := encodings_used(job):
+                self.tell(f"Encoding: {listed(encodings)}")
             self.warn(job.problems)
             self.tell(job.message)
         self.write_report(study, given)

@@ -20,7 +20,7 @@ class Command(ProductCommand):
         add("file", metavar="FILE", type=Path, nargs="?", help="the World Bank's download, or any table of countries")
         add("--year", metavar="Y", type=int, help="(default: the latest that covers most countries)")
         add("--column", default="", help="which column holds the numbers, if several do")
-        add("--encoding", default="", help="of a file that is not Unicode, such as cp1251")
+        add("--encoding", default="", help="such as cp1251 (default: detected)")
         add("--study", metavar="STUDY", help="for this study only (default: for all)")
         add(
             "--infini-gram",

@@ -7,7 +7,7 @@ from django.core.management.base import CommandParser
 from analysis.measures import measuring
 from analysis.text import catalogue
 from analysis.text.tokens import KINDS, read_stop_words
-from labeling.errors import UserError
+from labeling.files.encodings import decode
 from labeling.jobs import runner
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.studies.managing import find_study
@@ -32,13 +32,7 @@ class Command(ProductCommand):
             only, given["tokens"], language=given["language"].lower(), pipeline=given["pipeline"]
         )
         if stop_words:
-            data = stop_words.read_bytes()
-            try:
-                words = read_stop_words(
-                    data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-                )
-            except UnicodeDecodeError:
-                raise UserError(f"{stop_words.name} is not UTF-8. Save it again as UTF-8.") from None
+            words = read_stop_words(decode(stop_words.read_bytes(), stop_words.name))
             settings = replace(
                 settings, stop_words=list(words), stop_words_name=f"{stop_words.name} ({len(words):,} words)"
             )
