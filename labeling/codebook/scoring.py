@@ -1,17 +1,13 @@
 """Marking a rater's answers against the right ones."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from labeling.codebook import Codebook, Values
 
 
 def usable(right: Values, codebook: Codebook) -> Values:
     """The right answers that this version of the codebook still asks for, and still offers."""
-    return {
-        key: right[key]
-        for key, column in codebook.columns.items()
-        if right.get(key) in ((0, 1) if column.kind == "many" else column.question.keys)
-    }
+    return {key: right[key] for key, column in codebook.columns.items() if right.get(key) in column.stored_values}
 
 
 def score(marked: Iterable[tuple[Values, Values]], codebook: Codebook) -> float | None:
@@ -22,26 +18,31 @@ def score(marked: Iterable[tuple[Values, Values]], codebook: Codebook) -> float 
     with half for the next step of a scale. The lower of the two counts, so one cannot make up for the other.
     A column that either side lacks came with a later codebook, and is not marked. An empty form is a skip: all wrong.
     """
-    shared = ticks = boxes = picks = 0
-    credit = 0.0
+    ticks: list[tuple[object, object]] = []
+    credits: list[float] = []
     for given, right in marked:
         for key, wanted in usable(right, codebook).items():
             column, answer = codebook.columns[key], given.get(key)
             if given and answer is None:
                 continue
-            if column.kind == "many":
-                boxes += 1
-                ticks += (answer == 1) + (wanted == 1)
-                shared += answer == wanted == 1
+            if column.is_tick:
+                ticks.append((answer, wanted))
             else:
-                steps = column.question.keys
-                picks += 1
-                if answer == wanted:
-                    credit += 1
-                elif column.kind == "scale" and len(steps) > 3 and answer in steps:
-                    credit += 0.5 * (abs(steps.index(answer) - steps.index(wanted)) == 1)
-    parts = [2 * shared / ticks if ticks else 1.0] if boxes else []
-    return min(parts + ([credit / picks] if picks else []), default=None)
+                credits.append(column.credit(answer, wanted))
+    scores = []
+    if ticks:
+        scores.append(_overlap(ticks))
+    if credits:
+        scores.append(sum(credits) / len(credits))
+    return min(scores, default=None)
+
+
+def _overlap(ticks: Sequence[tuple[object, object]]) -> float:
+    """F1 of the given ticks against the right ones. Full marks if neither side has any."""
+    n_given = sum(given == 1 for given, _ in ticks)
+    n_right = sum(right == 1 for _, right in ticks)
+    n_shared = sum(given == right == 1 for given, right in ticks)
+    return 2 * n_shared / (n_given + n_right) if n_given or n_right else 1.0
 
 
 def reaches(result: float | None, mark: int) -> bool:

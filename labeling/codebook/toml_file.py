@@ -3,14 +3,14 @@
 import json
 import re
 import tomllib
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 from labeling.bundled import FIXTURES
 from labeling.codebook import Codebook, Label, Question
-from labeling.codebook.questions import Kind
+from labeling.codebook.kinds import KINDS, Kind, TickAll, kind_of
+from labeling.codebook.questions import repeated_keys
 from labeling.errors import UserError
 
 DEFAULT = "themes_and_emotions"
@@ -28,6 +28,7 @@ def built_in_codebooks() -> list[str]:
 
 
 def load_codebook(name_or_path: str | Path = DEFAULT) -> Codebook:
+    """Read a TOML file, or the built-in codebook of this name."""
     names = built_in_codebooks()
     path = FIXTURES / "codebooks" / f"{name_or_path}.toml" if name_or_path in names else Path(name_or_path)
     if not path.is_file():
@@ -60,14 +61,9 @@ def check_codebook(spec: object) -> Codebook:
         raise UserError("The codebook has no [[questions]].", problems)
     questions = tuple(_question(item, f"Question {n}", problems) for n, item in enumerate(listed, start=1))
     codebook = Codebook(questions, _string(top, "guidelines", "The codebook", problems))
-    keys = [q.key for q in questions] + [key for q in questions if q.kind == "many" for key in q.keys]
-    problems += [f"The key {key!r} is used twice." for key in _repeated(keys)]
-    derived = {f"{key}_{suffix}" for key in keys for suffix in ("votes", "source", "raters", "mean")}
-    problems += [
-        f"The key {key!r} is the name of a column in the exports. Choose another."
-        for key in keys
-        if key.lower() in RESERVED or key in derived
-    ]
+    keys = _keys_in_files(questions)
+    problems += _keys_differ(keys)
+    problems += _keys_are_not_reserved(keys)
     if problems:
         raise UserError("The codebook cannot be used.", problems)
     return codebook
@@ -85,22 +81,44 @@ def write_codebook(codebook: Codebook) -> str:
     return "\n".join(lines) + "\n"
 
 
+def _keys_in_files(questions: Sequence[Question]) -> list[str]:
+    """The keys that may head a column of a file: those of the questions, and of their parts."""
+    columns = [column for question in questions for column in kind_of(question).columns(question)]
+    return [question.key for question in questions] + [column.key for column in columns if not column.is_whole_question]
+
+
+def _keys_differ(keys: Sequence[str]) -> Iterator[str]:
+    for key in repeated_keys(keys):
+        yield f"The key {key!r} is used twice."
+
+
+def _keys_are_not_reserved(keys: Sequence[str]) -> Iterator[str]:
+    derived = {f"{key}_{suffix}" for key in keys for suffix in ("votes", "source", "raters", "mean")}
+    for key in keys:
+        if key.lower() in RESERVED or key in derived:
+            yield f"The key {key!r} is the name of a column in the exports. Choose another."
+
+
 def _question(spec: object, where: str, problems: list[str]) -> Question:
     table = _entries(spec, {"key", "kind", "text", "labels"}, where, problems)
-    key, kind, listed = _key(table, where, problems), table.get("kind"), table.get("labels")
-    if kind not in ("many", "one", "scale"):
-        problems.append(f'{where}: kind must be "many", "one" or "scale", not {kind!r}.')
-        kind = "many"
+    key = _key(table, where, problems)
+    kind = _kind(table, where, problems)
+    listed = table.get("labels")
     items = listed if isinstance(listed, list) else []
     labels = tuple(_label(item, f"{where}, label {n}", problems) for n, item in enumerate(items, start=1))
-    if len(labels) < (1 if kind == "many" else 2):
-        problems.append(f"{where} needs a list of labels: at least {'one' if kind == 'many' else 'two'}.")
-    if kind != "many":
-        problems += [f"{where}: the key {key!r} is used twice." for key in _repeated([x.key for x in labels])]
-    question = Question(key, cast(Kind, kind), _string(table, "text", where, problems) or _name_from(key), labels)
-    if kind == "scale" and len(set(question.points.values())) < len(question.points):
-        problems.append(f"{where}: two steps of the scale have the same value.")
+    problems += kind.check_labels(labels, where)
+    question = Question(key, kind.name, _string(table, "text", where, problems) or _name_from(key), labels)
+    problems += kind.check_question(question, where)
     return question
+
+
+def _kind(table: Mapping[str, Any], where: str, problems: list[str]) -> Kind:
+    name = table.get("kind")
+    if isinstance(name, str) and name in KINDS:
+        return KINDS[name]
+    *others, last = (f'"{known}"' for known in KINDS)
+    problems.append(f"{where}: kind must be {', '.join(others)} or {last}, not {name!r}.")
+    return TickAll()  # so that the rest of the question is still checked
 
 
 def _label(spec: object, where: str, problems: list[str]) -> Label:
@@ -138,8 +156,3 @@ def _string(table: Mapping[str, Any], name: str, where: str, problems: list[str]
 
 def _name_from(key: str) -> str:
     return key[:1].upper() + key[1:].replace("_", " ")
-
-
-def _repeated(keys: list[str]) -> list[str]:
-    # Labels files match keys in any letter case, so keys must differ by more than that.
-    return [key for key, count in Counter(key.lower() for key in keys).items() if count > 1]

@@ -4,11 +4,12 @@ import ast
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from typing import NamedTuple, TypeVar
 
-from labeling.codebook import Codebook, Question, Values
+from labeling.codebook import Codebook, Values
+from labeling.codebook.columns import Menu
 from labeling.errors import UserError
 from labeling.files.input_table import ABSENT, to_number
 from labeling.wording import listed, quoted
@@ -21,18 +22,18 @@ _NOTHING = {"", "none", "nothing", "nothing applies", "-"}
 
 
 class Subject(NamedTuple):
-    """What a cell answers: a whole question, or one label of a tick-all question."""
+    """What a cell answers: a whole menu, or just the `label` of one of its ticks."""
 
-    question: Question
+    menu: Menu
     label: str = ""
 
     @property
     def key(self) -> str:
-        return self.label or self.question.key
+        return self.label or self.menu.key
 
     @property
     def is_list(self) -> bool:
-        return self.question.kind == "many" and not self.label
+        return self.menu.takes_several and not self.label
 
 
 @lru_cache(4096)
@@ -57,73 +58,86 @@ class Vocabulary:
 
     def __init__(self, codebook: Codebook) -> None:
         self.codebook = codebook
-        self.subjects = {q.key: Subject(q) for q in codebook.questions}
-        names = [(q.text, Subject(q)) for q in codebook.questions]
-        for question in codebook.questions:
-            if question.kind == "many":
-                self.subjects |= {key: Subject(question, key) for key in question.keys}
-                names += [(label.name, Subject(question, label.key)) for label in question.labels]
+        menus = codebook.menus
+        self.subjects = {menu.key: Subject(menu) for menu in menus}
+        names = [(menu.title, Subject(menu)) for menu in menus]
+        for menu in menus:
+            for column in menu.columns:
+                if not column.is_whole_question:
+                    subject = Subject(menu, column.key) if column.is_tick else Subject(menu)
+                    self.subjects[column.key] = subject
+                    names.append((column.name, subject))
         self._subjects = _index(self.subjects.items(), names)
-        self._labels = {
-            q.key: _index([(key, key) for key in q.keys], [(label.name, label.key) for label in q.labels])
-            for q in codebook.questions
-        }
-        self._numbered: dict[str, dict[float | None, str]] = {
-            q.key: {to_number(key): key for key in q.keys if to_number(key) is not None} for q in codebook.questions
-        }
+        self._questions = {spelling(question.key) for question in codebook.questions}
+        self._labels = {menu.key: _labels_by_spelling(menu) for menu in menus}
+        self._numbered = {menu.key: _labels_by_number(menu) for menu in menus}
 
     def subject(self, name: str) -> Subject | None:
         return self._subjects.get(spelling(name))
 
+    def knows(self, name: str) -> bool:
+        """Whether this names a subject, or a question whose parts are subjects."""
+        return self.subject(name) is not None or spelling(name) in self._questions
+
     def read(self, subject: Subject, cell: str) -> Values:
         """The values that a cell gives: none if it holds no answer."""
-        question = subject.question
+        menu = subject.menu
         if subject.label:
-            ticked = 1 if self._label(question, cell) == subject.label else yes_or_no(cell)
+            ticked = 1 if self._label(menu, cell) == subject.label else yes_or_no(cell)
             return {} if ticked is None else {subject.label: ticked}
-        if cell is ABSENT or (spelling(cell) in _NOT_RATED and not self._label(question, cell)):
+        if cell is ABSENT or (spelling(cell) in _NOT_RATED and not self._label(menu, cell)):
             return {}
-        chosen = {key for _, key in self._chosen([question], cell)}
-        if question.kind == "many":
-            return {key: int(key in chosen) for key in question.keys}
-        if len(chosen) > 1:
-            raise UserError(f"{quoted(cell)} gives several answers, but {question.key!r} takes one.")
-        return {question.key: chosen.pop()} if chosen else {}
+        chosen = {key for _, key in self._chosen([menu], cell)}
+        if len(chosen) > 1 and not menu.takes_several:
+            raise UserError(f"{quoted(cell)} gives several answers, but {menu.key!r} takes one.")
+        return menu.to_values(chosen)
 
     def read_any(self, cell: str) -> Values | None:
         """The labels that a cell lists, whatever their questions. None if it holds no answer."""
         if len(self.codebook.columns) == 1 and spelling(cell) not in _NOTHING and not cell.startswith("["):
-            return self.read(self.subjects[next(iter(self.codebook.columns))], cell) or None
+            (only_column,) = self.codebook.columns
+            return self.read(self.subjects[only_column], cell) or None
         if cell is ABSENT or spelling(cell) in _NOT_RATED:
             return None
         values: Values = {}
-        for question, key in self._chosen(self.codebook.questions, cell):
-            if question.kind == "many":
+        for menu, key in self._chosen(self.codebook.menus, cell):
+            if menu.takes_several:
                 values[key] = 1
-            elif values.setdefault(question.key, key) != key:
-                raise UserError(f"{quoted(cell)} gives several answers, but {question.key!r} takes one.")
+            elif values.setdefault(menu.key, key) != key:
+                raise UserError(f"{quoted(cell)} gives several answers, but {menu.key!r} takes one.")
         return values
 
-    def _label(self, question: Question, name: str) -> str | None:
-        if key := self._labels[question.key].get(spelling(name)):
+    def _label(self, menu: Menu, name: str) -> str | None:
+        if key := self._labels[menu.key].get(spelling(name)):
             return key
-        numbered = self._numbered[question.key]
+        numbered = self._numbered[menu.key]
         return numbered.get(to_number(name)) if numbered else None
 
-    def _chosen(self, questions: Iterable[Question], cell: str) -> list[tuple[Question, str]]:
+    def _chosen(self, menus: Sequence[Menu], cell: str) -> list[tuple[Menu, str]]:
         # A label's name may itself hold a comma, so a cell is split no further than it must be.
-        matches = [(question, key) for question in questions if (key := self._label(question, cell))]
+        matches = [(menu, key) for menu in menus if (key := self._label(menu, cell))]
         if len(matches) > 1:
-            keys = listed(question.key for question, _ in matches)
+            keys = listed(menu.key for menu, _ in matches)
             raise UserError(f"{quoted(cell)} could answer any of {keys}. Give each question a column of its own.")
         if matches or spelling(cell) in _NOTHING:
             return matches
         items = _items(cell.strip())
         if items is None:
-            labels = listed(key for question in questions for key in question.keys)
-            owner = " or ".join(repr(question.key) for question in questions)
+            labels = listed(label.key for menu in menus for label in menu.labels)
+            owner = " or ".join(repr(menu.key) for menu in menus)
             raise UserError(f"{quoted(cell.strip())} is not a label of {owner}. The labels are: {labels}.")
-        return [match for item in items for match in self._chosen(questions, item)]
+        return [match for item in items for match in self._chosen(menus, item)]
+
+
+def _labels_by_spelling(menu: Menu) -> Mapping[str, str]:
+    keys = [(label.key, label.key) for label in menu.labels]
+    names = [(label.name, label.key) for label in menu.labels]
+    return _index(keys, names)
+
+
+def _labels_by_number(menu: Menu) -> dict[float | None, str]:
+    """A spreadsheet may write the key `3` as `3.0`."""
+    return {to_number(label.key): label.key for label in menu.labels if to_number(label.key) is not None}
 
 
 def _items(cell: str) -> list[str] | None:
@@ -148,6 +162,5 @@ def _index(keys: Iterable[tuple[str, T]], names: Iterable[tuple[str, T]]) -> Map
     by_name: dict[str, list[T]] = {}
     for name, thing in names:
         by_name.setdefault(spelling(name), []).append(thing)
-    return {name: things[0] for name, things in by_name.items() if len(things) == 1} | {
-        spelling(key): thing for key, thing in keys
-    }
+    unshared = {name: things[0] for name, things in by_name.items() if len(things) == 1}
+    return unshared | {spelling(key): thing for key, thing in keys}

@@ -80,14 +80,11 @@ def rater_quality(
         timed = rows[~np.isnan(seconds[rows])]
         same_share, is_one_answer = _one_answer(rows, form, answers.text, trusted, per_text, level)
         is_low = kappas[rater].is_under(bound, level)
-        earlier, latest = np.split(rows, [2 * len(rows) // 3])
         flags = {
             "speeding": len(timed) >= MIN_TEXTS and _mostly(int(too_fast[timed].sum()), len(timed), level),
             "one_answer": is_one_answer,
             "low_agreement": is_low,
-            "drift": not is_low
-            and _kappa(answers, others, latest).is_under(bound, level)
-            and (_kappa(answers, others, earlier).value or 0) >= bound,
+            "drift": not is_low and _has_drifted(answers, others, rows, bound, level),
         }
         periods = np.array_split(rows, max(1, min(PERIODS, len(rows) // MIN_TEXTS)))
         found[rater] = RaterFigures(
@@ -112,9 +109,9 @@ def _encode(ratings: pd.DataFrame, codebook: Codebook, text: np.ndarray) -> _Ans
         if column.is_tick:
             parts, weight = [cells == 1], 1.0
         elif column.is_choice:
-            parts, weight = [cells == choice for choice in column.question.keys], 0.5
+            parts, weight = [cells == choice for choice in column.frame_values], 0.5
         else:
-            steps = sorted(column.question.points.values())[1:]
+            steps = column.frame_values[1:]
             parts, weight = [cells >= step for step in steps], 1 / len(steps)
         features += [np.where(cells.isna(), np.nan, part).astype("float32") for part in parts]
         weights += [weight] * len(parts)
@@ -135,6 +132,14 @@ def _kappa(answers: _Answers, others: np.ndarray, rows: np.ndarray, which: Any =
         return _Kappa(None, 0, len(mine))
     seen = (mine + theirs - 2 * mine * theirs) @ weights
     return _Kappa(1 - float(seen.sum()) / expected, float(seen.std(ddof=1)) * len(seen) ** 0.5 / expected, len(seen))
+
+
+def _has_drifted(answers: _Answers, others: np.ndarray, rows: np.ndarray, bound: float, level: float) -> bool:
+    """Whether the latest third of these ratings is clearly under the bound, and the earlier ones were not."""
+    earlier, latest = np.split(rows, [2 * len(rows) // 3])
+    if not _kappa(answers, others, latest).is_under(bound, level):
+        return False
+    return (_kappa(answers, others, earlier).value or 0) >= bound
 
 
 def _against_trusted(

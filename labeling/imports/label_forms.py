@@ -5,10 +5,10 @@ from array import array
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from labeling.codebook import Values
-from labeling.codebook.vocabulary import Vocabulary, yes_or_no
+from labeling.codebook.vocabulary import Subject, Vocabulary, yes_or_no
 from labeling.errors import UserError
 from labeling.files.input_table import ABSENT, InputTable, Notes
 from labeling.files.other_tools import LABEL_STUDIO
@@ -21,7 +21,24 @@ Blanks = Literal["", "no", "missing"]
 # what was ticked, so that the other labels are 0. Equal forms are one object, which keeps a million of them small.
 Form = tuple[int | str | None, ...]
 _CACHED = 1 << 16
-_RATER_BITS = 24
+_LOW_BITS = 24
+
+
+def _pack(high: int, low: int) -> int:
+    """Two numbers as one, which takes far less memory than a tuple."""
+    return (high << _LOW_BITS) | low
+
+
+def _unpack(packed: int) -> tuple[int, int]:
+    return divmod(packed, 1 << _LOW_BITS)
+
+
+class _Parsed(NamedTuple):
+    """What one rater's cells in a row say."""
+
+    form: Form | None = None
+    has_empty_list: bool = False
+    problems: tuple[str, ...] = ()
 
 
 class Forms:
@@ -56,14 +73,14 @@ class Forms:
             for name, form in reader.read(number, cells):
                 try:
                     flag = cells[fields["simulated"]] if "simulated" in fields else ""
-                    key = text << _RATER_BITS | self._rater(name, flag)
+                    key = _pack(text, self._rater(name, flag))
                     if text < 0:
                         continue
                     if key in self._forms:
                         self._forms[key] = self._merge(self._forms[key], form)
                     else:
                         self._forms[key] = form
-                        self._places.append(number << _RATER_BITS | source)
+                        self._places.append(_pack(number, source))
                 except UserError as error:
                     self.notes.problem(table.where(number), str(error))
         reader.finish()
@@ -77,20 +94,24 @@ class Forms:
             for key, value in zip(self.columns, form, strict=False)
             if value is not None
         }
-        unticked = {key: 0 for key, column in columns.items() if column.kind == "many" and column.question.key in used}
+        unticked = {key: 0 for key, column in columns.items() if column.is_tick and column.question.key in used}
 
         @lru_cache(_CACHED)
         def values(form: Form) -> Values:
-            given = dict(zip(self.columns, form, strict=False))
-            full = {key: unticked.get(key) if value is None and form[-1] else value for key, value in given.items()}
+            *given, ticks_only = form
+            implied = unticked if ticks_only else {}
+            pairs = zip(self.columns, given, strict=True)
+            full = {key: implied.get(key) if value is None else value for key, value in pairs}
             return {key: value for key, value in full.items() if value is not None}
 
         for (key, form), place in zip(self._forms.items(), self._places, strict=True):
             if answers := values(form):
-                yield key >> _RATER_BITS, key & (1 << _RATER_BITS) - 1, answers, place
+                text, rater = _unpack(key)
+                yield text, rater, answers, place
 
     def where(self, place: int) -> str:
-        return f"{self.sources[place & (1 << _RATER_BITS) - 1]} {place >> _RATER_BITS}"
+        row, source = _unpack(place)
+        return f"{self.sources[source]} {row}"
 
     def form(self, values: Values, ticks_only: bool) -> Form:
         form = (*map(values.get, self.columns), ticks_only)
@@ -152,7 +173,8 @@ class _RowReader:
             form, empty_list, problems = self._parse(*[None if (c := cells[p]) is ABSENT else c for p in positions])
             for problem in problems:
                 self.forms.notes.problem(self.table.where(number), problem)
-            self._empty_lists += empty_list
+            if empty_list:
+                self._empty_lists += 1
             if form:
                 yield name or cells[self.layout.fields["rater"]], form
 
@@ -169,52 +191,63 @@ class _RowReader:
                 '"nothing applies". Write NA where a question was not answered.'
             )
 
-    def _parsed(self, *given: str | None) -> tuple[Form | None, bool, list[str]]:
+    def _parsed(self, *given: str | None) -> _Parsed:
+        """None stands for `ABSENT`, which the cache could not tell from an empty cell."""
         cells = [ABSENT if cell is None else cell for cell in given]
         if self.layout.answers:
             return self._named_columns(cells)
         try:
-            subject = self.vocabulary.subject(cells[0]) if len(cells) > 1 else None
-            if self.layout.raters and not cells[-1].strip() and not (subject and subject.label):
-                return None, False, []
-            if len(cells) == 1:
-                unticked = self.table.tool == LABEL_STUDIO and cells[0] is ABSENT
-                ticks = {} if unticked else self.vocabulary.read_any(cells[0])
-                return None if ticks is None else self.forms.form(ticks, True), ticks == {} and not cells[0].strip(), []
-            if subject is None:
-                known = listed(self.vocabulary.subjects)
-                raise UserError(f"{quoted(cells[0])} is not a label or question of the study. Those are: {known}.")
-            values = self.vocabulary.read(subject, "0" if self._blank_is_no(subject.label, cells[1]) else cells[1])
+            return self._list_of_labels(*cells) if len(cells) == 1 else self._label_and_value(*cells)
         except UserError as error:
-            return None, False, [str(error)]
-        self._note_tick(subject.label, cells[1], values)
-        return self.forms.form(values, False) if values else None, subject.is_list and not cells[1].strip(), []
+            return _Parsed(problems=(str(error),))
 
-    def _named_columns(self, cells: list[str]) -> tuple[Form | None, bool, list[str]]:
+    def _list_of_labels(self, cell: str) -> _Parsed:
+        is_blank = not cell.strip()
+        if self.layout.raters and is_blank:
+            return _Parsed()
+        is_unticked = self.table.tool == LABEL_STUDIO and cell is ABSENT
+        ticks = {} if is_unticked else self.vocabulary.read_any(cell)
+        if ticks is None:
+            return _Parsed()
+        return _Parsed(self.forms.form(ticks, ticks_only=True), has_empty_list=is_blank and not ticks)
+
+    def _label_and_value(self, name: str, cell: str) -> _Parsed:
+        subject, is_blank = self.vocabulary.subject(name), not cell.strip()
+        if self.layout.raters and is_blank and not (subject and subject.label):
+            return _Parsed()
+        if subject is None:
+            known = listed(self.vocabulary.subjects)
+            raise UserError(f"{quoted(name)} is not a label or question of the study. Those are: {known}.")
+        values = self._read_cell(subject, cell)
+        form = self.forms.form(values, ticks_only=False) if values else None
+        return _Parsed(form, has_empty_list=subject.is_list and is_blank)
+
+    def _named_columns(self, cells: list[str]) -> _Parsed:
         subjects = self.layout.answers
         # Label Studio leaves out a question where nothing was ticked.
         ticks_only = self.table.tool == LABEL_STUDIO
-        blank = [not cell.strip() for cell in cells]
-        if all(blank) and any(subject.question.kind != "many" for subject in subjects.values()) and not ticks_only:
-            return None, False, []
+        needs_a_pick = any(not subject.menu.takes_several for subject in subjects.values())
+        if needs_a_pick and not ticks_only and not any(cell.strip() for cell in cells):
+            return _Parsed()
         values: Values = {}
-        problems = []
+        problems, has_empty_list = [], False
         for (position, subject), cell in zip(subjects.items(), cells, strict=True):
+            if subject.is_list and cell is not ABSENT and not cell.strip():
+                has_empty_list = True
             try:
-                found = self.vocabulary.read(subject, "0" if self._blank_is_no(subject.label, cell) else cell)
-                self._note_tick(subject.label, cell, found)
-                if any(values.setdefault(key, value) != value for key, value in found.items()):
-                    raise UserError(f"{quoted(cell)} disagrees with another column of this row.")
+                for key, value in self._read_cell(subject, cell).items():
+                    if values.setdefault(key, value) != value:
+                        raise UserError(f"{quoted(cell)} disagrees with another column of this row.")
             except UserError as error:
                 problems.append(f"in column {self.table.columns[position]}, {error}")
-        empty_list = any(
-            s.is_list and b and c is not ABSENT for s, b, c in zip(subjects.values(), blank, cells, strict=True)
-        )
-        return self.forms.form(values, ticks_only) if values or ticks_only else None, empty_list, problems
+        form = self.forms.form(values, ticks_only) if values or ticks_only else None
+        return _Parsed(form, has_empty_list, tuple(problems))
 
-    def _blank_is_no(self, label: str, cell: str) -> bool:
-        return bool(label) and self.forms.blanks == "no" and not cell.strip()
-
-    def _note_tick(self, label: str, cell: str, values: Values) -> None:
-        if label and (values or not cell.strip()):
-            self._ticks.add(values.get(label))
+    def _read_cell(self, subject: Subject, cell: str) -> Values:
+        if not subject.label:
+            return self.vocabulary.read(subject, cell)
+        is_blank = not cell.strip()
+        values = self.vocabulary.read(subject, "0" if is_blank and self.forms.blanks == "no" else cell)
+        if values or is_blank:
+            self._ticks.add(values.get(subject.label))  # for `finish`, to tell whether blanks are ambiguous
+        return values

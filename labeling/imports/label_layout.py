@@ -1,8 +1,7 @@
 """Work out how a labels file is laid out."""
 
 import re
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -42,8 +41,10 @@ class LabelLayout:
 
     @property
     def name(self) -> str:
-        if self.raters or "value" in self.fields:
-            return "a column per rater" if self.raters else "a row per label"
+        if self.raters:
+            return "a column per rater"
+        if "value" in self.fields:
+            return "a row per label"
         if not self.answers:
             return "a list of labels"
         return "a column per label" if any(s.label for s in self.answers.values()) else "a column per question"
@@ -56,6 +57,32 @@ class LabelLayout:
 def find_layout(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[str, str], by_model: bool) -> LabelLayout:
     answers = _answer_columns(table, vocabulary, mapping)
     own = {field: column for field, column in mapping.items() if field not in vocabulary.subjects}
+    fields = _find_fields(table, own, answers)
+    sample = [cells for _, cells in islice(table.rows(), 200)]
+    free = [p for p in range(len(table.columns)) if p not in answers and p not in fields.values()]
+    raters = [find_column(table, name) for name in _names(own.get(RATERS, ""))]
+    look_for_raters = RATERS not in own and "rater" not in fields and "value" not in fields and not by_model
+    if look_for_raters:
+        raters = [p for p in free if RATER_COLUMN.fullmatch(bare_name(table.columns[p]))]
+    if (raters or "value" in fields) and "label" not in fields and "label" not in own:
+        candidates = [p for p in (*answers, *free) if p not in raters]
+        if (position := _column_of_label_names(vocabulary, candidates, sample)) is not None:
+            fields["label"] = position
+            answers.pop(position, None)
+    if look_for_raters and not raters and not answers and table.tool != DOCCANO:
+        raters = _raters_by_content(table, vocabulary, fields, free, sample)
+    fields, answers = _keep_one_layout(fields, answers, raters)
+    layout = LabelLayout(fields, answers, raters, TextLayout(table, fields))
+    _check_for_answers(table, layout, vocabulary)
+    if not by_model:
+        _check_for_raters(table, layout)
+    if not (answers or raters or "value" in fields or "value" in own or table.tool):
+        _check_for_values(table, [p for p in free if p not in fields.values()], sample)
+    return layout
+
+
+def _find_fields(table: InputTable, own: Mapping[str, str], answers: Mapping[int, Subject]) -> dict[str, int]:
+    """The columns that say which text, rater or label a row is about."""
     fields = recognise(table, LABEL_FIELDS, own, answers.__contains__)
     if "text" in fields:
         fields |= recognise(table, ABOUT_TEXTS, own, lambda p: p in answers or p in fields.values())
@@ -64,58 +91,72 @@ def find_layout(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[str,
             f"{table.name} has no column named id or text. Its columns are: {listed(table.columns)}. "
             "Choose the one that says which text was rated (--map id=COLUMN)."
         )
-    sample = [cells for _, cells in islice(table.rows(), 200)]
-    free = [p for p in range(len(table.columns)) if p not in answers and p not in fields.values()]
-    raters = [find_column(table, name) for name in _names(own.get(RATERS, ""))]
-    look_for_raters = RATERS not in own and "rater" not in fields and "value" not in fields and not by_model
-    if look_for_raters:
-        raters = [p for p in free if RATER_COLUMN.fullmatch(bare_name(table.columns[p]))]
-    if (raters or "value" in fields) and "label" not in fields and "label" not in own:
-        # Whatever it is called, a column that holds the names of labels says what each row is about.
-        naming = [p for p in (*answers, *free) if sample and all(vocabulary.subject(row[p]) for row in sample)]
-        if naming := [p for p in naming if p not in raters]:
-            fields["label"] = naming[0]
-            answers.pop(naming[0], None)
-    if look_for_raters and not raters and not answers and table.tool != DOCCANO:
-        raters = _raters_by_content(table, vocabulary, fields, free, sample)
-    if raters or ("label" in fields and "value" in fields):
-        answers = {}
-    elif answers:
-        fields = {field: position for field, position in fields.items() if field not in ("label", "value")}
-    elif "value" in fields:
-        fields["label"] = fields.pop("value")
+    return fields
+
+
+def _column_of_label_names(vocabulary: Vocabulary, candidates: list[int], sample: list[list[str]]) -> int | None:
+    """Whatever it is called, a column that holds the names of labels says what each row is about."""
+    if not sample:
+        return None
+    return next((p for p in candidates if all(vocabulary.subject(row[p]) for row in sample)), None)
+
+
+def _keep_one_layout(
+    fields: dict[str, int], answers: dict[int, Subject], raters: list[int]
+) -> tuple[dict[str, int], dict[int, Subject]]:
+    """A file's columns may fit several layouts. The first here wins, and the others' columns are dropped."""
     if raters:
-        fields = {field: position for field, position in fields.items() if field not in ("rater", "value")}
-    if not (answers or raters or "label" in fields):
+        return _without(fields, "rater", "value"), {}
+    if "label" in fields and "value" in fields:
+        return fields, {}
+    if answers:
+        return _without(fields, "label", "value"), answers
+    if "value" in fields:  # With no column to say what it is the value of, it is a list of labels.
+        return _without(fields, "value") | {"label": fields["value"]}, {}
+    return fields, {}
+
+
+def _without(fields: Mapping[str, int], *dropped: str) -> dict[str, int]:
+    return {field: position for field, position in fields.items() if field not in dropped}
+
+
+def _check_for_answers(table: InputTable, layout: LabelLayout, vocabulary: Vocabulary) -> None:
+    if not (layout.answers or layout.raters or "label" in layout.fields):
         raise UserError(
             f"{table.name} has no column for any of the study's questions or labels ({listed(vocabulary.subjects)}). "
             f"Its columns are: {listed(table.columns)}. Choose the column of each (--map KEY=COLUMN)."
         )
-    if not (raters or by_model or "rater" in fields or table.tool == DOCCANO):
+
+
+def _check_for_raters(table: InputTable, layout: LabelLayout) -> None:
+    if not (layout.raters or "rater" in layout.fields or table.tool == DOCCANO):
         raise UserError(
             f"{table.name} has no column named rater. Choose the one that says who rated (--map rater=COLUMN). "
             "If a model gave these labels, import them as a model's (--model NAME)."
         )
-    if not (answers or raters or "value" in fields or "value" in own or table.tool):
-        _check_for_values(table, [p for p in free if p not in fields.values()], sample)
-    return LabelLayout(fields, answers, raters, TextLayout(table, fields))
 
 
 def _check_for_values(table: InputTable, free: list[int], sample: list[list[str]]) -> None:
     """Were a row per label taken for a list of ticks, every "no" would turn into a "yes"."""
     for position in free:
-        with suppress(UserError):
-            if (
-                0 in {yes_or_no(row[position]) for row in sample}
-                and table.columns[position] != f"column {position + 1}"
-            ):
-                break
-    else:
-        return
-    raise UserError(
-        f"{table.name}: does the column {table.columns[position]} say whether each label applies? If so, choose it as "
-        f"the value (--map value={table.columns[position]}). If not, choose no column for the value (--map value=)."
-    )
+        if _has_heading(table, position) and _holds_a_no(row[position] for row in sample):
+            name = table.columns[position]
+            raise UserError(
+                f"{table.name}: does the column {name} say whether each label applies? If so, choose it as "
+                f"the value (--map value={name}). If not, choose no column for the value (--map value=)."
+            )
+
+
+def _holds_a_no(cells: Iterable[str]) -> bool:
+    """Whether the cells are all yes, no or empty, and some are no."""
+    try:
+        return 0 in {yes_or_no(cell) for cell in cells}
+    except UserError:
+        return False
+
+
+def _has_heading(table: InputTable, position: int) -> bool:
+    return table.columns[position] != f"column {position + 1}"
 
 
 def _names(names: str) -> list[str]:
@@ -128,11 +169,7 @@ def _answer_columns(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[
         raise UserError(f"{table.name}: one column is chosen for two fields.")
     answers = {p: vocabulary.subjects[field] for p, field in mapped.items() if field in vocabulary.subjects}
     for position, column in enumerate(table.columns):
-        # Flattened JSON and survey tools put the question before the label: themes.culture, themes: Culture.
-        question, *label = re.split(r"\s*[.:]\s*", column, maxsplit=1)
-        subject = vocabulary.subject(column) or (
-            vocabulary.subject(label[0]) if label and vocabulary.subject(question) else None
-        )
+        subject = _subject_of_heading(vocabulary, column)
         if subject and position not in mapped and subject.key not in mapping:
             if subject in answers.values():
                 raise UserError(
@@ -140,6 +177,16 @@ def _answer_columns(table: InputTable, vocabulary: Vocabulary, mapping: Mapping[
                 )
             answers[position] = subject
     return dict(sorted(answers.items()))
+
+
+def _subject_of_heading(vocabulary: Vocabulary, heading: str) -> Subject | None:
+    if subject := vocabulary.subject(heading):
+        return subject
+    # Flattened JSON and survey tools put the question before the label: themes.culture, themes: Culture.
+    match re.split(r"\s*[.:]\s*", heading, maxsplit=1):
+        case [question, label] if vocabulary.knows(question):
+            return vocabulary.subject(label)
+    return None
 
 
 def _raters_by_content(
@@ -161,11 +208,7 @@ def _raters_by_content(
             return False
         return bool(filled)
 
-    named = [
-        p
-        for p in free
-        if not _NOT_A_RATER.search(bare_name(table.columns[p])) and table.columns[p] != f"column {p + 1}"
-    ]
+    named = [p for p in free if _has_heading(table, p) and not _NOT_A_RATER.search(bare_name(table.columns[p]))]
     raters = [position for position in named if holds_answers(position)]
     if len(raters) < 2:
         return []

@@ -3,15 +3,10 @@
 import json
 from typing import Any
 
-from labeling.codebook import Codebook, Values
+from labeling.codebook import Codebook, Label, Question, Values
+from labeling.codebook.kinds import kind_of
 from labeling.errors import UserError
 from labeling.llm.replies import Messages
-
-_HOW_MANY = {
-    "many": "List every label that applies. An empty list says that none does, so never use it to skip a text.",
-    "one": "Choose exactly one label.",
-    "scale": "Choose exactly one step of this ordered scale.",
-}
 
 
 def labelling_prompt(codebook: Codebook) -> str:
@@ -22,19 +17,28 @@ def labelling_prompt(codebook: Codebook) -> str:
     ]
     if codebook.guidelines.strip():
         parts.append(f"The raters' guidelines:\n{codebook.guidelines.strip()}")
-    for question in codebook.questions:
-        lines = [f'Question "{question.key}": {question.text}', _HOW_MANY[question.kind]]
-        for label in question.labels:
-            name = "" if label.name.lower() == label.key.lower().replace("_", " ") else f" ({label.name})"
-            lines.append(f'- "{label.key}"{name}{": " if label.help else ""}{label.help}')
-        parts.append("\n".join(lines))
+    parts += [_question_in_prompt(question) for question in codebook.questions]
     # Told in words, with no example: a weak model copies an example, and the copy would pass for its rating.
-    keys = [f'"{q.key}" holds {"a list of labels" if q.kind == "many" else "one label"}' for q in codebook.questions]
+    keys = [f'"{question.key}" holds {kind_of(question).reply_holds}' for question in codebook.questions]
     parts.append(
         f"Reply with one JSON object and nothing else. In it, {', and '.join(keys)}. "
         "Write each label as a string, spelled as it is quoted above."
     )
     return "\n\n".join(parts)
+
+
+def _question_in_prompt(question: Question) -> str:
+    heading = f'Question "{question.key}": {question.text}'
+    return "\n".join([heading, kind_of(question).instruction, *map(_label_in_prompt, question.labels)])
+
+
+def _label_in_prompt(label: Label) -> str:
+    line = f'- "{label.key}"'
+    if label.name.lower() != label.key.lower().replace("_", " "):
+        line += f" ({label.name})"
+    if label.help:
+        line += f": {label.help}"
+    return line
 
 
 def labelling_messages(prompt: str, text: str, place: str = "") -> Messages:
@@ -43,10 +47,7 @@ def labelling_messages(prompt: str, text: str, place: str = "") -> Messages:
 
 
 def answer_schema(codebook: Codebook) -> dict[str, Any]:
-    properties = {}
-    for question in codebook.questions:
-        label = {"type": "string", "enum": list(question.keys)}
-        properties[question.key] = {"type": "array", "items": label} if question.kind == "many" else label
+    properties = {question.key: kind_of(question).schema(question) for question in codebook.questions}
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 

@@ -35,21 +35,28 @@ def disputes(round: Round, after: int = -1, *, ties_only: bool = False, column: 
             forms[text].append(values)
         decided = dict(round.adjudications.filter(text__in=texts).values_list("text", "values"))
         for slot in slots:
-            given = {key: [form[key] for form in forms[slot.text_id] if key in form] for key in columns}
-            votes = {key: Counter(answers) for key, answers in given.items() if len(set(answers)) > 1}
-            if votes := {key: counts for key, counts in votes.items() if not ties_only or majority_of(counts) is None}:
+            votes = _split_votes(forms[slot.text_id], columns)
+            if ties_only:
+                votes = {key: counts for key, counts in votes.items() if majority_of(counts) is None}
+            if votes:
                 yield Dispute(slot, votes, decided.get(slot.text_id, {}))
         after = slots[-1].position
+
+
+def _split_votes(forms: list[Values], columns: list[str]) -> dict[str, Counter[int | str]]:
+    """The votes in each of these columns that got more than one answer."""
+    votes = {key: Counter(form[key] for form in forms if key in form) for key in columns}
+    return {key: counts for key, counts in votes.items() if len(counts) > 1}
 
 
 def decide(member: Member, dispute: Dispute, answers: Mapping[str, str]) -> None:
     """Store an answer, as a labels file would write it, for each disputed column."""
     columns, values = dispute.slot.round.codebook.content.columns, Values()
     for key in dispute.votes:
-        column, answer = columns[key], answers.get(key, "")
-        if answer not in (("0", "1") if column.kind == "many" else column.question.keys):
-            raise UserError(f"Pick an answer for {column.name}.")
-        values[key] = int(answer) if column.kind == "many" else answer
+        value = columns[key].from_written(answers.get(key, ""))
+        if value is None:
+            raise UserError(f"Pick an answer for {columns[key].name}.")
+        values[key] = value
     text, decisions = dispute.slot.text, dispute.slot.round.adjudications
     with writing():
         mark_results_stale(member.study)  # This also locks the study, so two decisions on one text add up.

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from labeling.codebook import Codebook, Question
+from labeling.codebook import Codebook, Column
+from labeling.codebook.columns import Menu
 from labeling.reliability.alpha import alpha, masi_distances
 from labeling.reliability.labels import infer_codebook, look_up, read_codes, read_keys
 from labeling.reliability.votes import Ratings, Votes
@@ -31,20 +32,12 @@ def agreement(
     """
     table = Ratings(ratings)
     book = codebook or infer_codebook(ratings)
-    place = np.full(len(table.ids), -1)
-    if places is not None:
-        positions, names = read_keys(look_up(places, table.ids))
-        place = np.append(names.argsort().argsort(), -1)[positions]  # By name, so that row order changes no draw.
+    place = _place_numbers(table, places)
     rows = []
-    for question in book.questions:
-        level = "ordinal" if question.kind == "scale" else "nominal"
-        for column in (column for column in book.columns.values() if column.question is question):
-            row = _row(table.votes(column), level, place, seed) | {"label": column.key, "level": level}
-            if question.kind != "many":
-                row |= {"prevalence": np.nan, "note": f"{row['note']} Only tick-all labels have a prevalence.".strip()}
-            rows.append(row)
-        if codebook and question.kind == "many" and question.key not in book.columns:
-            rows.append(_whole_question(table, book, question, place, seed))
+    for menu in book.menus:
+        rows += [_column_row(table, column, place, seed) for column in menu.columns]
+        if codebook and menu.takes_several and menu.key not in book.columns:
+            rows.append(_whole_question_row(table, menu, place, seed))
     frame = pd.DataFrame(rows, columns=COLUMNS).astype(dict.fromkeys(FIGURES, float))
     return frame.assign(resampled=[row.get("resampled", "") for row in rows])
 
@@ -82,6 +75,23 @@ def kappa_of(confusion: np.ndarray) -> float:
     return (n * confusion.trace() - chance) / (n * n - chance) if chance < n * n else np.nan
 
 
+def _place_numbers(table: Ratings, places: pd.Series | None) -> np.ndarray:
+    """A number for each text's place, or -1. Places are numbered by name, so that row order changes no draw."""
+    if places is None:
+        return np.full(len(table.ids), -1)
+    positions, names = read_keys(look_up(places, table.ids))
+    ranks = names.argsort().argsort()
+    return np.append(ranks, -1)[positions]  # The position -1, of a text with no place, finds the appended -1.
+
+
+def _column_row(table: Ratings, column: Column, place: np.ndarray, seed: int) -> dict[str, Any]:
+    level = "ordinal" if column.is_scale else "nominal"
+    row = _row(table.votes(column), level, place, seed) | {"label": column.key, "level": level}
+    if not column.is_tick:
+        row |= {"prevalence": np.nan, "note": f"{row['note']} Only tick-all labels have a prevalence.".strip()}
+    return row
+
+
 def _row(votes: Votes, level: str | np.ndarray, place: np.ndarray, seed: int) -> dict[str, Any]:
     ones = np.ones(len(votes.text), dtype=np.int64)
     counts = sparse.csr_array((ones, (votes.text, votes.code)), (votes.n_texts, max(votes.n_codes, 1)))
@@ -114,9 +124,12 @@ def _row(votes: Votes, level: str | np.ndarray, place: np.ndarray, seed: int) ->
     return row | {"note": note, "resampled": resampled}
 
 
-def _whole_question(table: Ratings, book: Codebook, question: Question, place: np.ndarray, seed: int) -> dict[str, Any]:
-    """Each distinct set of ticks is one value. Only ratings that answer every label in use take part."""
-    columns = (read_codes(table.frame, book.columns[key]).astype(np.int8) for key in question.keys)
+def _number_sets(table: Ratings, menu: Menu) -> tuple[np.ndarray, np.ndarray]:
+    """A code for each rating's set of ticks, and a matrix with the ticks of each code in a row.
+
+    A rating that does not answer every label in use gets -1.
+    """
+    columns = (read_codes(table.frame, column).astype(np.int8) for column in menu.columns)
     ticks = [codes for codes in columns if (codes >= 0).any()]
     whole = np.full(len(table.frame), bool(ticks))
     for codes in ticks:
@@ -129,14 +142,20 @@ def _whole_question(table: Ratings, book: Codebook, question: Question, place: n
     _, examples, numbers = np.unique(numbers, return_index=True, return_inverse=True)
     set_codes = np.full(len(whole), -1)
     set_codes[whole] = numbers
-    votes = table.votes_from(set_codes, len(examples))
-    if len(examples) > MAX_SETS:
+    sets = np.array([codes[whole][examples] for codes in ticks]).reshape(len(ticks), len(examples)).T
+    return set_codes, sets
+
+
+def _whole_question_row(table: Ratings, menu: Menu, place: np.ndarray, seed: int) -> dict[str, Any]:
+    """Agreement on all the ticks of a question at once: each distinct set of them is one value."""
+    set_codes, sets = _number_sets(table, menu)
+    votes = table.votes_from(set_codes, len(sets))
+    if len(sets) > MAX_SETS:
         size = np.bincount(votes.text)
         row = {"n_texts": (size > 0).sum(), "n_ratings": size.sum(), "n_shared": (size > 1).sum()}
         row["note"] = f"Raters ticked over {MAX_SETS:,} different sets of labels, too many to compare."
     else:
-        sets = np.array([codes[whole][examples] for codes in ticks]).reshape(len(ticks), len(examples)).T
         row = _row(votes, masi_distances(sets), place, seed)
     note = f"{row['note']} The whole question: its labels' rows give prevalence, kappa and AC1.".strip()
     blank = dict.fromkeys(["prevalence", "fleiss_kappa", "ac1"], np.nan)
-    return row | blank | {"label": question.key, "level": "masi", "note": note}
+    return row | blank | {"label": menu.key, "level": "masi", "note": note}

@@ -7,6 +7,8 @@ import numpy as np
 import pandas as pd
 
 from labeling.codebook import Codebook, Column, Label, Question
+from labeling.codebook.columns import ScaleColumn
+from labeling.codebook.kinds import PickOne, Scale, TickAll
 from labeling.errors import UserError
 
 
@@ -18,7 +20,7 @@ class ComparedLabel(NamedTuple):
 
     @property
     def name(self) -> str:
-        return self._entry.name if self._entry else self.column.name
+        return self._option.name if self._option else self.column.name
 
     @property
     def full_name(self) -> str:
@@ -27,12 +29,11 @@ class ComparedLabel(NamedTuple):
 
     @property
     def help(self) -> str:
-        return self._entry.help if self._entry else self.column.question.text
+        return self._option.help if self._option else self.column.help
 
     @property
-    def _entry(self) -> Label | None:
-        labels = () if self.column.is_scale else self.column.question.labels
-        return next((label for label in labels if label.key == (self.choice or self.column.key)), None)
+    def _option(self) -> Label | None:
+        return self.column.chosen_label(self.choice)
 
 
 def compared_labels(codebook: Codebook) -> dict[str, ComparedLabel]:
@@ -40,11 +41,12 @@ def compared_labels(codebook: Codebook) -> dict[str, ComparedLabel]:
 
     A choice goes by its key, or by `question:choice` where that key names something else too.
     """
-    labels = [
-        ComparedLabel(column, choice)
-        for column in codebook.columns.values()
-        for choice in (column.question.keys if column.kind == "one" else [None])
-    ]
+    labels: list[ComparedLabel] = []
+    for column in codebook.columns.values():
+        if column.is_choice:
+            labels += [ComparedLabel(column, choice) for choice in answers_of(column)]
+        else:
+            labels.append(ComparedLabel(column))
     uses = Counter([*codebook.columns, *(label.choice for label in labels)])
 
     def name(column: Column, choice: str | None) -> str:
@@ -57,9 +59,7 @@ def compared_labels(codebook: Codebook) -> dict[str, ComparedLabel]:
 
 def answers_of(column: Column) -> list[Any]:
     """The values that a column can hold. A value's position here is its *code*."""
-    if column.kind == "many":
-        return [0, 1]
-    return list(column.question.keys) if column.kind == "one" else sorted(set(column.question.points.values()))
+    return column.frame_values
 
 
 def read_codes(frame: pd.DataFrame, column: Column) -> np.ndarray:
@@ -122,26 +122,29 @@ def codes_by_id(frame: pd.DataFrame, what: str, codebook: Codebook, ids: pd.Inde
 def infer_codebook(*frames: pd.DataFrame | None) -> Codebook:
     """A codebook with a question for each column but `id` and `rater`."""
     seen: dict[str, list[Any]] = {}
-    choices = set()
+    categorical = set()
     for frame in frames:
-        for key, values in () if frame is None else frame.drop(columns=["id", "rater"], errors="ignore").items():
+        if frame is None:
+            continue
+        for key, values in frame.drop(columns=["id", "rater"], errors="ignore").items():
             if isinstance(values.dtype, pd.CategoricalDtype):
-                choices.add(key)
+                categorical.add(key)
                 seen.setdefault(key, []).extend(values.cat.categories)
             else:
                 seen.setdefault(key, []).extend(value for value in values.dropna().unique() if value != "")
-    questions = []
-    for key, found in seen.items():
-        if key in choices or any(isinstance(value, str) for value in found):
-            question = Question(key, "one", key, tuple(Label(k, k) for k in sorted(set(map(_key, found)))))
-        elif set(found) <= {0, 1}:
-            question = Question(key, "many", key, (Label(key, key),))
-        else:
-            question = Question(key, "scale", key, tuple(Label(k, k) for k in map(_key, sorted(set(found)))))
-        if len(question.labels) > 200:
-            raise UserError(f"The column {key!r} has too many values to be a label. Drop it, or pass a codebook.")
-        questions.append(question)
-    return Codebook(tuple(questions))
+    return Codebook(tuple(_infer_question(key, found, key in categorical) for key, found in seen.items()))
+
+
+def _infer_question(key: str, found: list[Any], is_categorical: bool) -> Question:
+    if is_categorical or any(isinstance(value, str) for value in found):
+        kind, keys = PickOne.name, sorted(set(map(_key, found)))
+    elif set(found) <= {0, 1}:
+        kind, keys = TickAll.name, [key]
+    else:
+        kind, keys = Scale.name, [_key(number) for number in sorted(set(found))]
+    if len(keys) > 200:
+        raise UserError(f"The column {key!r} has too many values to be a label. Drop it, or pass a codebook.")
+    return Question(key, kind, key, tuple(Label(each, each) for each in keys))
 
 
 def _key(value: object) -> str:
@@ -153,15 +156,22 @@ def _code(value: Any, column: Column) -> int:
     answers = answers_of(column)
     if isinstance(value, str) and not value:
         return -1
-    if column.kind == "one":
+    if column.is_choice:
         matches = [_key(value) == answer for answer in answers]
     else:
-        try:
-            number = float(column.question.points.get(value, value) if column.kind == "scale" else value)
-        except (TypeError, ValueError):
-            number = np.nan
+        number = _number(value, column)
         matches = [abs(number - answer) <= 1e-7 * abs(answer) for answer in answers]  # Points may come as float32.
     if not any(matches):
         allowed = ", ".join(map(_key, answers))
         raise UserError(f"The column {column.key!r} holds {_key(value)!r}. It can hold only: {allowed}.")
     return matches.index(True)
+
+
+def _number(value: Any, column: Column) -> float:
+    """The number in a cell, or NaN. A scale's step may be given by its key."""
+    if isinstance(column, ScaleColumn) and value in column.points:
+        return column.points[value]
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return np.nan

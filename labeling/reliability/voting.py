@@ -38,11 +38,11 @@ class Outcome(NamedTuple):
 
     @property
     def tied(self) -> np.ndarray:
-        return (self.final < 0) & ~np.isnan(self.shares[:, 0]) & (self.column.kind != "scale")
+        return (self.final < 0) & ~np.isnan(self.shares[:, 0]) & (not self.column.is_scale)
 
     def scores(self, label: ComparedLabel) -> np.ndarray:
         mean = self.shares @ score_codes(np.arange(self.shares.shape[1]), label)
-        settled = self.decision if self.column.kind == "scale" else self.final
+        settled = self.decision if self.column.is_scale else self.final
         return np.where(settled >= 0, score_codes(settled, label), mean)
 
 
@@ -71,10 +71,10 @@ def majority(
     columns = {"id": table.ids, "n_raters": table.raters_per_text()}
     for outcome in outcomes(table, codebook, raters, adjudications, method):
         column, counts = outcome.column, outcome.counts
-        votes = counts[:, 1] if column.kind == "many" else counts.max(axis=1)
+        votes = counts[:, 1] if column.is_tick else counts.max(axis=1)
         columns[column.key] = _as_answers(outcome.final, column)
         columns[f"{column.key}_votes"] = pd.arrays.IntegerArray(votes.astype(np.int32), ~counts.any(axis=1))
-        if column.kind == "scale":
+        if column.is_scale:
             columns[f"{column.key}_mean"] = outcome.shares @ answers_of(column)
         if (outcome.decision >= 0).any():
             columns[f"{column.key}_raters"] = _as_answers(outcome.winner, column)
@@ -118,7 +118,7 @@ def outcomes(
         counts = votes.counts()
         size = np.bincount(votes.text, minlength=votes.n_texts)
         complete = size >= np.maximum(needed, 1)
-        if method == "dawid-skene" and column.kind != "scale":
+        if method == "dawid-skene" and not column.is_scale:
             shares = dawid_skene(votes).posteriors
             settled = (shares > shares.max(axis=1, keepdims=True) - 1e-6).sum(axis=1) == 1
         else:
@@ -131,7 +131,7 @@ def outcomes(
 
 def _as_answers(codes: np.ndarray, column: Column) -> pd.api.extensions.ExtensionArray:
     answers = answers_of(column)
-    if column.kind == "one":
+    if column.is_choice:
         return pd.Categorical.from_codes(codes, answers)
     dtype = "Int32" if all(float(answer).is_integer() for answer in answers) else "float64"
     return pd.array(answers, dtype=dtype).take(codes, allow_fill=True)

@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from django.db.models import Max
 
 from labeling import audit
-from labeling.codebook import Codebook, Column
+from labeling.codebook import Codebook
 from labeling.db import lock_round, mark_results_stale, writing
 from labeling.errors import UserError
 from labeling.models import CodebookVersion, Round, Study
@@ -26,26 +26,37 @@ def revise(study: Study, codebook: Codebook, user: User | None = None) -> Codebo
                 "Give it a new key, so that the old answers are not read as answers to the new question."
             )
         study.codebooks.filter(rounds=None).delete()
-        current = round.codebook
-        if _shape(codebook) == _shape(current.content):
-            current.spec = codebook.to_dict()
-            current.save(update_fields=["spec"])
-            audit.record(study, user, f"Corrected the wording of codebook version {current.version}")
-            mark_results_stale(study)
-            return CodebookVersion.objects.get(pk=current.pk)
+        if codebook.shape == round.codebook.content.shape:
+            return _reword(study, round.codebook, codebook, user)
         number = study.codebooks.aggregate(last=Max("version"))["last"] + 1
         version = CodebookVersion.objects.create(study=study, version=number, spec=codebook.to_dict())
         if not _has_begun(round):
-            # A new row all the same: that is how a rating page that is already open knows to reload.
-            round.codebook = version
-            round.save(update_fields=["codebook"])
-            if not current.rounds.exists():
-                version.version = current.version
-                current.delete()
-                version.save(update_fields=["version"])
+            _swap_version(round, version)
             mark_results_stale(study)
         audit.record(study, user, f"Changed the labels, in codebook version {version.version}")
         return version
+
+
+def _reword(study: Study, version: CodebookVersion, codebook: Codebook, user: User | None) -> CodebookVersion:
+    version.spec = codebook.to_dict()
+    version.save(update_fields=["spec"])
+    audit.record(study, user, f"Corrected the wording of codebook version {version.version}")
+    mark_results_stale(study)
+    return CodebookVersion.objects.get(pk=version.pk)
+
+
+def _swap_version(round: Round, version: CodebookVersion) -> None:
+    """Give a round that nobody has begun this version. It takes the old one's number, if no other round uses that.
+
+    The version is a new row all the same: that is how a rating page that is already open knows to reload.
+    """
+    old = round.codebook
+    round.codebook = version
+    round.save(update_fields=["codebook"])
+    if not old.rounds.exists():
+        version.version = old.version
+        old.delete()
+        version.save(update_fields=["version"])
 
 
 def changed_meanings(study: Study, codebook: Codebook) -> list[str]:
@@ -58,7 +69,7 @@ def changed_meanings(study: Study, codebook: Codebook) -> list[str]:
     return [
         key
         for key, column in codebook.columns.items()
-        if any(key in old.columns and _meaning(old.columns[key]) != _meaning(column) for old in used)
+        if any(key in old.columns and old.columns[key].meaning != column.meaning for old in used)
     ]
 
 
@@ -78,13 +89,3 @@ def open_round(study: Study, size: int | None = None, user: User | None = None) 
 def _has_begun(round: Round) -> bool:
     # A rater whose hold has expired may still have the old form open, or a rating waiting to be sent.
     return bool(round.last_ticket) or round.holds.exists() or round.ratings(manager="with_staged").exists()
-
-
-def _meaning(column: Column) -> object:
-    if column.kind == "many":
-        return None
-    return column.question.points if column.kind == "scale" else set(column.question.keys)
-
-
-def _shape(codebook: Codebook) -> dict[str, object]:
-    return {key: (column.question.key, _meaning(column)) for key, column in codebook.columns.items()}

@@ -11,6 +11,7 @@ from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
 from labeling.codebook import Codebook, Column
+from labeling.codebook.columns import ScaleColumn
 from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Study
 from labeling.tables.reading import raw_rows
 
@@ -80,13 +81,11 @@ def answers_frame(
     return pd.DataFrame(table[:, :-1], columns=list(keys), copy=False), pd.DataFrame(answers, copy=False)
 
 
-def _cells(column: Column, values: list[Any]) -> Any:
-    keys = column.question.keys
-    if column.kind == "one":
-        return pd.Categorical([value if value in keys else None for value in values], categories=keys)
-    if column.kind == "scale":
-        return np.array([column.question.points.get(value) for value in values], dtype="float64")
-    return np.array([value if value in (0, 1) else None for value in values], dtype="float32")
+def _cells(column: Column, stored: list[Any]) -> Any:
+    values = [column.to_frame_value(value) for value in stored]
+    if column.is_choice:
+        return pd.Categorical(values, categories=column.frame_values)
+    return np.array(values, dtype="float32" if column.is_tick else "float64")
 
 
 def _one_round_per_label(
@@ -132,9 +131,9 @@ def as_written(frame: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
     changed: dict[str, Any] = {}
     for key, column in codebook.columns.items():
         for name in {key, f"{key}_raters"} & set(frame.columns):
-            if column.kind == "many":
+            if column.is_tick:
                 changed[name] = frame[name].astype("Int8")
-            elif column.kind == "scale":
-                steps = {points: step for step, points in column.question.points.items()}
+            elif isinstance(column, ScaleColumn):
+                steps = {points: step for step, points in column.points.items()}
                 changed[name] = frame[name].astype("float64").map(steps).astype("str")
     return frame.assign(**changed)

@@ -1,17 +1,33 @@
 """The adjudicator's page. Like a rater, they see no id, model or region, and no rater's name."""
 
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.codebook import Codebook, Label
-from labeling.models import Study
+from labeling.codebook import Codebook
+from labeling.codebook.columns import Box, Menu
+from labeling.models import Round, Study
 from labeling.rating import adjudication
 from labeling.studies import accounts
 from labeling.views.rating import KEY_ROWS
+
+
+@dataclass(frozen=True)
+class DisputedBox:
+    box: Box
+    votes: str
+    is_checked: bool
+    shortcut: str
+
+
+@dataclass(frozen=True)
+class DisputedMenu:
+    menu: Menu
+    choices: list[DisputedBox]
 
 
 @study_role(ADMIN)
@@ -32,7 +48,7 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
 def following(request: StudyRequest, study: Study, after: int = -1) -> HttpResponse:
     """Go on to the next dispute that has not been decided."""
     query = request.GET.urlencode()
-    for dispute in adjudication.disputes(study.round, after, **_choice(request)):
+    for dispute in _disputes(request, study.round, after):
         if dispute.votes.keys() - dispute.decided.keys():
             return redirect(f"{reverse('dispute', args=[study.slug, dispute.slot.position])}?{query}")
     return redirect(f"{reverse('adjudicate', args=[study.slug])}?finished=1&{query}")
@@ -42,7 +58,7 @@ def following(request: StudyRequest, study: Study, after: int = -1) -> HttpRespo
 def dispute(request: StudyRequest, study: Study, position: int) -> HttpResponse:
     round = study.round
     slot = get_object_or_404(round.slots, position=position)
-    found = next(adjudication.disputes(round, position - 1, **_choice(request)), None)
+    found = next(_disputes(request, round, position - 1), None)
     if found and found.slot != slot:
         found = None
     if request.method == "POST":
@@ -55,38 +71,27 @@ def dispute(request: StudyRequest, study: Study, position: int) -> HttpResponse:
         return redirect(f"{reverse('next_dispute', args=[study.slug, position])}?{request.GET.urlencode()}")
     if found is None:
         raise Http404
-    context = {"text": slot.text, "position": position, "questions": _questions(round.codebook.content, found)}
+    context = {"text": slot.text, "position": position, "menus": _disputed_menus(round.codebook.content, found)}
     return render(request, "labeling/adjudicate.html", context)
 
 
-def _choice(request: StudyRequest) -> dict[str, Any]:
-    return {"ties_only": request.GET.get("which") == "ties", "column": request.GET.get("label", "")}
+def _disputes(request: StudyRequest, round: Round, after: int) -> Iterator[adjudication.Dispute]:
+    """The disputes that the adjudicator asked for."""
+    ties_only, column = request.GET.get("which") == "ties", request.GET.get("label", "")
+    return adjudication.disputes(round, after, ties_only=ties_only, column=column)
 
 
-def _questions(codebook: Codebook, dispute: adjudication.Dispute) -> list[dict[str, Any]]:
-    """The disputed part of each question, set to the earlier decision or else to the majority."""
-    keys, questions = iter("".join(KEY_ROWS)), []
+def _disputed_menus(codebook: Codebook, dispute: adjudication.Dispute) -> list[DisputedMenu]:
+    shortcuts, menus = iter("".join(KEY_ROWS)), []
+    for menu in codebook.menus:
+        boxes = [box for box in menu.boxes if box.column in dispute.votes]
+        if boxes:
+            menus.append(DisputedMenu(menu, [_disputed_box(box, dispute, next(shortcuts, "")) for box in boxes]))
+    return menus
 
-    def choice(label: Label, column: str, answer: int | str) -> dict[str, Any]:
-        votes = dispute.votes[column]
-        checked = dispute.decided.get(column, adjudication.majority_of(votes)) == answer
-        tally = f"{votes[answer]} of {votes.total()}"
-        return {
-            "label": label,
-            "column": column,
-            "value": answer,
-            "votes": tally,
-            "checked": checked,
-            "key": next(keys, ""),
-        }
 
-    for question in codebook.questions:
-        if question.kind == "many":
-            choices = [choice(label, label.key, 1) for label in question.labels if label.key in dispute.votes]
-        else:
-            choices = [
-                choice(label, question.key, label.key) for label in question.labels if question.key in dispute.votes
-            ]
-        if choices:
-            questions.append({"question": question, "choices": choices})
-    return questions
+def _disputed_box(box: Box, dispute: adjudication.Dispute, shortcut: str) -> DisputedBox:
+    """Set to the earlier decision, or else to the majority."""
+    votes = dispute.votes[box.column]
+    standing = dispute.decided.get(box.column, adjudication.majority_of(votes))
+    return DisputedBox(box, f"{votes[box.value]} of {votes.total()}", standing == box.value, shortcut)

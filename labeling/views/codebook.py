@@ -12,17 +12,16 @@ from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
 from labeling.codebook import Codebook, toml_file
+from labeling.codebook.kinds import KINDS, kind_of
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.studies import codebooks
-
-KINDS = {"many": "Tick all that apply", "one": "Pick one", "scale": "A scale, in order"}
 
 
 @study_role(RESEARCHER)
 def codebook(request: StudyRequest, study: Study) -> HttpResponse:
     round, version = study.round, codebooks.newest(study)
-    questions = [(question, KINDS[question.kind]) for question in version.content.questions]
+    questions = [(question, kind_of(question)) for question in version.content.questions]
     context = {"round": round, "version": version, "is_waiting": version != round.codebook, "questions": questions}
     return render(request, "labeling/codebook.html", context)
 
@@ -49,11 +48,11 @@ def edit(request: StudyRequest, study: Study) -> HttpResponse:
             return redirect("codebook", study.slug)
         except UserError as refusal:
             error = refusal
-    blank = {"key": "", "kind": "many", "text": "", "labels": []}
+    blank = {"key": "", "kind": "", "text": "", "labels": []}
     context = {
         "guidelines": spec["guidelines"],
         "questions": [*spec["questions"], blank],
-        "kinds": KINDS,
+        "kinds": KINDS.values(),
         "error": error,
     }
     return render(request, "labeling/codebook_edit.html", context)
@@ -73,24 +72,33 @@ def open_round(request: StudyRequest, study: Study) -> HttpResponse:
 def _from_form(form: QueryDict, taken: set[str]) -> dict[str, Any]:
     """The form as a codebook's table. New labels and questions get their keys from their names."""
     questions = []
-    for n in range(len(form.getlist("question"))):
-        cells = (form.getlist(f"{n}-{name}") for name in ("key", "name", "help"))
-        kind, text = form.get(f"{n}-kind"), form.get(f"{n}-text", "")
-        # The choices of a pick-one question are not columns, so their keys need differ only from each other.
-        scope = taken if kind == "many" else set(form.getlist(f"{n}-key"))
-        labels = [
-            {"key": key, "name": name, "help": help}
-            for key, name, help in zip(*cells, strict=False)
-            if key not in form.getlist(f"{n}-remove")
-        ]
-        for line in filter(str.strip, form.get(f"{n}-more", "").splitlines()):
-            name, _, help = line.partition(":")
-            labels.append({"key": _new_key(name, scope), "name": name, "help": help})
-        key = form.getlist("question")[n]
-        if labels or (text.strip() and not key):
-            key = key or _new_key(form.get(f"{n}-name") or " ".join(text.split()[:4]), taken)
-            questions.append({"key": key, "kind": kind, "text": text, "labels": labels})
+    for n, key in enumerate(form.getlist("question")):
+        text = form.get(f"{n}-text", "")
+        labels = _kept_labels(form, n) + _added_labels(form, n, taken)
+        is_being_added = not key and text.strip()
+        if labels or is_being_added:
+            name = form.get(f"{n}-name") or " ".join(text.split()[:4])
+            questions.append(
+                {"key": key or _new_key(name, taken), "kind": form.get(f"{n}-kind"), "text": text, "labels": labels}
+            )
     return {"guidelines": form.get("guidelines", "").replace("\r\n", "\n"), "questions": questions}
+
+
+def _kept_labels(form: QueryDict, n: int) -> list[dict[str, str]]:
+    rows = zip(form.getlist(f"{n}-key"), form.getlist(f"{n}-name"), form.getlist(f"{n}-help"), strict=False)
+    removed = form.getlist(f"{n}-remove")
+    return [{"key": key, "name": name, "help": help} for key, name, help in rows if key not in removed]
+
+
+def _added_labels(form: QueryDict, n: int, taken: set[str]) -> list[dict[str, str]]:
+    kind = KINDS.get(form.get(f"{n}-kind", ""))
+    # Labels that are not columns need keys that differ only from each other.
+    scope = taken if kind and kind.labels_are_columns else set(form.getlist(f"{n}-key"))
+    labels = []
+    for line in filter(str.strip, form.get(f"{n}-more", "").splitlines()):
+        name, _, help = line.partition(":")
+        labels.append({"key": _new_key(name, scope), "name": name, "help": help})
+    return labels
 
 
 def _keys_ever_used(study: Study) -> set[str]:
@@ -100,9 +108,11 @@ def _keys_ever_used(study: Study) -> set[str]:
 
 
 def _new_key(name: str, taken: set[str]) -> str:
-    is_number = re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name.strip())
-    stem = key = name.strip() if is_number else slugify(name, allow_unicode=True).replace("-", "_")[:50] or "label"
-    number = 1
+    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name.strip()):
+        stem = name.strip()  # A number is its own key, which gives a scale's step its points.
+    else:
+        stem = slugify(name, allow_unicode=True).replace("-", "_")[:50] or "label"
+    key, number = stem, 1
     while key in taken:
         number += 1
         key = f"{stem}_{number}"

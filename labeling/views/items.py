@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -12,6 +13,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.codebook import Codebook, Values, scoring
+from labeling.codebook.columns import Menu
 from labeling.crowd import items, joining
 from labeling.files import limits
 from labeling.imports import uploaded_files
@@ -20,6 +22,13 @@ from labeling.models.crowd import Crowd, Item
 from labeling.rating import training
 from labeling.views.forms import errors_to, posted
 from labeling.wording import counted
+
+
+@dataclass(frozen=True)
+class ItemRow:
+    item: Item
+    answers: str
+    fault: str
 
 
 class RulesForm(forms.Form):
@@ -57,28 +66,37 @@ class ItemForm(KindForm):
         self.fields["kind"].disabled = bool(item.pk and item.trials.exists())
         if not training.needs_place(study):
             del self.fields["place"]
-        answers = self.codebook.to_answers(item.values or {})
-        for question in self.codebook.questions:
-            many = question.kind == "many"
-            self.fields[f"answer-{question.key}"] = (forms.MultipleChoiceField if many else forms.ChoiceField)(
-                label=f"Right answer: {question.text}",
-                choices=[(label.key, label.name) for label in question.labels],
-                initial=answers[question.key],
-                required=not many,
-                widget=forms.CheckboxSelectMultiple if many else forms.RadioSelect,
-            )
-        self.fields["explanation"] = self.fields.pop("explanation")
+        for menu in self.codebook.menus:
+            self.fields[f"answer-{menu.key}"] = _answer_field(menu, item.values or {})
+        self.fields["explanation"] = self.fields.pop("explanation")  # to put it after the answers
 
     def fill(self, item: Item) -> Item:
         data = self.cleaned_data
-        answers = {question.key: data[f"answer-{question.key}"] for question in self.codebook.questions}
         if item.body.split() != data["body"].split():
             item.text = None
         # A browser sends CRLF, which would set a gold check apart from the study's own texts.
         item.body = item.body if item.text else data["body"].replace("\r\n", "\n")
         item.kind, item.place, item.explanation = data["kind"], data.get("place", item.place), data["explanation"]
-        item.values = self.codebook.to_values(answers)
+        item.values = self._right_answers()
         return item
+
+    def _right_answers(self) -> Values:
+        values: Values = {}
+        for menu in self.codebook.menus:
+            answer = self.cleaned_data[f"answer-{menu.key}"]
+            values |= menu.to_values(answer if menu.takes_several else [answer])
+        return values
+
+
+def _answer_field(menu: Menu, values: Values) -> forms.Field:
+    label, chosen = f"Right answer: {menu.title}", menu.chosen(values)
+    choices = [(each.key, each.name) for each in menu.labels]
+    if menu.takes_several:
+        return forms.MultipleChoiceField(
+            label=label, choices=choices, initial=chosen, required=False, widget=forms.CheckboxSelectMultiple
+        )
+    initial = chosen[0] if chosen else None
+    return forms.ChoiceField(label=label, choices=choices, initial=initial, widget=forms.RadioSelect)
 
 
 @study_role(ADMIN)
@@ -92,21 +110,31 @@ def item_list(request: StudyRequest, study: Study) -> HttpResponse:
         return redirect("items", study.slug)
     if upload.is_valid():
         with errors_to(upload):
-            paths = uploaded_files.kept(study, uploaded_files.keep(study, [upload.cleaned_data["file"]]))
-            try:
-                count, warnings = items.upload(study, upload.cleaned_data["kind"], paths[0], request.user)
-            finally:
-                uploaded_files.forget(paths)
+            count, warnings = _upload(request, study, upload)
             messages.success(request, "\n".join([f"Added {counted(count, 'text')}.", *warnings]))
             return redirect("items", study.slug)
     codebook, needs_place = study.codebook, training.needs_place(study)
     stored = list(items.of(study).annotate(n_answers=Count("trials", filter=Q(trials__answered_at__isnull=False))))
     rows = [
-        {"item": item, "answers": in_words(item.values, codebook), "fault": _fault(item, codebook, needs_place)}
+        ItemRow(item, in_words(item.values, codebook), _fault(item, codebook, needs_place))
         for item in sorted(stored, key=lambda item: Item.Kind.values.index(item.kind))
     ]
-    context = {"rows": rows, "rules": rules, "upload": upload, "warnings": _warnings(crowd, stored, codebook)}
-    return render(request, "labeling/items.html", context | {"counts": dict(Counter(item.kind for item in stored))})
+    context = {
+        "rows": rows,
+        "counts": dict(Counter(item.kind for item in stored)),
+        "rules": rules,
+        "upload": upload,
+        "warnings": _guessing_warnings(crowd, stored, codebook) + _settings_warnings(crowd, stored),
+    }
+    return render(request, "labeling/items.html", context)
+
+
+def _upload(request: StudyRequest, study: Study, form: UploadForm) -> tuple[int, list[str]]:
+    paths = uploaded_files.kept(study, uploaded_files.keep(study, [form.cleaned_data["file"]]))
+    try:
+        return items.upload(study, form.cleaned_data["kind"], paths[0], request.user)
+    finally:
+        uploaded_files.forget(paths)
 
 
 @study_role(ADMIN)
@@ -139,14 +167,7 @@ def pick(request: StudyRequest, study: Study) -> HttpResponse:
 
 
 def in_words(values: Values, codebook: Codebook) -> str:
-    answers = codebook.to_answers(values)
-    names = [
-        label.name if q.kind == "many" else f"{codebook.columns[q.key].name}: {label.name}"
-        for q in codebook.questions
-        for label in q.labels
-        if (label.key in answers[q.key] if q.kind == "many" else label.key == answers[q.key])
-    ]
-    return ", ".join(names) or "Nothing applies"
+    return ", ".join(codebook.describe(values)) or "Nothing applies"
 
 
 def _fault(item: Item, codebook: Codebook, needs_place: bool) -> str:
@@ -159,8 +180,8 @@ def _fault(item: Item, codebook: Codebook, needs_place: bool) -> str:
     return f"Not marked on {', '.join(missing)}. Open it and save the right answer." if missing else ""
 
 
-def _warnings(crowd: Crowd, stored: Sequence[Item], codebook: Codebook) -> list[str]:
-    """Settings under which the test or the checks would let anyone through."""
+def _guessing_warnings(crowd: Crowd, stored: Sequence[Item], codebook: Codebook) -> list[str]:
+    """Where the test or the checks would let through a rater who does not read."""
     warnings = []
     for kind, mark in ((Item.Kind.TEST, crowd.pass_mark), (Item.Kind.GOLD, crowd.gold_mark)):
         keys = [item.values for item in stored if item.kind == kind]
@@ -169,6 +190,12 @@ def _warnings(crowd: Crowd, stored: Sequence[Item], codebook: Codebook) -> list[
         best = max(scoring.score(((same, key) for key in keys), codebook) or 0 for same in tried)
         if keys and mark and scoring.reaches(best, mark):
             warnings.append(f"{kind.label}: the same answer every time would score {best:.0%}. Add more varied texts.")
+    return warnings
+
+
+def _settings_warnings(crowd: Crowd, stored: Sequence[Item]) -> list[str]:
+    """Settings under which the test or the checks cannot do their work."""
+    warnings = []
     n_gold = sum(item.kind == Item.Kind.GOLD for item in stored)
     if 0 < n_gold < crowd.min_checks:
         warnings.append(f"Nobody can be paused until there are {crowd.min_checks} gold texts.")

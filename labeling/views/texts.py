@@ -1,7 +1,7 @@
 """Reading a study's texts, with every label that they were given."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from django.core.paginator import Paginator
 from django.db.models import Q, QuerySet
@@ -10,12 +10,24 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
-from labeling.codebook import Codebook, Values
 from labeling.models import Adjudication, ModelLabel, Rating, Skip, Study, Text
 from labeling.tables.texts import text_columns, text_rows
 
 PAGE = 25
 SHOW = {"": "All texts", "complete": "Fully rated", "open": "Still needing ratings", "skipped": "Skipped or flagged"}
+
+
+@dataclass(frozen=True)
+class TextRow:
+    text: Text
+    n_ratings: int
+
+
+@dataclass(frozen=True)
+class AnswerRow:
+    who: str
+    standing: str  # empty for a plain rating that counts
+    labels: list[str]
 
 
 @study_role(RESEARCHER)
@@ -40,34 +52,29 @@ def render_text_list(
 
 @study_role(RESEARCHER)
 def text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    found, codebook = get_object_or_404(study.texts, pk=pk), study.codebook
+    found = get_object_or_404(study.texts, pk=pk)
     columns = [name for name in text_columns(study) if name != "text"]
     ((_, cells),) = text_rows(study, columns, study.texts.filter(pk=pk))
-    ratings = Rating.objects.filter(text=found).exclude(state=Rating.State.SUPERSEDED).select_related("member", "round")
-    answers = [(rating.member.name, _standing(rating), rating.values) for rating in ratings.order_by("round", "pk")]
-    labels = ModelLabel.objects.filter(text=found).select_related("labeller").order_by("pk")
-    answers += [(label.labeller.name, "model", label.values) for label in labels]
-    answers += [(d.member.name, "adjudication", d.values) for d in Adjudication.objects.filter(text=found)]
     context = {
         "text": found,
         "cells": [(name, cell) for name, cell in zip(columns, cells, strict=True) if cell],
-        "answers": [(who, what, describe(codebook, values)) for who, what, values in answers],
+        "answers": _answers(study, found),
         "skips": found.skips.select_related("member"),
     }
     return render(request, "labeling/text.html", context)
 
 
-def describe(codebook: Codebook, values: Values) -> list[str]:
-    """The names of the labels that were given."""
-    names = []
-    for key, column in codebook.columns.items():
-        if column.kind == "many":
-            names += [column.name] if values.get(key) else []
-        else:
-            names += [
-                f"{column.name}: {label.name}" for label in column.question.labels if label.key == values.get(key)
-            ]
-    return names
+def _answers(study: Study, text: Text) -> list[AnswerRow]:
+    describe = study.codebook.describe
+    ratings = Rating.objects.filter(text=text).exclude(state=Rating.State.SUPERSEDED).select_related("member", "round")
+    rows = []
+    for rating in ratings.order_by("round", "pk"):
+        rows.append(AnswerRow(rating.member.name, _standing(rating), describe(rating.values)))
+    for label in ModelLabel.objects.filter(text=text).select_related("labeller").order_by("pk"):
+        rows.append(AnswerRow(label.labeller.name, "model", describe(label.values)))
+    for decision in Adjudication.objects.filter(text=text):
+        rows.append(AnswerRow(decision.member.name, "adjudication", describe(decision.values)))
+    return rows
 
 
 def _standing(rating: Rating) -> str:
@@ -101,7 +108,7 @@ def _filtered(study: Study, request: StudyRequest) -> QuerySet[Text]:
     return found
 
 
-def _rows(study: Study, pks: list[int]) -> list[dict[str, Any]]:
+def _rows(study: Study, pks: list[int]) -> list[TextRow]:
     found = study.texts.select_related("place").defer("body").annotate(start=Left("body", 320)).in_bulk(pks)
     counts = dict(study.round.slots.filter(text__in=pks).values_list("text", "n_ratings"))
-    return [{"text": found[pk], "n_ratings": counts.get(pk, 0)} for pk in pks if pk in found]
+    return [TextRow(found[pk], counts.get(pk, 0)) for pk in pks if pk in found]

@@ -3,16 +3,33 @@
 const fieldsets = [...document.querySelectorAll("[data-question]")];
 const ticked = (fieldset) => [...fieldset.querySelectorAll(":checked")].map((input) => input.value);
 
+// For each kind in codebook/kinds.py: its answer, whether an answer chooses an input, and whether it may be sent.
+const tickAll = {
+  read: ticked,
+  chooses: (answer, input) => answer.includes(input.value),
+  isComplete: () => true,
+  mayBeEmpty: true,
+};
+const pickOne = {
+  read: (set) => ticked(set)[0] ?? null,
+  chooses: (answer, input) => answer === input.value,
+  isComplete: (set) => ticked(set).length > 0,
+};
+const KINDS = { many: tickAll, one: pickOne, scale: pickOne };
+const kindOf = (set) => KINDS[set.dataset.kind];
+
+function isChosen(answers, set, input) {
+  const answer = answers?.[set.dataset.question];
+  return answer != null && kindOf(set).chooses(answer, input);
+}
+
 export function readAnswers() {
-  return Object.fromEntries(
-    fieldsets.map((set) => [set.dataset.question, set.dataset.kind === "many" ? ticked(set) : (ticked(set)[0] ?? null)]),
-  );
+  return Object.fromEntries(fieldsets.map((set) => [set.dataset.question, kindOf(set).read(set)]));
 }
 
 export function writeAnswers(answers) {
   for (const set of fieldsets) {
-    const chosen = [answers?.[set.dataset.question]].flat();
-    for (const input of set.elements) input.checked = chosen.includes(input.value);
+    for (const input of set.elements) input.checked = isChosen(answers, set, input);
     set.classList.remove("missing");
   }
 }
@@ -23,7 +40,7 @@ export function markAnswers(right) {
   for (const set of fieldsets) {
     for (const input of set.elements) {
       const label = input.parentElement;
-      const isRight = label.classList.toggle("is-right", [right?.[set.dataset.question]].flat().includes(input.value));
+      const isRight = label.classList.toggle("is-right", isChosen(right, set, input));
       label.classList.toggle("is-wrong", Boolean(right) && input.checked && !isRight);
       input.disabled = Boolean(right);
       if (isRight !== input.checked) found[isRight ? "missed" : "extra"].push(label.querySelector(".name").textContent);
@@ -33,11 +50,12 @@ export function markAnswers(right) {
 }
 
 export const isEmpty = () => fieldsets.every((set) => !ticked(set).length);
-export const mayBeEmpty = fieldsets.every((set) => set.dataset.kind === "many");
+export const mayBeEmpty = fieldsets.every((set) => kindOf(set).mayBeEmpty);
 
 // Marks the questions that need an answer and have none, and returns the first.
 export function markMissing() {
-  return fieldsets.filter((set) => set.classList.toggle("missing", set.dataset.kind !== "many" && !ticked(set).length))[0];
+  for (const set of fieldsets) set.classList.toggle("missing", !kindOf(set).isComplete(set));
+  return fieldsets.find((set) => set.classList.contains("missing"));
 }
 
 // Where a layout has no such character on the key (digits on AZERTY, letters in Arabic), its position counts.
