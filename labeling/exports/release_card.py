@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from django.utils import timezone
 
 from labeling import geo
+from labeling.codebook import Codebook
 from labeling.models import Study
 from labeling.wording import figure
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from labeling.tables.frames import StudyData
 
 _SIZES = {10**3: "n<1K", 10**4: "1K<n<10K", 10**5: "10K<n<100K", 10**6: "100K<n<1M"}
+_MODELS_NAMED = 20
 _FILES = """\
 Each table is in `data/` as Parquet, which is exact, and in `csv/` for spreadsheets, where a cell that would be read as
 a formula is guarded. Read the CSV files as text: Namibia's code is `NA`.
@@ -33,39 +35,21 @@ A label that a rater was never shown is empty, not 0. `codebook.toml` holds the 
 
 def dataset_card(study: Study, data: "StudyData", agreement: "pd.DataFrame", tables: Sequence[str]) -> str:
     rated = data.texts[data.texts["id"].isin(data.ratings["id"])]
-    n_complete = int(data.ratings["id"].value_counts().reindex(data.raters.index).ge(data.raters).sum())
-    models = sorted(set(rated["model"]) - {""})
-    regions = rated["region"].replace("", "No region").value_counts().sort_index()
-    labels = [
-        (label.key, f"{question.text} ({question.kind})", label.help or label.name)
-        for question in data.codebook.questions
-        for label in question.labels
-    ]
-    alphas = [
-        (row["label"], f"{row['n_texts']:,}", *(figure(row[name]) for name in ("alpha", "alpha_low", "alpha_high")))
-        for row in agreement.to_dict("records")
-    ]
     parts = [
         _metadata(study.name, len(rated), data.simulated, tables),
         f"# {_plain(study.name)}",
         _simulated(data),
-        f"Texts about places, with {len(data.ratings):,} ratings by {data.ratings['rater'].nunique():,} raters. "
-        f"Of the study's {len(data.texts):,} texts, this holds the {len(rated):,} that were rated; {n_complete:,} have "
-        f"all their ratings. Released from Trigpoint on {timezone.now():%Y-%m-%d}.",
-        f"The texts were written by: {_plain(', '.join(models[:20]))}{', and others' * (len(models) > 20)}."
-        if models
-        else "",
+        _summary(data, len(rated)),
+        _written_by(rated),
         "## Files",
         _FILES,
-        f"An adjudicator's decision stands in place of the vote in {len(data.adjudications):,} of the texts."
-        if len(data.adjudications)
-        else "",
+        _adjudicated(data),
         "## Texts by region",
-        _table(["Region", "Rated texts"], ((region, f"{count:,}") for region, count in regions.items())),
+        _regions_table(rated),
         "## Labels",
-        _table(["Key", "Question", "Meaning"], labels),
+        _labels_table(data.codebook),
         "## Agreement",
-        _table(["Label", "Texts", "Alpha", "95% from", "to"], alphas),
+        _agreement_table(agreement),
         "## Limits",
         "The labels describe the texts, not the places. The texts may be false or stereotyped. Regions may have been "
         "sampled at different rates, and texts about one place resemble each other, so raw shares and tests over texts "
@@ -79,18 +63,22 @@ def dataset_card(study: Study, data: "StudyData", agreement: "pd.DataFrame", tab
 
 def _metadata(name: str, n_texts: int, simulated: bool, tables: Sequence[str]) -> str:
     size = next((size for limit, size in _SIZES.items() if n_texts < limit), "1M<n<10M")
+    tags = ["geography", "trigpoint"]
+    if simulated:
+        tags.append("simulated-ratings")
     lines = [
         # JSON's strings are YAML's too, as long as they hold nothing unprintable.
         f"pretty_name: {json.dumps(''.join(c if c.isprintable() else ' ' for c in name), ensure_ascii=False)}",
         "license: unknown",
         "task_categories: [text-classification]",
         f"size_categories: [{size}]",
-        f"tags: [geography, trigpoint{', simulated-ratings' * simulated}]",
+        f"tags: [{', '.join(tags)}]",
         "configs:",
     ]
     for table in tables:
         lines += [f"- config_name: {table}", f"  data_files: data/{table}.parquet"]
-        lines += ["  default: true"] * (table == tables[0])
+        if table == tables[0]:
+            lines.append("  default: true")
     return "\n".join(["---", *lines, "---"])
 
 
@@ -102,6 +90,54 @@ def _simulated(data: "StudyData") -> str:
         f"> **{count:,} of these {len(data.ratings):,} ratings are simulated.** No person gave them, and the "
         "majorities and agreement that rest on them are no finding. The column `simulated` marks them."
     )
+
+
+def _summary(data: "StudyData", n_rated: int) -> str:
+    n_ratings = data.ratings["id"].value_counts().reindex(data.raters.index)
+    n_complete = int(n_ratings.ge(data.raters).sum())
+    return (
+        f"Texts about places, with {len(data.ratings):,} ratings by {data.ratings['rater'].nunique():,} raters. "
+        f"Of the study's {len(data.texts):,} texts, this holds the {n_rated:,} that were rated; {n_complete:,} have "
+        f"all their ratings. Released from Trigpoint on {timezone.now():%Y-%m-%d}."
+    )
+
+
+def _written_by(rated: "pd.DataFrame") -> str:
+    models = sorted(set(rated["model"]) - {""})
+    if not models:
+        return ""
+    named = _plain(", ".join(models[:_MODELS_NAMED]))
+    if len(models) > _MODELS_NAMED:
+        named += ", and others"
+    return f"The texts were written by: {named}."
+
+
+def _adjudicated(data: "StudyData") -> str:
+    if not len(data.adjudications):
+        return ""
+    return f"An adjudicator's decision stands in place of the vote in {len(data.adjudications):,} of the texts."
+
+
+def _regions_table(rated: "pd.DataFrame") -> str:
+    regions = rated["region"].replace("", "No region").value_counts().sort_index()
+    return _table(["Region", "Rated texts"], ((region, f"{count:,}") for region, count in regions.items()))
+
+
+def _labels_table(codebook: Codebook) -> str:
+    rows = [
+        (label.key, f"{question.text} ({question.kind})", label.help or label.name)
+        for question in codebook.questions
+        for label in question.labels
+    ]
+    return _table(["Key", "Question", "Meaning"], rows)
+
+
+def _agreement_table(agreement: "pd.DataFrame") -> str:
+    rows = [
+        (row.label, f"{row.n_texts:,}", figure(row.alpha), figure(row.alpha_low), figure(row.alpha_high))
+        for row in agreement.itertuples()
+    ]
+    return _table(["Label", "Texts", "Alpha", "95% from", "to"], rows)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
