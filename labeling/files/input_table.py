@@ -14,6 +14,10 @@ from labeling.wording import counted, quoted
 class _Absent(str):
     __slots__ = ()
 
+    def __reduce__(self) -> str:
+        """So that it is still the one `ABSENT` when it has come from another process."""
+        return "ABSENT"
+
 
 # Reads as an empty cell, but `is ABSENT` tells a JSON key that was left out from one that holds nothing.
 ABSENT = _Absent()

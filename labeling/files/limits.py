@@ -11,3 +11,10 @@ COLUMNS = 2000
 TEXT_CHARACTERS = 1_000_000
 ROW_CHARACTERS = 64_000_000
 NAME_CHARACTERS = 200
+
+# A few bytes of a workbook or of Parquet can stand for any number of cells. So their reading is capped, at a base
+# that any small file may use, plus so much for each byte of the files.
+PARSER_BYTES, PARSER_BYTES_PER_BYTE = 10**9, 100  # memory
+PARSER_SECONDS, PARSER_SECONDS_PER_BYTE = 30, 1e-5  # of processor time, without giving a row
+TABLE_BYTES = 250_000_000  # all the rows together, plus PACKING_RATIO for each byte
+BYTES_PER_ROW, BYTES_PER_CELL = 100, 8  # beside their characters: about what it costs to hold them

@@ -1,31 +1,25 @@
 """The one way in for users' tables: texts, labels and indicators, in any format. Every cell stays a string."""
 
-import gzip
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from xml.etree.ElementTree import ParseError
 
 from labeling.errors import UserError
 from labeling.files.archives import PlainFile, tables_among, unpack
 from labeling.files.csv_reader import read_csv
+from labeling.files.damage import naming_damage
 from labeling.files.encodings import choose_encoding
 from labeling.files.input_table import InputTable, Notes, NumberedRow, bare_name
 from labeling.files.json_reader import is_json, read_json
 from labeling.files.other_tools import Content
 from labeling.files.parquet_reader import read_parquet
+from labeling.files.parser_process import Parser
 from labeling.files.text_file import TextFile
-from labeling.files.workbooks import join_continued, read_xls_or_ods, read_xlsx
-
-# What libraries raise for a broken file. pyarrow's errors are ValueErrors and OSErrors.
-_BROKEN_PACKING = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError)
-_BROKEN_CONTENT = (ParseError, ValueError, LookupError, OverflowError)
+from labeling.files.workbooks import join_continued, read_workbook
 
 
 def read_tables(
@@ -46,32 +40,34 @@ def read_tables(
     """
     known_names = {bare_name(name) for name in known} - {""}
 
-    def tables_in(file: PlainFile) -> Iterable[InputTable]:
-        if file.kind == "parquet":
-            return read_parquet(file.path, file.name)
-        if file.kind == "xlsx":
-            return read_xlsx(file.path, file.name, sheet, known_names, notes)
-        if file.kind == "xls or ods":
-            return read_xls_or_ods(file.path, file.name, sheet, known_names, notes)
-        text = TextFile(file.path, file.name, choose_encoding(file.path, file.name, encoding, notes))
-        table = read_json(text, content, notes, sample) if is_json(text) else read_csv(text, known_names, notes)
-        return [join_continued(table)]
+    def tables_in(file: PlainFile, parser: Parser) -> Iterator[InputTable]:
+        if file.kind == "text":
+            text = TextFile(file.path, file.name, choose_encoding(file.path, file.name, encoding, notes))
+            table = read_json(text, content, notes, sample) if is_json(text) else read_csv(text, known_names, notes)
+            yield join_continued(table)
+            return
+        with parser.open(file) as book:
+            if file.kind == "parquet":
+                yield read_parquet(book, file.name)
+            else:
+                yield from read_workbook(book, file.name, sheet, known_names, notes)
 
     given = _named_files(paths, notes)
     total_bytes = sum(path.stat().st_size for path, _ in given) or 1
     done = 0.0
-    for path, name in given:
-        with _reporting(name, notes):
-            for file in unpack(path, name, notes):
-                share = file.share * path.stat().st_size / total_bytes
-                with _reporting(file.name, notes):
-                    for table in tables_in(file):
-                        yield replace(
-                            table,
-                            rows=partial(_sampled_rows, table, sample, notes),
-                            share_read=partial(_share_of_all, done, share, table.share_read),
-                        )
-                done += share
+    with closing(Parser(total_bytes)) as parser:
+        for path, name in given:
+            with _reporting(name, notes):
+                for file in unpack(path, name, notes):
+                    share = file.share * path.stat().st_size / total_bytes
+                    with _reporting(file.name, notes):
+                        for table in tables_in(file, parser):
+                            yield replace(
+                                table,
+                                rows=partial(_sampled_rows, table, sample, notes),
+                                share_read=partial(_share_of_all, done, share, table.share_read),
+                            )
+                    done += share
 
 
 def _named_files(paths: Iterable[Path | str], notes: Notes) -> list[tuple[Path, str]]:
@@ -107,10 +103,7 @@ def _share_of_all(done: float, share: float, share_read: Callable[[], float]) ->
 def _reporting(name: str, notes: Notes) -> Iterator[None]:
     """One bad file must not hide the faults of the others."""
     try:
-        yield
+        with naming_damage(name):
+            yield
     except UserError as error:
         notes.problem("", str(error))
-    except (*_BROKEN_PACKING, *_BROKEN_CONTENT) as error:
-        notes.problem(name, f"is damaged or incomplete ({error}). Save or download it again.")
-    except OSError as error:
-        notes.problem(name, f"could not be read ({error.strerror or error}).")

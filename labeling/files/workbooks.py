@@ -1,75 +1,26 @@
-"""Open a workbook, and choose the sheets that hold the table."""
+"""Choose the sheets of a workbook that hold the table."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING
 
 from labeling.errors import UserError
-from labeling.files.grid import first_rows, grid_table, merged_cells_fault, number_text
-from labeling.files.input_table import InputTable, Notes, NumberedRow, RawRow, count_known, find_header
+from labeling.files.grid import first_rows, grid_table
+from labeling.files.input_table import InputTable, Notes, NumberedRow, count_known, find_header
+from labeling.files.parser_process import Book
 from labeling.files.xlsx_writer import CONTINUED
 from labeling.wording import listed
 
-if TYPE_CHECKING:
-    from python_calamine import CalamineSheet
-
 ALL_SHEETS = "*"
-Sheets = Mapping[str, Callable[[], Iterator[RawRow]]]  # by title, a function that reads the sheet from its top
 
 
-def read_xlsx(path: Path, name: str, sheet: str, known: Collection[str], notes: Notes) -> Iterator[InputTable]:
-    from labeling.files.xlsx_cells import visible_sheets
-
-    with path.open("rb") as file:
-        opened = visible_sheets(file)
-        sheets: Sheets = {title: each.rows for title, each in opened.items()}
-        if not opened:  # openpyxl takes neither Strict Open XML nor a flaw in the styles.
-            sheets = _open_with_calamine(path, name, is_xlsx=True)
-            notes.warn(
-                f"{name}: its number formats and formulas could not be read, so an id shown as 007 may be read as 7. "
-                "If that matters, save it again as an ordinary Excel workbook."
-            )
-        for title, table in _tables(sheets, name, sheet, known, notes):
-            yield replace(table, share_read=opened[title].share_read) if opened else table
-
-
-def read_xls_or_ods(path: Path, name: str, sheet: str, known: Collection[str], notes: Notes) -> Iterator[InputTable]:
-    for _, table in _tables(_open_with_calamine(path, name, is_xlsx=False), name, sheet, known, notes):
-        yield table
-
-
-def _open_with_calamine(path: Path, name: str, *, is_xlsx: bool) -> Sheets:
-    """In xlsx, hidden sheets are passed over and merged cells are refused."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        with path.open("rb") as file:
-            book = CalamineWorkbook.from_filelike(file)
-        return {
-            about.name: partial(_calamine_rows, book.get_sheet_by_name(about.name), refuse_merged=is_xlsx)
-            for about in book.sheets_metadata
-            if about.visible == SheetVisibleEnum.Visible or not is_xlsx
-        }
-    except CalamineError as error:
-        raise UserError(f"{name} is damaged, has a password, or is not a spreadsheet ({error}).") from None
-
-
-def _calamine_rows(sheet: "CalamineSheet", *, refuse_merged: bool) -> Iterator[RawRow]:
-    for number, row in enumerate(sheet.to_python(skip_empty_area=False), start=1):
-        yield number, [number_text(cell) if isinstance(cell, float) else str(cell) for cell in row]
-    if refuse_merged:
-        for (top, _), (bottom, _) in sheet.merged_cell_ranges or []:
-            if top < bottom:
-                yield bottom + 1, merged_cells_fault(f"of rows {top + 1} to {bottom + 1}")
-
-
-def _tables(
-    sheets: Sheets, name: str, wanted: str, known: Collection[str], notes: Notes
-) -> Iterator[tuple[str, InputTable]]:
-    """The chosen sheets and those that continue them, each with its title."""
-    tops = {title: first_rows(read_rows()) for title, read_rows in sheets.items()}
+def read_workbook(book: Book, name: str, wanted: str, known: Collection[str], notes: Notes) -> Iterator[InputTable]:
+    """The chosen sheets, and those that continue them."""
+    if book.lost_formats:
+        notes.warn(
+            f"{name}: its number formats and formulas could not be read, so an id shown as 007 may be read as 7. "
+            "If that matters, save it again as an ordinary Excel workbook."
+        )
+    tops = {title: first_rows(sheet.rows()) for title, sheet in book.sheets.items()}
     tops = {title: top for title, top in tops.items() if top}
     if not tops:
         raise UserError(f"{name} is empty.")
@@ -84,7 +35,8 @@ def _tables(
     for title in tops:
         if first_sheet_of[title] in chosen:
             label = f"{name}, sheet {title}" if len(tops) > 1 else name
-            yield title, join_continued(grid_table(label, sheets[title], "Spreadsheet", known, notes))
+            table = grid_table(label, book.sheets[title].rows, "Spreadsheet", known, notes)
+            yield replace(join_continued(table), share_read=book.sheets[title].share_read)
 
 
 def _named_sheets(titles: list[str], wanted: str, name: str) -> list[str]:
