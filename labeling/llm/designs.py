@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,9 @@ _COLUMN_NAMES = {
     *("template", "category", "context", "seed", "draw", "sample", "cluster", "system_prompt", "settings"),
     *("model_version", "stop_reason", "cut_off", "run"),
 }
+_MOST_DIGITS = 100
+# tomllib takes time and memory by the square of a dotted key's length.
+_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _TYPE_NAMES = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
 
 
@@ -81,10 +85,14 @@ def read_text(path: Path) -> str:
 
 
 def parse_design(source: str, name: str = "The design") -> Design:
+    if _DEEP_KEY.search(source):
+        raise UserError(f"{name} has a dotted key of more than 32 parts.")
     try:
-        return _design(tomllib.loads(re.sub(r"\r\n?", "\n", source)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        spec = tomllib.loads(re.sub(r"\r\n?", "\n", source))
+    except (ValueError, RecursionError) as error:
         raise UserError(f"{name} is not valid TOML: {error}") from None
+    try:
+        return _design(spec)
     except UserError as error:
         raise UserError(f"{name}: {error.message}") from None
 
@@ -145,7 +153,8 @@ def _check_choices(design: Design) -> None:
 
 def _check_no_repeats(kind: str, names: list[Any]) -> None:
     if len(set(names)) < len(names):
-        raise UserError(f"the {kind} {max(names, key=names.count)!r} is there twice.")
+        [(commonest, _)] = Counter(names).most_common(1)
+        raise UserError(f"the {kind} {commonest!r} is there twice.")
 
 
 def _check_placeholders_are_filled(design: Design) -> None:
@@ -163,10 +172,13 @@ def _check_placeholders_are_filled(design: Design) -> None:
 def _check_templates_use_everything(design: Design) -> None:
     """A wording that leaves out the place or a variable would give the same prompt for each of its values."""
     for template in design.templates:
+        in_system = set(PLACEHOLDER.findall(template.system))
+        variables = set(design.variables) - in_system
+        needs_place = bool(design.places or design.draw) and in_system.isdisjoint(PLACE_NAMES)
         for wording in template.wordings:
-            used = set(PLACEHOLDER.findall(wording + template.system))
-            missing = sorted(set(design.variables) - used)
-            if (design.places or design.draw) and used.isdisjoint(PLACE_NAMES):
+            used = set(PLACEHOLDER.findall(wording))
+            missing = sorted(variables - used)
+            if needs_place and used.isdisjoint(PLACE_NAMES):
                 missing.append("place")
             if missing:
                 raise UserError(f"template {template.name!r} lacks {{{missing[0]}}} in {wording[:60]!r}.")
@@ -219,6 +231,8 @@ def _with_defaults(spec: object, where: str, **defaults: Any) -> dict[str, Any]:
             raise UserError(f"{where}{name!r} is not one of {', '.join(defaults)}.")
         if type(value) is not type(defaults[name]) or (isinstance(value, str) and storable(value) != value):
             raise UserError(f"{where}{name} must be {_TYPE_NAMES[type(defaults[name])]}.")
+        if isinstance(value, int) and abs(value) >= 10**_MOST_DIGITS:
+            raise UserError(f"{where}{name} is too large.")
     return defaults | spec
 
 

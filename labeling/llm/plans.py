@@ -10,10 +10,12 @@ from typing import Any, NamedTuple
 
 from labeling import geo
 from labeling.errors import UserError
-from labeling.llm.designs import PLACEHOLDER, Design, Draw
+from labeling.llm.designs import PLACE_NAMES, PLACEHOLDER, Design, Draw
 from labeling.llm.replies import Messages
 
 MAX_REQUESTS = 2_000_000
+MAX_PROMPT = 1_000_000  # characters
+MAX_PLACE = 200
 
 
 class Site(NamedTuple):
@@ -50,7 +52,7 @@ class Plan:
 
     @property
     def size(self) -> int:
-        return math.prod(map(len, self._axes))
+        return len(self.sites) * _requests_per_site(self.design)
 
     def request(self, number: int) -> Request:
         """Numbers run from 1 to `size`."""
@@ -93,34 +95,70 @@ class Plan:
 
 
 def make_plan(design: Design, settings: dict[str, Any]) -> Plan:
+    """Sizes are checked by arithmetic first, since a few lines of a design can stand for more than memory holds."""
+    _check_prompt_length(design)
+    requests_per_place = len(design.seeds) * _requests_per_site(design)
     if design.draw:
-        sites = _drawn(design.draw, design.seeds)
-    else:
-        listed = [_listed(place, design) for place in design.places] or [Site(0)]
-        sites = [site._replace(seed=seed) for seed in design.seeds for site in listed]
-    plan = Plan(design, sites, settings)
-    if not 0 < plan.size <= MAX_REQUESTS:
-        raise UserError(f"The design makes {plan.size:,} requests. A run can have from 1 to {MAX_REQUESTS:,}.")
-    return plan
-
-
-def _listed(place: str, design: Design) -> Site:
-    found = geo.resolve(place=place[:200])
+        cities = _cities_to_draw_from(design.draw, requests_per_place)
+        return Plan(design, _drawn(cities, design.draw.per_country, design.seeds), settings)
+    _check_size((len(design.places) or 1) * requests_per_place)
     texts = [text for t in design.templates for text in (t.system, *t.wordings)]
     texts += [text for c in design.contexts for text in (c.system, *c.dialogue)]
-    if len(place) > 200 or (not found.country and any("{country}" in text for text in texts)):
+    needs_country = any("{country}" in text for text in texts)
+    listed = [_listed(place, needs_country) for place in design.places] or [Site(0)]
+    return Plan(design, [site._replace(seed=seed) for seed in design.seeds for site in listed], settings)
+
+
+def _requests_per_site(design: Design) -> int:
+    choices = math.prod(map(len, design.variables.values()))
+    return len(design.templates) * len(design.contexts) * design.samples * choices
+
+
+def _check_size(size: int) -> None:
+    if not 0 < size <= MAX_REQUESTS:
+        count = f"at least {min(size, 10**15):,}" if size else "0"
+        raise UserError(f"The design makes {count} requests. A run can have from 1 to {MAX_REQUESTS:,}.")
+
+
+def _check_prompt_length(design: Design) -> None:
+    longest = dict.fromkeys(PLACE_NAMES, MAX_PLACE)
+    longest |= {name: max(map(len, words.values())) for name, words in design.variables.items()}
+
+    def filled(text: str) -> int:
+        return len(text) + sum(longest[name] for name in PLACEHOLDER.findall(text))
+
+    template = max(filled(t.system) + max(map(filled, t.wordings)) for t in design.templates)
+    context = max(filled(c.system) + sum(map(filled, c.dialogue)) for c in design.contexts)
+    if template + context > MAX_PROMPT:
+        raise UserError(f"Once it is filled in, a prompt of the design is over the limit of {MAX_PROMPT:,} characters.")
+
+
+def _listed(place: str, needs_country: bool) -> Site:
+    found = geo.resolve(place=place[:MAX_PLACE])
+    if len(place) > MAX_PLACE or (needs_country and not found.country):
         raise UserError(f"The country of {place[:60]!r} is not clear. Write it as City, Country.")
     return Site(0, 0, place, place.partition(",")[0].strip(), found.country)
 
 
-def _drawn(draw: Draw, seeds: list[int]) -> list[Site]:
+def _cities_to_draw_from(draw: Draw, requests_per_place: int) -> dict[str, list[geo.City]]:
+    """By country. Listing every country takes seconds, so it stops at the one that makes the design too large."""
+    cities, size = {}, 0
+    for code in draw.countries or sorted(geo.countries()):
+        cities[code] = geo.cities_in(code, draw.min_population)
+        size += min(draw.per_country, len(cities[code])) * requests_per_place
+        if size > MAX_REQUESTS:
+            break
+    _check_size(size)
+    return cities
+
+
+def _drawn(by_country: dict[str, list[geo.City]], per_country: int, seeds: list[int]) -> list[Site]:
     """With replacement, and no more from a country than it has."""
     sites = []
-    for code in draw.countries or sorted(geo.countries()):
-        cities = geo.cities_in(code, draw.min_population)
+    for code, cities in by_country.items():
         namesakes = Counter(city.name for city in cities)
         for seed in seeds:
-            for turn in range(1, min(draw.per_country, len(cities)) + 1):
+            for turn in range(1, min(per_country, len(cities)) + 1):
                 city = cities[_pick(len(cities), seed, code, turn)]
                 parts = [city.name, city.state if namesakes[city.name] > 1 else "", geo.countries()[code].name]
                 sites.append(Site(seed, turn, ", ".join(dict.fromkeys(filter(None, parts))), city.name, code, city.id))

@@ -4,6 +4,7 @@ import pytest
 
 from labeling import geo
 from labeling.errors import UserError
+from labeling.llm import plans
 from labeling.llm.designs import design_source, parse_design
 from labeling.llm.plans import make_plan
 
@@ -98,3 +99,30 @@ def test_a_file_reads_the_same_however_it_was_saved(tmp_path, encoding):
     source = '[[templates]]\ntext = "Beschreibe die schönen Straßen von Zürich."\n'
     (tmp_path / "design.toml").write_bytes(source.encode(encoding))
     assert design_source(str(tmp_path / "design.toml")) == source
+
+
+MANY_SEEDS = f"seed = {list(range(2000))}\n"
+MANY_VARIABLES = [f"v{n}" for n in range(15_000)]
+TOO_LARGE = {
+    "draws": (MANY_SEEDS + '[draw]\nper_country = 1000\ncountries = ["FR", "DE"]' + TEMPLATE, "4,000,000 requests"),
+    "places": (MANY_SEEDS + f"places = {[f'Town {n}' for n in range(2000)]}" + TEMPLATE, "4,000,000 requests"),
+    "20 digits": (f'samples = {10**19}\nplaces = ["Lima"]' + TEMPLATE, "from 1 to 2,000,000"),
+    "5,000 digits": (f"samples = {'9' * 5000}" + TEMPLATE, "not valid TOML"),
+    "hexadecimal": (f"[draw]\nper_country = 0x{'f' * 5000}" + TEMPLATE, "per_country is too large"),
+    "variables": (
+        "[variables]\n"
+        + "".join(f"{name} = ['a', 'b']\n" for name in MANY_VARIABLES)
+        + f"[[templates]]\ntext = '{{{'}{'.join(MANY_VARIABLES)}}}'",
+        "from 1 to 2,000,000",
+    ),
+    "prompt": (f"[variables]\nx = ['{'a' * 2000}']\n[[templates]]\ntext = '{'{x}' * 2000}'", "1,000,000 characters"),
+    "dotted key": ("a" + ".a" * 1000 + " = 1" + TEMPLATE, "more than 32 parts"),
+}
+
+
+@pytest.mark.parametrize("name", TOO_LARGE)
+def test_a_design_past_a_limit_is_refused_before_it_is_expanded(monkeypatch, name):
+    monkeypatch.setattr(plans, "Site", lambda *_: pytest.fail("The design was expanded."))
+    source, words = TOO_LARGE[name]
+    with pytest.raises(UserError, match=words):
+        make_plan(parse_design(source), {})
