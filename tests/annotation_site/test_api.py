@@ -70,6 +70,11 @@ def test_lists_come_in_pages_and_leave_nothing_out(study, as_admin):
     assert study.audit_entries.filter(action="Listed the texts through the API").count() == 1
 
 
+@pytest.mark.parametrize("name", ["texts", "labels", "jobs", "reports"])
+def test_an_empty_study_has_empty_lists(as_admin, name):
+    assert as_admin.get(f"/api/v1/studies/study/{name}/").json()["results"] == []
+
+
 def test_a_request_cannot_name_a_codebook_file_on_the_server(admin_client, tmp_path):
     (tmp_path / "book.toml").write_text('[[questions]]\nkey = "a"\nkind = "many"\nlabels = ["b"]')
     body = {"slug": "new", "codebook": str(tmp_path / "book.toml")}
