@@ -16,6 +16,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transac
 
 from labeling.models import Round, Study
 
+_ROUNDS_LOCK = 0x726F_756E  # the first key of PostgreSQL's advisory lock; the second is the study's
+
 
 @contextmanager
 def writing() -> Iterator[None]:
@@ -38,12 +40,15 @@ def _turn_to_write() -> Iterator[None]:
 
 def lock_round(study: Study) -> Round:
     """The study's newest round, locked until the transaction ends."""
-    # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
-    lock = " FOR NO KEY UPDATE" if connection.vendor == "postgresql" else ""
     newest = "SELECT * FROM labeling_round WHERE study_id = %s ORDER BY number DESC LIMIT 1"
-    round = Round.objects.raw(newest + lock, [study.pk])[0]
-    # On PostgreSQL, whoever held the lock may have opened a newer round.
-    return lock_round(study) if lock and Round.objects.raw(newest, [study.pk])[0].pk != round.pk else round
+    if connection.vendor == "postgresql":
+        # One lock for all the study's rounds. Which is the newest can change during the wait, and a late rating
+        # writes to an older one, so locks on the rows alone would be taken in both orders.
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_ROUNDS_LOCK, study.pk])
+        # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
+        newest += " FOR NO KEY UPDATE"
+    return Round.objects.raw(newest, [study.pk])[0]
 
 
 def lock_study(study: Study) -> None:

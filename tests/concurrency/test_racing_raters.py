@@ -7,10 +7,11 @@ from contextlib import nullcontext, suppress
 import pytest
 from django.db import IntegrityError, connection
 
-from labeling.db import writing
+from labeling.db import lock_round, writing
 from labeling.models import Hold, Rating, Skip
-from labeling.rating import queue, submitting
+from labeling.rating import queue, rounds, submitting
 from tests.helpers import add_member, add_texts, answers, assert_books_balance, client_for, expire_holds
+from tests.site import eventually
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -136,3 +137,47 @@ def test_twenty_raters_with_double_submits_skips_and_expiries(study):
     assert Rating.objects.count() == n_accepted
     assert Skip.objects.exists()
     assert_books_balance(study)
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one lock for everything")
+def test_a_late_rating_and_a_rater_who_waited_for_the_new_round_do_not_deadlock(study):
+    add_texts(study, 2)
+    late, waiting = add_member(study, "late"), add_member(study, "waiting")
+    handle = queue.next_text(late).handle
+    opened, has_waited, late_has_lock = threading.Event(), threading.Event(), threading.Event()
+
+    def someone_waits():
+        with connection.cursor() as sql:
+            sql.execute("SELECT pg_stat_clear_snapshot()")
+            sql.execute(
+                "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'"
+            )
+            return sql.fetchone()
+
+    def open_round():
+        with writing():
+            rounds.start_round(study, study.round.codebook, 3)
+            opened.set()
+            eventually(someone_waits)
+
+    def pause_after_locking(execute, sql, *rest):
+        result = execute(sql, *rest)
+        if "FOR NO KEY UPDATE" in sql and not has_waited.is_set():
+            has_waited.set()
+            eventually(lambda: late_has_lock.is_set() or someone_waits())
+        return result
+
+    def ask_meanwhile():
+        opened.wait(60)
+        with connection.execute_wrapper(pause_after_locking):
+            assert queue.next_text(waiting).round.number == 2
+
+    def rate_late():
+        has_waited.wait(60)
+        with writing():
+            lock_round(study)
+            late_has_lock.set()
+            submitting.submit(late, handle, answers("joy"))
+
+    at_once(lambda step: step(), [open_round, ask_meanwhile, rate_late])
+    assert Rating.objects.counted().get().round.number == 1
