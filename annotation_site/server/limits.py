@@ -25,14 +25,10 @@ class Limits:
         minute, second = divmod(int(time()), 60)
         if minute != self.minute:
             self.minute, self.counts = minute, Counter()
-        address, token = client_address(request), request.headers.get("Authorization")
-        who = digest(token) if token else address
-        if request.user.is_authenticated:
-            who = f"user {request.user.pk}"
-        allowed = settings.TRIGPOINT_RATE_LIMIT // (10 if who == address else 1)
-        # A made-up token is a new one each time, so its refusals are charged to the address.
-        is_guessing = token and not self.counts[who] and self.counts[address] > settings.TRIGPOINT_RATE_LIMIT // 10
-        if self.counts[who] >= allowed or is_guessing:
+        who, allowed = self._account(request), settings.TRIGPOINT_RATE_LIMIT
+        if not who:
+            who, allowed = f"address {client_address(request)}", allowed // 10
+        if self.counts[who] >= allowed:
             response = error_page(request, 429, "Too many requests. Wait a minute, then try again.")
             response["Retry-After"] = str(60 - second)
             return response
@@ -42,16 +38,29 @@ class Limits:
             most = FILE_BYTES if _may_upload(request) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
             if int(length) > most:
                 return error_page(request, 413, f"The request is over the limit of {most / 1e6:,.1f} MB.")
-        answer = self.get_response(request)
-        if answer.status_code == 401 and who != address:
-            del self.counts[who]
-            self.counts[address] += 1
-        return answer
+        return self.get_response(request)
+
+    def _account(self, request: HttpRequest) -> str:
+        """The user or the token. Empty for a stranger, whatever credentials they make up."""
+        if request.user.is_authenticated:
+            return f"user {request.user.pk}"
+        if "Authorization" not in request.headers:
+            return ""
+        token = f"token {_token_digest(request)}"
+        # Only a real token is ever counted, so each is looked up once a minute.
+        return token if token in self.counts or _owner_of_token(request) else ""
+
+
+def _token_digest(request: HttpRequest) -> str:
+    return digest(request.headers.get("Authorization", "").rpartition(" ")[2])
+
+
+def _owner_of_token(request: HttpRequest) -> User | None:
+    return User.objects.filter(api_tokens__digest=_token_digest(request), is_active=True).first()
 
 
 def _may_upload(request: HttpRequest) -> bool:
     if request.content_type != "multipart/form-data":
         return False
-    user, secret = request.user, request.headers.get("Authorization", "").rpartition(" ")[2]
-    owner = user if isinstance(user, User) else User.objects.filter(api_tokens__digest=digest(secret)).first()
+    owner = request.user if isinstance(request.user, User) else _owner_of_token(request)
     return bool(owner and (owner.is_superuser or owner.memberships.filter(role=Member.Role.ADMIN).exists()))
