@@ -62,7 +62,7 @@ class OneTable(Download):
         responses=A_FILE,
     )
     def get(self, request: Request, slug: str, name: str, ending: str) -> HttpResponseBase:
-        """A whole table as a file, streamed."""
+        """A whole table as a file."""
         if name not in TABLES or ending not in FORMATS:
             raise NotFound(f"The tables are {', '.join(TABLES)}. The endings are {', '.join(FORMATS)}.")
         table = TABLES[name].make(self.study, read_options(self.study, request.query_params))

@@ -57,12 +57,16 @@ class ExplainErrors:
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
-        if isinstance(error, UserError):
-            return error_page(request, 400, error.message, error.problems)
-        if is_disk_full(error):
-            return error_page(request, 507, DISK_FULL)
-        if isinstance(error, OperationalError | InterfaceError):
-            logger.error("The database did not answer: %s", error)
-            connection.close()
-            return error_page(request, 503, "The database did not answer. Try again in a moment.")
-        return None
+        return explain(request, error)
+
+
+def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
+    if isinstance(error, UserError):
+        return error_page(request, 400, error.message, error.problems)
+    if is_disk_full(error):
+        return error_page(request, 507, DISK_FULL)
+    if isinstance(error, OperationalError | InterfaceError):
+        logger.error("The database did not answer: %s", error)
+        connection.close()
+        return error_page(request, 503, "The database did not answer. Try again in a moment.")
+    return None
