@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
 from labeling.access import public
+from labeling.db import stuck_writer
 
 TITLES = {400: "That didn't work", 403: "Not allowed", 404: "Page not found", 413: "Too large", 429: "Too many tries"}
 
@@ -16,6 +17,8 @@ TITLES = {400: "That didn't work", 403: "Not allowed", 404: "Page not found", 41
 def healthz(request: HttpRequest) -> HttpResponse:
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
+    if complaint := stuck_writer():
+        return HttpResponse(complaint, content_type="text/plain", status=503)
     return HttpResponse("ok", content_type="text/plain")
 
 

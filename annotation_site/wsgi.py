@@ -8,4 +8,8 @@ from annotation_site.server.processes import exit_with_supervisor
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
 exit_with_supervisor()
 application = get_wsgi_application()
+
+from labeling.db import give_up_on_stuck_writers  # noqa: E402 - it needs the models, which are loaded by now
+
+give_up_on_stuck_writers()
 get_resolver().url_patterns  # noqa: B018 - imports the views now, so that no rater waits for it

@@ -4,19 +4,26 @@
 - Whatever changes seats, holds or ratings first takes the round with `lock_round`.
 - Whatever else can move a result calls `mark_results_stale`. Where both are needed, the round is locked first.
 - No file is parsed and no model is called inside a transaction.
+- Jobs and commands wait for a lock as long as it takes. A web process gives up on a holder that is stuck.
 """
 
 import json
 import sys
+import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
 
+from labeling.files import turns
 from labeling.models import Round, Study
 
 _ROUNDS_LOCK = 0x726F_756E  # the first key of PostgreSQL's advisory lock; the second is the study's
+_impatient = threading.Event()
 
 
 @contextmanager
@@ -25,30 +32,72 @@ def writing() -> Iterator[None]:
         yield
 
 
-@contextmanager
-def _turn_to_write() -> Iterator[None]:
+def _turn_to_write() -> AbstractContextManager[None]:
     """Queue for SQLite's single write lock. Its own waiting is a sleep that grows, so busy writers starve others."""
     if sys.platform == "win32" or connection.vendor != "sqlite" or connection.in_atomic_block:
-        yield
-        return
-    import fcntl
+        return nullcontext()
+    return turns.turn(_turn_file(), patient=not _impatient.is_set())
 
-    with Path(f"{connection.settings_dict['NAME']}-turn").open("ab") as file:
-        fcntl.flock(file, fcntl.LOCK_EX)
-        yield
+
+def _turn_file() -> Path:
+    return Path(f"{connection.settings_dict['NAME']}-turn")
+
+
+def give_up_on_stuck_writers() -> None:
+    """For a web process, whose few threads must not all wait for one suspended command."""
+    _impatient.set()
+    connection_created.connect(_limit_waiting)
+
+
+def _limit_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(f"SET lock_timeout = '{turns.STUCK_SECONDS}s'")
+
+
+def stuck_writer(study: Study | None = None) -> str:
+    """A sentence about whoever keeps raters waiting, in that study or in any. Empty if nobody does."""
+    if connection.vendor == "sqlite":
+        return turns.who_is_stuck(_turn_file())
+    holders = """
+        SELECT pid, objid, extract(epoch FROM clock_timestamp() - xact_start)
+        FROM pg_locks JOIN pg_stat_activity USING (pid)
+        WHERE locktype = 'advisory' AND classid = %s AND granted AND datname = current_database()
+            AND xact_start IS NOT NULL
+    """
+    with connection.cursor() as cursor:
+        cursor.execute(holders, [_ROUNDS_LOCK])
+        for pid, study_id, seconds in cursor.fetchall():
+            if seconds > turns.STUCK_SECONDS and (study is None or study.pk == study_id):
+                return (
+                    f"PostgreSQL session {pid} has been writing for {seconds:.0f} seconds. "
+                    "If it belongs to a suspended command, resume that or end it."
+                )
+    return ""
 
 
 def lock_round(study: Study) -> Round:
     """The study's newest round, locked until the transaction ends."""
     newest = "SELECT * FROM labeling_round WHERE study_id = %s ORDER BY number DESC LIMIT 1"
     if connection.vendor == "postgresql":
-        # One lock for all the study's rounds. Which is the newest can change during the wait, and a late rating
-        # writes to an older one, so locks on the rows alone would be taken in both orders.
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_ROUNDS_LOCK, study.pk])
+        _lock_all_rounds(study)
         # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
         newest += " FOR NO KEY UPDATE"
     return Round.objects.raw(newest, [study.pk])[0]
+
+
+def _lock_all_rounds(study: Study) -> None:
+    """Locks on the rows alone would be taken in both orders.
+
+    Which round is the newest can change during the wait, and a late rating writes to an older one.
+    """
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_xact_lock(%s, %s)", [_ROUNDS_LOCK, study.pk])
+        if cursor.fetchone()[0]:
+            return
+        if _impatient.is_set() and (complaint := stuck_writer(study)):
+            raise turns.Stuck(complaint)
+        cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", [_ROUNDS_LOCK, study.pk])
 
 
 def lock_study(study: Study) -> None:

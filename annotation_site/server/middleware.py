@@ -9,7 +9,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 
 from annotation_site.views import error_page
+from labeling.db import stuck_writer
 from labeling.errors import UserError
+from labeling.files.turns import Stuck
 from labeling.jobs.runner import DISK_FULL, is_disk_full
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
@@ -54,6 +56,10 @@ class ExplainErrors:
         self.get_response = get_response
 
     def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        # Django writes a sign-in without taking the turn, and would wait a minute for SQLite.
+        is_form = request.method == "POST" and not request.path.startswith("/api/")
+        if is_form and connection.vendor == "sqlite" and (complaint := stuck_writer()):
+            return _held_up(request, complaint)
         return self.get_response(request)
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
@@ -63,6 +69,8 @@ class ExplainErrors:
 def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
     if isinstance(error, UserError):
         return error_page(request, 400, error.message, error.problems)
+    if isinstance(error, Stuck):
+        return _held_up(request, str(error))
     if is_disk_full(error):
         return error_page(request, 507, DISK_FULL)
     if isinstance(error, OperationalError | InterfaceError):
@@ -70,3 +78,9 @@ def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
         connection.close()
         return error_page(request, 503, "The database did not answer. Try again in a moment.")
     return None
+
+
+def _held_up(request: HttpRequest, complaint: str) -> HttpResponse:
+    page = error_page(request, 503, "The site cannot store anything just now. Try again in a moment.", [complaint])
+    page["Retry-After"] = "5"
+    return page

@@ -103,7 +103,8 @@ def _wait_until_ready(web: Child, address: str, port: int) -> None:
         probe = HTTPConnection(address, port, timeout=30)
         try:
             probe.request("GET", "/healthz", headers={"Host": "localhost"})
-            if probe.getresponse().status == 200:
+            # A 503 is about the database, which is no reason to keep the worker from starting.
+            if probe.getresponse().status in (200, 503):
                 return
         except OSError:
             pass
