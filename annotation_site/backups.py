@@ -2,7 +2,6 @@
 
 import shutil
 import sqlite3
-import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -16,6 +15,8 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections, transaction
 from django.utils import timezone
 
 from annotation_site.database import copy_sqlite, refuse_newer
+from annotation_site.drafts import draft_in
+from annotation_site.server.occupancy import restoring
 from labeling.db import insert_rows, read_snapshot
 from labeling.errors import UserError
 from labeling.models import Study
@@ -25,8 +26,7 @@ FILE = "backup_file"  # the file's alias among Django's databases
 
 def backup(target: Path) -> None:
     """Write the database as it was at one moment, while raters go on working."""
-    with tempfile.TemporaryDirectory(dir=target.parent, prefix=".trigpoint-") as folder:
-        draft = Path(folder) / "backup"
+    with draft_in(target.parent) as draft:
         if connection.vendor == "sqlite":
             copy_sqlite(draft)
         else:
@@ -40,8 +40,8 @@ def backup(target: Path) -> None:
 
 def restore(source: Path, *, overwrite: bool = False) -> Path | None:
     """Replace the database with a backup, all at once. Returns where the replaced data was put, if there was any."""
-    with tempfile.TemporaryDirectory(dir=settings.TRIGPOINT_HOME, prefix="restore-") as folder:
-        copy = Path(shutil.copyfile(source, Path(folder) / "backup"))
+    with restoring(overwrite=overwrite), draft_in(settings.TRIGPOINT_HOME) as copy:
+        shutil.copyfile(source, copy)
         _check(copy, source)
         kept = _keep_what_is_there(overwrite)
         with _opened(copy):

@@ -1,6 +1,7 @@
 """The `trigpoint` command. `manage.py` is the same program."""
 
 import os
+import signal
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -17,6 +18,9 @@ def main() -> None:
     if command in ("--version", "version"):
         print(f"trigpoint {version('trigpoint')}")
         return
+    if command in ("backup", "restore"):
+        # By default, SIGTERM gives no chance to delete the copy that these work on.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         with _scratch_home(command == "analyze"):
             _run(command)

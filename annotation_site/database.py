@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 from filelock import FileLock
 
+from annotation_site.drafts import clear_abandoned_drafts
 from labeling.errors import UserError
 
 OWN_APPS = ("labeling", "analysis")
@@ -20,6 +21,8 @@ _ADVISORY_LOCK = 0x7472_6967
 
 
 def prepare_database() -> None:
+    for folder in (settings.TRIGPOINT_HOME, settings.TRIGPOINT_HOME / "backups"):
+        clear_abandoned_drafts(folder)
     try:
         # One process at a time: two that turn a new SQLite file to WAL at once can lock each other out.
         with _alone():

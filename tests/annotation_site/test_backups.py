@@ -1,12 +1,15 @@
 import os
+import signal
 import sqlite3
 from contextlib import closing
 
 import pytest
 
-from tests.site import Site
+from tests.site import Site, eventually
 
 TABLES = ["texts", "rating_history", "merged"]
+START_A_JOB = "from labeling.jobs import runner; runner.start(Study.objects.get(), 'labeling.unknown', 'Trial')"
+COUNT_RUNNING_JOBS = "print(Job.objects.filter(state='running').count())"
 
 
 def tables(site):
@@ -73,3 +76,62 @@ def test_a_site_moves_to_postgresql_and_back(original, tmp_path, empty_postgres)
     back = Site(tmp_path / "back")
     assert back.run("restore", tmp_path / "from_postgres").endswith("Studies: demo, later.\n")
     assert tables(back) == original.tables
+
+
+def test_restore_does_not_overwrite_a_running_site(original, tmp_path):
+    site = Site(tmp_path)
+    site.run("create_study", "mine")
+    with site.serve("--processes", 1, "--no-worker"):
+        assert "Stop it first" in site.attempt("restore", original.backup, "--overwrite").stderr
+    site.run("shell", "-c", START_A_JOB)
+    worker = site.start("worker")
+    try:
+        eventually(lambda: site.run("shell", "-v0", "-c", COUNT_RUNNING_JOBS) == "0\n")
+        assert "Stop it first" in site.attempt("restore", original.backup, "--overwrite").stderr
+    finally:
+        worker.kill()
+        worker.wait()
+    assert site.run("restore", original.backup, "--overwrite").endswith("Studies: demo.\n")
+
+
+@pytest.mark.skipif(not os.environ.get("TEST_DATABASE_URL"), reason="TEST_DATABASE_URL names no PostgreSQL server")
+def test_restore_does_not_overwrite_a_database_that_another_machine_serves(original, tmp_path, empty_postgres):
+    here, there = (Site(tmp_path / name, DATABASE_URL=empty_postgres) for name in ("here", "there"))
+    with there.serve("--processes", 1, "--no-worker"):
+        assert "Stop it first" in here.attempt("restore", original.backup, "--overwrite").stderr
+    here.run("restore", original.backup, "--overwrite")
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_restore_leaves_no_copy(original, tmp_path, stop):
+    site = Site(tmp_path)
+    site.run("create_study", "mine")
+    with closing(sqlite3.connect(tmp_path / "trigpoint.sqlite3")) as database:
+        database.execute("BEGIN IMMEDIATE")  # so that the restore cannot finish
+        restore = site.start("restore", original.backup, "--overwrite")
+        try:
+            (copy, *_) = eventually(lambda: list(tmp_path.glob("*/backup")))
+            site.run("shell", "-c", "pass")
+            assert copy.exists()
+        finally:
+            restore.send_signal(stop)
+    restore.wait()
+    if stop == signal.SIGKILL:
+        site.run("shell", "-c", "pass")
+    assert list(tmp_path.rglob("backup")) == []
+
+
+def test_nothing_starts_during_a_restore(original, tmp_path):
+    site = Site(tmp_path)
+    site.run("create_study", "mine")
+    with closing(sqlite3.connect(tmp_path / "trigpoint.sqlite3")) as database:
+        database.execute("BEGIN IMMEDIATE")  # so that the restore cannot finish
+        commands = [site.start("restore", original.backup, "--overwrite")]
+        try:
+            eventually(lambda: list(tmp_path.glob("*/backup")))
+            commands += [site.start("worker"), site.start("restore", original.backup, "--overwrite")]
+            eventually(lambda: site.log.count("A restore is under way") == 2, 30)
+        finally:
+            for command in commands:
+                command.kill()
+                command.wait()

@@ -7,7 +7,7 @@ from urllib.request import urlopen
 import psutil
 import pytest
 
-from tests.site import Site, eventually
+from tests.site import Site, eventually, free_port
 
 
 def is_gone(process):
@@ -51,6 +51,16 @@ def test_serve_restarts_what_dies_and_leaves_nothing_behind(site):
     assert all(map(is_gone, family))
     assert site.server.returncode == 0
     assert "Traceback" not in site.log
+
+
+def test_a_folder_is_served_only_once(site):
+    with site.serve("--processes", 1, "--no-worker"):
+        second = site.start("serve", "--port", free_port(), "--processes", 1, "--no-worker")
+        starts = site.log.count("is running at")
+        eventually(lambda: second.poll() is not None or site.log.count("is running at") > starts)
+        second.terminate()
+        assert second.wait() == 1
+        assert f"already serving {site.home}" in site.log
 
 
 def test_nothing_outlives_a_killed_serve(site):

@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from django.core.management.base import CommandParser
 from django.db import connection
 
+from annotation_site.server.occupancy import serving
 from annotation_site.server.processes import Child, stop_children
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
@@ -33,6 +34,10 @@ class Command(ProductCommand):
         if processes < 1:
             raise UserError("--processes must be at least 1.")
         address = _free_address(host, port)
+        with serving():
+            self.serve(host, address, port, processes, demo=options["demo"], worker=not options["no_worker"])
+
+    def serve(self, host: str, address: str, port: int, processes: int, *, demo: bool, worker: bool) -> None:
         everywhere = ipaddress.ip_address(address).is_unspecified
         loopback = "::1" if ":" in address else "127.0.0.1"
         local = loopback if everywhere else address
@@ -41,7 +46,7 @@ class Command(ProductCommand):
         os.environ["TRIGPOINT_HOSTS"] = " ".join([*settings.ALLOWED_HOSTS, name])
         url = settings.TRIGPOINT_URL or f"http://{name}:{port}"
         accounts.remember_address(url)
-        if options["demo"]:
+        if demo:
             self.add_demo()
         link = None if User.objects.filter(is_superuser=True).exists() else url + accounts.invite(None)
         connection.close()
@@ -49,7 +54,7 @@ class Command(ProductCommand):
         web = ["-m", "granian", "--interface=wsgi", "--http=1", "--no-ws", "--log-level=error", f"--host={address}"]
         web += [f"--port={port}", f"--workers={processes}", "--blocking-threads=12", "--backpressure=512"]
         children = [Child("web server", [*web, "annotation_site.wsgi:application"])]
-        if not options["no_worker"]:
+        if worker:
             children.append(Child("worker", ["-m", "annotation_site", "worker"]))
         for stop in {signal.SIGINT, signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
             if stop != getattr(signal, "SIGHUP", None) or signal.getsignal(stop) != signal.SIG_IGN:  # as under nohup

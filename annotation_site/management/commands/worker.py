@@ -6,6 +6,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from annotation_site.server.occupancy import working
 from annotation_site.server.processes import exit_with_supervisor
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
@@ -39,4 +40,5 @@ class Command(ProductCommand):
         # That warning is about pickled messages, and only JSON is accepted here.
         warnings.filterwarnings("ignore", "You're running the worker with superuser")
         flags = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-        app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *flags])
+        with working():
+            app.worker_main(["--quiet", "worker", "--pool=threads", f"--concurrency={threads}", *flags])
