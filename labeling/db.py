@@ -7,6 +7,7 @@
 - Jobs and commands wait for a lock as long as it takes. A web process gives up on a holder that is stuck.
 """
 
+import errno
 import json
 import sys
 import threading
@@ -15,13 +16,14 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
-from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db import DEFAULT_DB_ALIAS, DatabaseError, connection, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
 from labeling.files import turns
 from labeling.models import Round, Study
 
+READ_ONLY = "The database is read-only, so nothing could be stored. Make it writable and try again."
 _ROUNDS_LOCK = 0x726F_756E  # the first key of PostgreSQL's advisory lock; the second is the study's
 _impatient = threading.Event()
 
@@ -74,6 +76,12 @@ def stuck_writer(study: Study | None = None) -> str:
                     "If it belongs to a suspended command, resume that or end it."
                 )
     return ""
+
+
+def is_read_only(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.EACCES, errno.EROFS) and str(error.filename) == str(_turn_file())
+    return isinstance(error, DatabaseError) and any(s in str(error) for s in ("readonly database", "read-only trans"))
 
 
 def lock_round(study: Study) -> Round:

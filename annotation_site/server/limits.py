@@ -1,13 +1,14 @@
 """Limits on how large and how frequent requests may be."""
 
 from collections import Counter
+from tempfile import SpooledTemporaryFile
 from time import time
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponseBase
 
-from annotation_site.server.middleware import Handler, client_address
+from annotation_site.server.middleware import Handler, client_address, explain
 from annotation_site.views import error_page
 from labeling.files.limits import FILE_BYTES
 from labeling.models import Member
@@ -33,12 +34,29 @@ class Limits:
             response["Retry-After"] = str(60 - second)
             return response
         self.counts[who] += 1
+        if "chunked" in request.headers.get("Transfer-Encoding", "").lower():
+            return self._with_chunked_body(request)
         length = request.headers.get("Content-Length", "")
-        if length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
-            most = FILE_BYTES if _may_upload(request) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-            if int(length) > most:
-                return error_page(request, 413, f"The request is over the limit of {most / 1e6:,.1f} MB.")
+        is_large = length.isdecimal() and int(length) > settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        if is_large and int(length) > (most := _most_bytes(request)):
+            return _over_limit(request, most)
         return self.get_response(request)
+
+    def _with_chunked_body(self, request: HttpRequest) -> HttpResponseBase:
+        """Django reads only a body whose length it is told, so this one is read and measured first."""
+        most = _most_bytes(request)
+        with SpooledTemporaryFile(settings.DATA_UPLOAD_MAX_MEMORY_SIZE) as body:
+            try:
+                while piece := request.META["wsgi.input"].read(1 << 16):
+                    if body.tell() + len(piece) > most:
+                        return _over_limit(request, most)
+                    body.write(piece)
+            except OSError as error:
+                return explain(request, error) or error_page(request, 400, "The request broke off. Send it again.")
+            request.META["CONTENT_LENGTH"] = str(body.tell())
+            body.seek(0)
+            request._stream = body
+            return self.get_response(request)
 
     def _account(self, request: HttpRequest) -> str:
         """The user or the token. Empty for a stranger, whatever credentials they make up."""
@@ -57,6 +75,14 @@ def _token_digest(request: HttpRequest) -> str:
 
 def _owner_of_token(request: HttpRequest) -> User | None:
     return User.objects.filter(api_tokens__digest=_token_digest(request), is_active=True).first()
+
+
+def _over_limit(request: HttpRequest, most: int) -> HttpResponseBase:
+    return error_page(request, 413, f"The request is over the limit of {most / 1e6:,.1f} MB.")
+
+
+def _most_bytes(request: HttpRequest) -> int:
+    return FILE_BYTES if _may_upload(request) else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
 
 
 def _may_upload(request: HttpRequest) -> bool:

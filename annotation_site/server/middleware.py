@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.middleware.gzip import GZipMiddleware
 
 from annotation_site.views import error_page
-from labeling.db import stuck_writer
+from labeling.db import READ_ONLY, is_read_only, stuck_writer
 from labeling.errors import UserError
 from labeling.files.turns import Stuck
 from labeling.jobs.runner import DISK_FULL, is_disk_full
@@ -73,6 +73,9 @@ def explain(request: HttpRequest, error: Exception) -> HttpResponse | None:
         return _held_up(request, str(error))
     if is_disk_full(error):
         return error_page(request, 507, DISK_FULL)
+    if is_read_only(error):
+        connection.close()  # A connection stays read-only after the database has been put right.
+        return error_page(request, 503, READ_ONLY)
     if isinstance(error, OperationalError | InterfaceError):
         logger.error("The database did not answer: %s", error)
         connection.close()

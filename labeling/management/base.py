@@ -6,7 +6,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
+from django.db import InterfaceError, OperationalError
 
+from labeling.db import READ_ONLY, is_read_only
 from labeling.errors import UserError
 from labeling.jobs.runner import DISK_FULL, is_disk_full
 from labeling.models import Job
@@ -34,6 +36,10 @@ class ProductCommand(BaseCommand):
         except Exception as error:
             if is_disk_full(error):
                 raise CommandError(DISK_FULL) from error
+            if is_read_only(error):
+                raise CommandError(READ_ONLY) from error
+            if isinstance(error, OperationalError | InterfaceError):
+                raise CommandError(f"Trigpoint cannot use its database: {str(error).strip()}") from error
             if isinstance(error, OSError) and error.filename:
                 raise CommandError(f"{error.filename}: {error.strerror}") from error
             raise
