@@ -1,4 +1,4 @@
-"""Folders for a copy of the database while it is being made. Each holds all the site's data, so none may stay behind."""
+"""Folders for a copy of the database while it is made. Each holds all the site's data, so none may stay behind."""
 
 import shutil
 import tempfile

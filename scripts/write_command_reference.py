@@ -18,7 +18,7 @@ and progress and warnings to standard error. A mistake exits non-zero with a mes
 
 
 def reference() -> str:
-    parts = [INTRODUCTION]
+    parts = [INTRODUCTION.strip(), ""]
     for name in product_commands():
         command = load_command_class(get_commands()[name], name)
         parts.append(f"## {name}\n\n{command.help}\n")

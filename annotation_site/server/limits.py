@@ -3,6 +3,7 @@
 from collections import Counter
 from tempfile import SpooledTemporaryFile
 from time import time
+from typing import BinaryIO, cast
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -55,7 +56,7 @@ class Limits:
                 return explain(request, error) or error_page(request, 400, "The request broke off. Send it again.")
             request.META["CONTENT_LENGTH"] = str(body.tell())
             body.seek(0)
-            request._stream = body
+            request._stream = cast(BinaryIO, body)
             return self.get_response(request)
 
     def _account(self, request: HttpRequest) -> str:

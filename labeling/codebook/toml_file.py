@@ -12,6 +12,7 @@ from labeling.codebook import Codebook, Label, Question
 from labeling.codebook.kinds import KINDS, Kind, TickAll, kind_of
 from labeling.codebook.questions import repeated_keys
 from labeling.errors import UserError
+from labeling.files.encodings import decode
 
 DEFAULT = "themes_and_emotions"
 MAX_BYTES = 1_000_000
@@ -39,11 +40,7 @@ def load_codebook(name_or_path: str | Path = DEFAULT) -> Codebook:
 def parse_codebook(data: bytes, filename: str) -> Codebook:
     if len(data) > MAX_BYTES:
         raise UserError(f"{filename} is over 1 MB, too large for a codebook.")
-    try:
-        text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise UserError(f"{filename}, line {line}: this is not UTF-8. Save the file again as UTF-8.") from None
+    text = decode(data, filename)
     try:
         return check_codebook(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

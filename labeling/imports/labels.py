@@ -110,7 +110,7 @@ class LabelImport:
         """Raters kept working while the file was read. Call this in the transaction that publishes."""
         assert self.texts.staging
         round = lock_round(self.study)
-        if round.pk != self.round.pk or _shape(round.codebook.spec) != _shape(self.round.codebook.spec):
+        if round.pk != self.round.pk or round.codebook.content.shape != self.round.codebook.content.shape:
             raise Conflict("The codebook changed during the import, so nothing was stored. Import the file again.")
         staged = Rating.with_staged.filter(batch=self.texts.staging.batch, member=OuterRef("member"))
         if clash := round.ratings.filter(Exists(staged.filter(text=OuterRef("text"))), batch=None).first():
@@ -234,8 +234,3 @@ class LabelImport:
             ["round", "batch", "revision", "state", "created_at", "text", "member", "values"],
             [(*same_for_all, text, self._members[rater].pk, values) for text, rater, values in forms],
         )
-
-
-def _shape(spec: dict) -> list[object]:
-    """What stored answers depend on. A codebook's wording may change without it."""
-    return [(q["key"], q["kind"], [label["key"] for label in q["labels"]]) for q in spec["questions"]]

@@ -16,7 +16,7 @@ def test_the_default_has_the_nine_themes_and_three_emotions():
     }
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
     codebook = parse_codebook(GOOD.replace("\n", line_end).encode(encoding), "book.toml")
@@ -26,7 +26,7 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end):
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
-        (GOOD.encode("cp1252"), "line 4: this is not UTF-8"),
+        ("# Huế, Łódź\n".encode() + GOOD.encode("cp1252"), "line 5: this is not valid utf-8"),
         (b"", r"no \[\[questions\]\]"),
         (b"key = ", "not valid TOML"),
         (GOOD.replace("many", "several").encode(), "kind must be"),
