@@ -70,6 +70,8 @@ def _discard(batch: Batch) -> None:
         rows = model.with_staged.filter(batch=batch)
         while chunk := list(rows.values_list("pk", flat=True)[:_ROWS_AT_ONCE]):
             with writing():
+                if model is Text:  # A paused import may have staged ratings of them. It starts afresh when resumed.
+                    Rating.with_staged.filter(text__in=chunk).delete()
                 model.with_staged.filter(pk__in=chunk).only("pk").delete()
     study = batch.study
     with writing():
@@ -77,7 +79,7 @@ def _discard(batch: Batch) -> None:
         deleted, _ = Batch.objects.filter(pk=batch.pk).delete()
         if not deleted:  # Another process got there first.
             return
-        # The queue passed over texts that the import was about to give a rater's rating.
+        # In format 1, the queue passed over texts that an import was about to give a rater's rating.
         Cursor.objects.filter(round__study=study).update(position=-1)
         # Raters whom the import added stay only if they have since rated or been invited.
         added = study.members.filter(pk__in=batch.summary.get("members", []), user=None, invitations=None)

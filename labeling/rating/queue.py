@@ -21,8 +21,9 @@ from labeling.rating.handles import TRIALS, write_handle
 
 # Plain SQL, because building these through the ORM takes several times as long as running them.
 _NEW_TO_RATER = """
-    NOT EXISTS (SELECT 1 FROM labeling_rating r
-                WHERE r.text_id = s.text_id AND r.round_id = s.round_id AND r.member_id = %(member)s)
+    NOT EXISTS (SELECT 1 FROM labeling_rating r LEFT JOIN labeling_batch b ON b.id = r.batch_id
+                WHERE r.text_id = s.text_id AND r.round_id = s.round_id AND r.member_id = %(member)s
+                AND (b.id IS NULL OR b.published))
     AND NOT EXISTS (SELECT 1 FROM labeling_skip k
                     WHERE k.text_id = s.text_id AND k.round_id = s.round_id AND k.member_id = %(member)s)
     AND NOT EXISTS (SELECT 1 FROM labeling_item i JOIN labeling_trial t ON t.item_id = i.id
@@ -173,4 +174,5 @@ def _hold(slot: Slot, round: Round, member: Member, expires_at: datetime) -> Non
 
 
 def _turn_at(slot: Slot, round: Round, member: Member, cursor: Cursor) -> Turn:
-    return Turn("text", round, cursor.n_ratings, slot.text_id, write_handle(round, member, slot.position))
+    handle = write_handle(round, member, slot.position, text_id=slot.text_id)
+    return Turn("text", round, cursor.n_ratings, slot.text_id, handle)

@@ -69,7 +69,7 @@ def recent(member: Member) -> list[tuple[str, int | Item, Values]]:
             found.append((check.answered_at, TRIALS + check.pk, len(check.forms), check.item, check.forms[-1]))
         found.sort(key=lambda row: row[0], reverse=True)
     return [
-        (write_handle(round, member, position, revision), text, values)
+        (write_handle(round, member, position, revision, text_id=0 if isinstance(text, Item) else text), text, values)
         for _, position, revision, text, values in found[:RECENT]
     ]
 
@@ -86,7 +86,8 @@ def _lock(member: Member) -> Round:
 def _slot(claimed: Handle) -> Slot:
     sql = "SELECT * FROM labeling_slot WHERE round_id = %s AND position = %s"
     for slot in Slot.objects.raw(sql, [claimed.round.pk, claimed.position]):
-        return slot
+        if claimed.is_for(slot.text_id):
+            return slot
     raise Conflict(training.TAKEN_OUT)
 
 

@@ -155,7 +155,7 @@ def _gold(rater: Participant, round: Round) -> Item | None:
 def _items_for(member: Member, round: Round, kind: str) -> list[Item]:
     """The items that the codebook can mark, without those that the rater has met as real texts."""
     items = Item.objects.filter(study_id=member.study_id, kind=kind, removed=False).defer("body").order_by("pk")
-    for met in (Rating.with_staged, Skip.objects):
+    for met in (Rating.objects, Skip.objects):
         items = items.exclude(Exists(met.filter(text=OuterRef("text"), member=member)))
     return [item for item in items if scoring.usable(item.values, round.codebook.content)]
 

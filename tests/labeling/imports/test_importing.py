@@ -14,18 +14,10 @@ from labeling.models import Batch, Job, Labeller, Member, ModelLabel, Place, Rat
 from labeling.rating import queue, submitting
 from labeling.templatetags.display import markdown
 from tests.helpers import add_member, add_texts, run_jobs
+from tests.killing import Killed, kill_before_publishing
 
 TEXTS = "id,text,city,country,seed\n007,None,Zürich,CH,1\n07,n/a,,NA,2\n9007199254740993,0,Lagos,,3\n"
 RATINGS = ImportOptions("ratings")
-
-
-@pytest.fixture
-def file(tmp_path):
-    def write(data, name="file.csv"):
-        (tmp_path / name).write_bytes(data.encode() if isinstance(data, str) else data)
-        return [tmp_path / name]
-
-    return write
 
 
 def export(study, name="texts", *columns):
@@ -187,19 +179,6 @@ def test_the_command_says_which_encoding_it_used(study, file, capsys, encoding, 
 def test_a_preview_of_the_first_rows_says_so(study, file):
     report = check_files(study, file(TEXTS), ImportOptions(), sample=2)
     assert (report.added, report.is_partial) == ({"text": 2}, True)
-
-
-class Killed(BaseException):
-    """Like kill -9, it passes every handler that would clear up."""
-
-
-def kill_before_publishing(monkeypatch, action):
-    def die(batch):
-        raise Killed
-
-    with monkeypatch.context() as patch, pytest.raises(Killed):
-        patch.setattr(importing.rounds, "publish", die)
-        action()
 
 
 def test_a_killed_import_shows_nothing_and_its_job_starts_afresh(study, file, monkeypatch):

@@ -1,0 +1,36 @@
+"""The rows of an import that was paused or killed have no effect."""
+
+import pytest
+
+from labeling.imports import batches
+from labeling.imports.importing import ImportOptions, import_files, start_import
+from labeling.jobs import runner
+from labeling.models import Rating, Text
+from labeling.rating import queue
+from tests.helpers import add_member, assert_books_balance, rate, run_jobs
+from tests.killing import kill_before_publishing
+
+
+@pytest.fixture
+def ann(study, file, monkeypatch):
+    """A rater whom a half-done import names, with a rating of each text."""
+    import_files(study, file("id,text\n1,a\n2,b\n"))
+    member = add_member(study, "Ann")
+    job = start_import(study, file("id,rater,joy\n1,Ann,1\n2,Ann,1\n"), ImportOptions("ratings"))
+    kill_before_publishing(monkeypatch, run_jobs)
+    runner.pause(job)
+    assert (Rating.with_staged.count(), Rating.objects.count()) == (2, 0)
+    return member
+
+
+def test_the_raters_that_it_names_still_get_their_texts(study, ann):
+    assert {rate(ann).text_id, rate(ann).text_id} == set(study.texts.values_list("pk", flat=True))
+    assert queue.next_text(ann).state == "done"
+    assert_books_balance(study)
+
+
+def test_it_does_not_break_the_undoing_of_its_texts(study, ann):
+    job = batches.undo(batches.imports_of(study).get())
+    run_jobs()
+    job.refresh_from_db()
+    assert (job.state, Text.with_staged.count()) == ("done", 0)
