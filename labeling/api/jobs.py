@@ -70,7 +70,7 @@ class Imports(StudyView):
 
     @extend_schema(request=ImportSerializer, responses={202: JobSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """Import texts, ratings or a model's labels, in any format that the upload page takes. It is all or nothing."""
+        """Import texts, columns for them, ratings or a model's labels, as the upload page does: all or nothing."""
         sent = checked(ImportSerializer, request.data)
         mapping = parse_mapping(sent.pop("map", []))
         paths = uploaded_files.kept(self.study, uploaded_files.keep(self.study, sent.pop("file")))

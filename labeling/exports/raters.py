@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from labeling.crowd.quality import QUALITY
 from labeling.crowd.roster import roster
-from labeling.models import Item, Participant, Rating, Skip, Study, Trial
+from labeling.models import Item, Participant, Rating, RemovedWork, Skip, Study, Trial
 from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
 
@@ -80,6 +80,7 @@ def _actions(study: Study) -> dict[int, list[tuple[datetime, float | None]]]:
     trials = Trial.objects.filter(item__study=study).exclude(answered_at=None)
     for rows in (
         ratings.values_list("member", "created_at", "seconds"),
+        RemovedWork.objects.filter(round__study=study).values_list("member", "created_at", "seconds"),
         trials.values_list("member", "answered_at", "seconds"),
         Skip.objects.filter(round__study=study).values_list("member", "created_at"),
     ):

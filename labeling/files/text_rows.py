@@ -54,8 +54,11 @@ class TextRow(NamedTuple):
 class TextLayout:
     """Where a table keeps the parts of its texts."""
 
-    def __init__(self, table: InputTable, fields: Mapping[str, int], keep_others: bool = False) -> None:
+    def __init__(
+        self, table: InputTable, fields: Mapping[str, int], keep_others: bool = False, needs_text: bool = True
+    ) -> None:
         self.fields = fields
+        self.needs_text = needs_text
         self.exported = is_exported_texts(table.columns)
         self.extra = self._other_columns(table) if keep_others else {}
         self._name_columns = [fields.get(field) for field in ("city", "country", "place", "region", "model", "task")]
@@ -95,7 +98,7 @@ class TextLayout:
 
     def read(self, cells: list[str]) -> TextRow:
         """The text and the prompt stay exactly as they are. Other cells lose their outer spaces."""
-        text = cells[self.fields["text"]]
+        text = cells[self.fields["text"]] if "text" in self.fields else ""
         self._check_text(text, cells)
         city, country, place, region, model, task = ["" if p is None else tidy(cells[p]) for p in self._name_columns]
         for name in (city, country, place):
@@ -106,7 +109,7 @@ class TextLayout:
         return TextRow(self.id(cells), text, (city, country, place), region, model, task, prompt, extra)
 
     def _check_text(self, text: str, cells: list[str]) -> None:
-        if not text or text.isspace():
+        if self.needs_text and (not text or text.isspace()):
             first = next((cell.strip() for cell in cells if cell.strip()), "")
             raise UserError(f"has no text (it starts with {quoted(first)}). Fill it in or delete the row.")
         if len(text) > limits.TEXT_CHARACTERS:

@@ -1,23 +1,24 @@
-"""The life of an import's batch: staged out of sight, published whole, and perhaps undone."""
+"""The life of an import's batch: staged out of sight, then published whole or cleared away."""
 
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from django.contrib.auth.models import User
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, QuerySet
 
-from labeling import audit
-from labeling.db import lock_round, mark_results_stale, writing
-from labeling.errors import Conflict
-from labeling.jobs import leases, runner
+from labeling.db import lock_round, writing
+from labeling.jobs import leases
 from labeling.jobs.leases import Work
-from labeling.models import Batch, Cursor, Hold, Job, Member, ModelLabel, Rating, Slot, Study, Text
-from labeling.rating import rounds
-from labeling.wording import counted, listed
+from labeling.models import Batch, Cursor, Job, ModelLabel, Rating, Repeat, Reply, Study, Text
 
 KIND = "labeling.importing"
+# The rows that each kind of import is about, and the field of a `Repeat` that points to one.
+ROWS: dict[str, tuple[str, type[Text | Rating | ModelLabel]]] = {
+    Batch.Kind.TEXTS: ("text", Text),
+    Batch.Kind.RATINGS: ("rating", Rating),
+    Batch.Kind.MODEL_LABELS: ("label", ModelLabel),
+}
 _ROWS_AT_ONCE = 900
 
 
@@ -64,69 +65,28 @@ def remember(work: Work, batch: Batch, **facts: Any) -> None:
         batch.save(update_fields=["summary"])
 
 
-def _discard(batch: Batch) -> None:
-    """Delete an unpublished batch, in short transactions. It may be cut off, and done again."""
-    for model in (Rating, ModelLabel, Text):
-        rows = model.with_staged.filter(batch=batch)
-        while chunk := list(rows.values_list("pk", flat=True)[:_ROWS_AT_ONCE]):
-            with writing():
-                if model is Text:  # A paused import may have staged ratings of them. It starts afresh when resumed.
-                    Rating.with_staged.filter(text__in=chunk).delete()
-                model.with_staged.filter(pk__in=chunk).only("pk").delete()
-    study = batch.study
-    with writing():
-        lock_round(study)
-        deleted, _ = Batch.objects.filter(pk=batch.pk).delete()
-        if not deleted:  # Another process got there first.
-            return
-        # In format 1, the queue passed over texts that an import was about to give a rater's rating.
-        Cursor.objects.filter(round__study=study).update(position=-1)
-        # Raters whom the import added stay only if they have since rated or been invited.
-        added = study.members.filter(pk__in=batch.summary.get("members", []), user=None, invitations=None)
-        added.exclude(pk__in=Rating.with_staged.filter(member__in=added).values("member")).delete()
-        study.labellers.filter(pk=batch.summary.get("labeller"), labels=None).delete()
-        places_until = batch.summary.get("places_until", last_place(study))
-        added_places = study.places.filter(pk__gt=batch.summary["places_after"], pk__lte=places_until)
-        added_places.filter(texts=None).exclude(status="chosen").delete()
+def repeats_an_import(batch: Batch) -> bool:
+    """Whether a batch that adds nothing can be forgotten, as when a file is sent twice. Otherwise an undo needs it."""
+    if batch.kind == Batch.Kind.COLUMNS:
+        return True
+    field, model = ROWS[batch.kind]
 
+    def repeated_by(each: Batch) -> QuerySet[Any, Any]:
+        return each.repeats.filter(**{f"{field}__isnull": False}).values(field)
 
-def why_not_undo(batch: Batch) -> str:
-    if Rating.objects.filter(text__batch=batch).exclude(batch=batch).exists():
-        return "Its texts have been rated."
-    labels = ModelLabel.objects.filter(text__batch=batch).exclude(batch=batch)
-    if labels.exists():
-        return "A model has labelled its texts."
-    return ""
+    def changes_of(each: Batch) -> QuerySet[Any, Any]:
+        return each.repeats.filter(cells__isnull=False).values("text", "cells")
 
-
-def undo(batch: Batch, user: User | None = None) -> Job:
-    """Take an import out of the study at once. The job that is returned then deletes its rows."""
-    study = batch.study
-    with writing():
-        current = lock_round(study)
-        _check_can_undo(batch)
-        rated_in = Rating.objects.filter(batch=batch).values("round")
-        affected = list(study.rounds.filter(Q(pk=current.pk) | Q(pk__in=rated_in)))
-        Hold.objects.filter(slot__text__batch=batch).delete()
-        slots = Slot.objects.filter(text__in=Text.with_staged.filter(batch=batch))
-        slots._raw_delete(slots.db)  # `delete` would first load every slot, while raters wait.
-        Batch.objects.filter(pk=batch.pk).update(published=False, job=None)
-        _reset_raters(batch)
-        for round in affected:
-            rounds.reseat(round)
-        mark_results_stale(study)
-        audit.record(study, user, f"Undid the import of {counted(len(batch.files), 'file')}: {listed(batch.files, 3)}")
-        return runner.start(study, KIND, "Clear away an undone import", routine=True)
-
-
-def _check_can_undo(batch: Batch) -> None:
-    if not imports_of(batch.study).filter(pk=batch.pk).exists():
-        raise Conflict("That import has already been undone.")
-    for job in batch.study.jobs.filter(state=Job.State.RUNNING, routine=False):
-        if leases.is_being_worked_on(job):
-            raise Conflict(f"Wait for “{job.title}” to finish, then undo the import.")
-    if reason := why_not_undo(batch):
-        raise Conflict(f"This import cannot be undone. {reason}")
+    count = repeated_by(batch).count()
+    for earlier in imports_of(batch.study).filter(kind=batch.kind):
+        own = model.with_staged.filter(batch=earlier).values("pk")
+        if (
+            own.count() + repeated_by(earlier).count() == count
+            and not repeated_by(batch).difference(own, repeated_by(earlier)).exists()
+            and not changes_of(batch).difference(changes_of(earlier)).exists()
+        ):
+            return True
+    return not count
 
 
 def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:
@@ -136,10 +96,42 @@ def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:
             _discard(batch)
 
 
-def _reset_raters(batch: Batch) -> None:
-    """The study stops counting as simulated as soon as its last simulated ratings are out."""
-    emptied = Member.objects.filter(study=batch.study, simulated=True, user=None, ratings__batch=batch)
-    emptied.exclude(pk__in=Rating.objects.filter(member__simulated=True).values("member")).update(simulated=False)
+def _discard(batch: Batch) -> None:
+    """Delete an unpublished batch, in short transactions. It may be cut off, and done again."""
+    for manager in (Repeat.objects, Rating.with_staged, ModelLabel.with_staged, Text.with_staged):
+        while chunk := list(manager.filter(batch=batch).values_list("pk", flat=True)[:_ROWS_AT_ONCE]):
+            with writing():
+                if manager.model is Text:  # A paused import may have staged ratings of them. It starts afresh.
+                    Rating.with_staged.filter(text__in=chunk).delete()
+                manager.filter(pk__in=chunk).only("pk").delete()
+    study = batch.study
+    with writing():
+        lock_round(study)
+        deleted, _ = Batch.objects.filter(pk=batch.pk).delete()
+        if deleted:  # Otherwise another process got there first.
+            # In format 1, the queue passed over texts that an import was about to give a rater's rating.
+            Cursor.objects.filter(round__study=study).update(position=-1)
+            _delete_what_came_with(batch)
+            _free_replies(batch)
+
+
+def _delete_what_came_with(batch: Batch) -> None:
+    """Its raters, model and places, unless they have found another use."""
+    study, summary = batch.study, batch.summary
+    added = study.members.filter(pk__in=summary.get("members", []), user=None, invitations=None)
+    added.exclude(pk__in=Rating.with_staged.filter(member__in=added).values("member")).delete()
+    study.labellers.filter(pk=summary.get("labeller"), labels=None, runs=None).delete()
+    may_come_back = Repeat.objects.filter(batch__study=study, cells__has_key="place").exists()
+    if "places_after" in summary and not may_come_back:
+        last = summary.get("places_until", last_place(study))
+        study.places.filter(pk__gt=summary["places_after"], pk__lte=last, texts=None).exclude(status="chosen").delete()
+
+
+def _free_replies(batch: Batch) -> None:
+    """Once all that a run brought is gone, its replies can join the study again."""
+    number = batch.summary.get("run")
+    if number and not batch.study.batches.filter(summary__run=number).exists():
+        Reply.objects.filter(run__study=batch.study, run__number=number).update(delivered=False)
 
 
 def _unfinished(study: Study) -> QuerySet[Batch]:

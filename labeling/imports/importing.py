@@ -1,8 +1,9 @@
-"""Importing texts, ratings made elsewhere and a model's labels.
+"""Importing texts, further columns for them, ratings made elsewhere and a model's labels.
 
 An import is all or nothing: see `batches`.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import partial
@@ -21,8 +22,9 @@ from labeling.files.mapping import RATERS, all_names, check_fields
 from labeling.files.other_tools import Content
 from labeling.files.reader import read_tables
 from labeling.files.text_rows import TEXT_FIELDS, check_name
-from labeling.imports import batches, uploaded_files
+from labeling.imports import batches, corrections, uploaded_files
 from labeling.imports.batches import KIND, Staging
+from labeling.imports.columns import ColumnImport
 from labeling.imports.label_forms import Blanks
 from labeling.imports.label_layout import ABOUT_TEXTS, LABEL_FIELDS
 from labeling.imports.labels import STEPS, STEPS_FOR_READING, LabelImport
@@ -32,9 +34,16 @@ from labeling.jobs import runner
 from labeling.jobs.leases import Work
 from labeling.models import Batch, Job, Study
 from labeling.rating import rounds
-from labeling.wording import listed
+from labeling.wording import counted, listed
 
-_CONTENT: dict[str, Content] = {"texts": "texts", "ratings": "ratings", "model_labels": "model labels"}
+NOT_APPLIED = "To apply them, upload the file as columns, or use `trigpoint import_columns`."
+_CONTENT: dict[str, Content] = {
+    "texts": "texts",
+    "ratings": "ratings",
+    "model_labels": "model labels",
+    "columns": "texts",
+}
+TEXT_KINDS = (Batch.Kind.TEXTS, Batch.Kind.COLUMNS)
 _ROWS_SHOWN = 5
 _CHARACTERS_SHOWN = 300
 _ROWS_PER_REPORT = 256
@@ -42,13 +51,14 @@ _ROWS_PER_REPORT = 256
 
 @dataclass(frozen=True)
 class ImportOptions:
-    kind: str = "texts"  # texts, ratings or model_labels
+    kind: str = "texts"  # a `Batch.Kind`
     mapping: dict[str, str] = field(default_factory=dict)  # field -> column, or "" for none
     model: str = ""  # whose labels they are
     random_sample: bool = False
     encoding: str = ""
     sheet: str = ""
     blanks: Blanks = ""  # what an empty cell means in a label's column
+    apply_changes: bool = False  # to the texts that the study already has, as an import of columns does
 
 
 def import_files(
@@ -96,7 +106,7 @@ def encodings_used(job: Job) -> list[str]:
 
 def fields_of(study: Study, kind: str) -> list[str]:
     """What a column can be mapped to."""
-    if kind == Batch.Kind.TEXTS:
+    if kind in TEXT_KINDS:
         return list(TEXT_FIELDS)
     return list(dict.fromkeys([*LABEL_FIELDS, RATERS, *ABOUT_TEXTS, *Vocabulary(study.codebook).subjects]))
 
@@ -119,14 +129,16 @@ def run_unit(work: Work) -> None:
         ) from error
     report = reading.report
     report.notes.check()
+    is_needed = any(report.added.values()) or reading.applies_any_change or not batches.repeats_an_import(batch)
     with work.commit():
-        reading.publish(batch, job.created_by)
+        reading.publish(batch, job.created_by, is_needed)
         Job.objects.filter(pk=job.pk).update(
             message=report.outcome(),
             problems=list(report.notes.warnings),
             params=job.params | {"encodings": list(report.notes.encodings)},
         )
     uploaded_files.forget(map(Path, paths))
+    abandon(job)
 
 
 def abandon(job: Job) -> None:
@@ -147,7 +159,7 @@ def _start(
     if not files:
         raise UserError("Choose at least one file.")
     params = {"paths": list(map(str, files)), "options": asdict(options)}
-    title = f"Import {_CONTENT[options.kind]} from {listed((file.name for file in files), 2)}"
+    title = f"Import {options.kind.replace('_', ' ')} from {listed((file.name for file in files), 2)}"
     return runner.start(study, KIND, title, params=params, user=user, foreground=foreground, next_url=next_url)
 
 
@@ -158,6 +170,8 @@ def _checked(study: Study, options: ImportOptions) -> ImportOptions:
         raise UserError("A model's labels need the model's name, and other imports take none.")
     if options.random_sample and options.kind != Batch.Kind.RATINGS:
         raise UserError("Only people's ratings can be declared a random sample.")
+    if options.apply_changes and options.kind not in TEXT_KINDS:
+        raise UserError("Only a file of texts or columns can change the texts' cells.")
     model = check_name("model's name", options.model) if options.model else ""
     return replace(options, model=model, mapping=check_fields(options.mapping, fields_of(study, options.kind)))
 
@@ -172,10 +186,11 @@ class _Import:
         self.options = options
         self.staging = staging
         self.sample = sample
-        self.report = ImportSummary()
-        self.texts = TextImport(study, self.report.notes, staging)
+        only_columns = options.kind == Batch.Kind.COLUMNS
+        self.report = ImportSummary(only_columns=only_columns, applies_changes=only_columns or options.apply_changes)
+        self.texts = (ColumnImport if only_columns else TextImport)(study, self.report.notes, staging)
         self.labels = None
-        if options.kind != Batch.Kind.TEXTS:
+        if options.kind not in TEXT_KINDS:
             self.labels = LabelImport(self.texts, options.model, options.blanks)
         # A file of labels may carry texts too, which `labels` hands on to `texts`.
         self._importer = self.labels or self.texts
@@ -195,25 +210,37 @@ class _Import:
         self._importer.finish()
         self._count()
 
-    def publish(self, batch: Batch, user: User | None) -> None:
-        """Call this in a transaction."""
+    @property
+    def applies_any_change(self) -> bool:
+        return self.report.applies_changes and bool(self.report.changes)
+
+    def publish(self, batch: Batch, user: User | None, is_needed: bool) -> None:
+        """Call this in a transaction. A batch that is not needed stays unpublished, to be cleared away."""
         if self.labels:
             self.labels.before_publishing(self.options.random_sample)
-        if not any(self.report.added.values()):
-            batch.delete()
+        if not is_needed:
             if self.options.random_sample:
                 mark_results_stale(self.study)
             return
-        batch.summary |= {
-            "imported": self.report.what(),
-            "model": self.options.model,
-            "places_until": batches.last_place(self.study),
-        }
-        batch.columns = list(self.texts.columns)
-        batch.random_sample = self.options.random_sample
+        what = self._what_is_imported()
+        batch.summary |= {"imported": what, "model": self.options.model, "places_until": batches.last_place(self.study)}
+        if self.texts.added or self.applies_any_change:
+            batch.columns = list(self.texts.columns)
+        if self.applies_any_change:
+            fields = {"place" if name in ("city", "country") else name for name in self.texts.fields - {"id", "text"}}
+            batch.summary["corrects"] = sorted(fields.union(batch.columns))
+        batch.random_sample = self.options.random_sample and bool(self.report.added["rating"])
         batch.save()
         rounds.publish(batch)
-        audit.record(self.study, user, f"Imported {self.report.what()} from {listed(batch.files, 3)}")
+        if self.applies_any_change:
+            corrections.apply(batch)
+        audit.record(self.study, user, f"Imported {what} from {listed(batch.files, 3)}")
+
+    def _what_is_imported(self) -> str:
+        parts = [self.report.what()] if any(self.report.added.values()) else []
+        if self.applies_any_change:
+            parts.append(f"new cells for {counted(self.report.n_differing, 'text')}")
+        return " and ".join(parts) or "nothing new"
 
     def _expected_columns(self) -> list[str]:
         mapped = list(self.options.mapping.values())
@@ -252,4 +279,13 @@ class _Import:
         elif self.labels:
             report.added["rating"] = self.labels.added
             report.raters = self.labels.forms.raters
-        report.count_places(self.study, self.texts.places)
+        known = self.texts.known_texts
+        report.n_differing, report.changes = known.n_differing, list(known.changes.values())
+        report.count_places(self.study, self.texts.places + Counter(known.new_places if report.applies_changes else []))
+        if report.changes and not report.applies_changes:
+            report.notes.warn(
+                f"For {counted(report.n_differing, 'text')} that the study has, the file gives other cells "
+                f"({report.changed_columns}). The study keeps its own. {NOT_APPLIED}"
+            )
+        if self.texts.added and not self.labels and self.study.round.draws.exists():
+            report.notes.warn("Raters get only the sample, which lacks the new texts. Top it up on the Sample page.")

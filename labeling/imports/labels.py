@@ -1,7 +1,7 @@
 """Take ratings made elsewhere, or a model's labels, from tables into a batch."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property, partial
 from itertools import islice
 from typing import NamedTuple
@@ -20,7 +20,7 @@ from labeling.imports.label_forms import Blanks, Forms
 from labeling.imports.label_layout import find_layout
 from labeling.imports.matching import Matcher
 from labeling.imports.texts import TextImport
-from labeling.models import Hold, Labeller, Member, ModelLabel, Rating, Text
+from labeling.models import Hold, Labeller, Member, ModelLabel, Rating, Repeat, Text
 from labeling.wording import counted, listed, quoted
 
 # The progress bar's steps. Those after reading are for storing.
@@ -35,6 +35,7 @@ NewForm = tuple[str, int, Values]  # the first three of those
 
 
 class _Stored(NamedTuple):
+    pk: int
     values: Values
     batch: int | None
 
@@ -82,11 +83,11 @@ class LabelImport:
         keys = list(self.matcher.numbers)
         forms = ((keys[text], rater, values, place) for text, rater, values, place in self.forms.items())
         while chunk := list(islice(forms, _ROWS_AT_ONCE)):
-            new = list(self._not_stored(chunk))
+            new, repeated = self._compare_with_stored(chunk)
             self._forms_per_text.update(key for key, _, _, _ in chunk)
             self.added += len(new)
-            if staging and new and not self.notes.problems:
-                self._stage(new, staging)
+            if staging and not self.notes.problems:
+                self._stage(new, repeated, staging)
                 stored_steps = (STEPS - STEPS_FOR_READING) * (self.added + self.known) // len(self.forms)
                 staging.work.progress(STEPS_FOR_READING + stored_steps, STEPS, "Storing")
         self._note_what_is_missing()
@@ -141,7 +142,9 @@ class LabelImport:
                     what = "simulated" if member.simulated else "a person"
                     self.notes.problem("", f"In this study {quoted(name)} is {what}, but not in the file. Rename one.")
 
-    def _not_stored(self, chunk: list[ReadForm]) -> Iterator[NewForm]:
+    def _compare_with_stored(self, chunk: list[ReadForm]) -> tuple[list[NewForm], list[int]]:
+        """The forms that are new, and the primary keys of the stored ones that the others repeat."""
+        new, repeated = [], []
         text_ids = self.matcher.stored
         texts = {text_ids[key] for key, _, _, _ in chunk if key in text_ids}
         stored = self._stored_labels(texts) if self.model else self._stored_ratings(texts)
@@ -150,38 +153,41 @@ class LabelImport:
             member = self._members[rater].pk if rater in self._members else None
             earlier = stored.get((text_ids.get(key), member))
             if earlier is None:
-                yield key, rater, values
+                new.append((key, rater, values))
             elif values.items() <= earlier.values.items():
-                self.known += 1
+                repeated.append(earlier.pk)
                 self._known_per_batch[earlier.batch] += 1
             elif self.model:
                 if any(earlier.values.get(label, value) != value for label, value in values.items()):
                     self._replaced += 1
-                yield key, rater, values
+                new.append((key, rater, values))
             else:
                 self.notes.problem(
                     self.forms.where(place),
                     f"{self.forms.raters[rater]} has already rated {quoted(key)}, with other answers. "
                     "To replace imported ratings, undo their import. To join two files, import them together.",
                 )
+        self.known += len(repeated)
+        return new, repeated
 
     def _stored_labels(self, texts: set[int]) -> StoredForms:
         """The model's labels for each text, the newer over the older."""
         stored: StoredForms = {}
         labels = ModelLabel.objects.filter(text__in=texts, labeller__name=self.model).order_by("pk")
-        for text, values in labels.values_list("text", "values"):
+        for pk, text, values in labels.values_list("pk", "text", "values"):
             if older := stored.get((text, None)):
                 values = older.values | values
-            stored[text, None] = _Stored(values, None)
+            stored[text, None] = _Stored(pk, values, None)
         return stored
 
     def _stored_ratings(self, texts: set[int]) -> StoredForms:
         if not self._round_has_ratings:
             return {}
         ratings = Rating.objects.filter(text__in=texts).exclude(state=Rating.State.SUPERSEDED)
+        rows = ratings.values_list("pk", "text", "round", "member", "values", "batch")
         return {
-            (text, member): _Stored(values, batch)
-            for text, round, member, values, batch in ratings.values_list("text", "round", "member", "values", "batch")
+            (text, member): _Stored(pk, values, batch)
+            for pk, text, round, member, values, batch in rows
             if round == self.round.pk  # Filtering by round in SQL would lure SQLite to the wrong index.
         }
 
@@ -196,14 +202,16 @@ class LabelImport:
         self.matcher.stored.update(Text.with_staged.filter(batch=self.texts.staging.batch).values_list("key", "pk"))
         return self.matcher.stored
 
-    def _stage(self, new: list[NewForm], staging: Staging) -> None:
+    def _stage(self, new: list[NewForm], repeated: list[int], staging: Staging) -> None:
         # Raters wait for the transaction, so the slow work is done before it.
         text_ids = self._text_ids
         forms = [(text_ids[key], rater, self._as_json(values)) for key, rater, values in new]
         with staging.work.commit():
-            if self.model:
+            repeats = [(staging.batch.pk, pk) for pk in repeated]
+            insert_rows(Repeat, ["batch", "label" if self.model else "rating"], repeats)
+            if forms and self.model:
                 self._insert_labels(forms, staging)
-            else:
+            elif forms:
                 self._insert_ratings(forms, staging)
 
     def _as_json(self, values: Values) -> str:

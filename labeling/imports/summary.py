@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from labeling.files.input_table import Notes
+from labeling.imports.known_texts import ColumnChange
 from labeling.models import Place, Study
 from labeling.studies.places import Cells, as_written, preview
 from labeling.wording import counted, listed
@@ -37,6 +38,10 @@ class ImportSummary:
     tables: list[TablePreview] = field(default_factory=list)
     added: dict[str, int] = field(default_factory=dict)  # by noun: text, rating, model label
     known: int = 0  # how many the study had already
+    n_differing: int = 0  # texts that the study has, with other cells than the files'
+    changes: list[ColumnChange] = field(default_factory=list)
+    applies_changes: bool = False
+    only_columns: bool = False
     raters: list[str] = field(default_factory=list)
     places: list[FoundPlace] = field(default_factory=list)  # the unresolved first, then by number of texts
     without_place: int = 0
@@ -55,11 +60,20 @@ class ImportSummary:
             what += f" by {counted(len(self.raters), 'rater')}"
         return what
 
-    def outcome(self, verb: str = "Added") -> str:
-        outcome = f"{verb} {self.what()}."
-        if self.known:
-            outcome += f" {self.known:,} {'was' if self.known == 1 else 'were'} already in the study."
-        return outcome
+    @property
+    def changed_columns(self) -> str:
+        return listed((change.column for change in self.changes), 10)
+
+    def outcome(self, added: str = "Added", updated: str = "Updated") -> str:
+        """The two verbs give its tense."""
+        sentences = []
+        if not self.only_columns:
+            sentences.append(f"{added} {self.what()}.")
+            if self.known:
+                sentences.append(f"{self.known:,} {'was' if self.known == 1 else 'were'} already in the study.")
+        if self.applies_changes and self.changes:
+            sentences.append(f"{updated} {counted(self.n_differing, 'text')}: {self.changed_columns}.")
+        return " ".join(sentences) or f"{updated} nothing: the study has these cells already."
 
     def count_places(self, study: Study, counts: Counter[Cells]) -> None:
         for cells, place in preview(study, counts).items():

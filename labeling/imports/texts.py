@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
 
 from labeling.db import insert_rows, to_json
 from labeling.errors import UserError
@@ -10,13 +9,13 @@ from labeling.files.input_table import InputTable, Notes, bare_name, unnamed_col
 from labeling.files.text_rows import TextLayout, TextRow, comparable_text, made_up_id
 from labeling.geo import REGIONS
 from labeling.imports.batches import Staging
+from labeling.imports.known_texts import KnownTexts, ReadText
 from labeling.imports.label_layout import RATER_COLUMN
 from labeling.models import Hold, Study, Text
 from labeling.studies import places
 from labeling.wording import counted, quoted
 
 _FIELDS = ("study", "batch", "place", "key", "region", "model", "task", "prompt", "extra", "body")
-_PLACE_AS_GIVEN = ("place__given_city", "place__given_country", "place__given_place")
 _ROWS_AT_ONCE = 2000
 _CHARACTERS_AT_ONCE = 4_000_000
 _ROWS_BESIDE_RATERS = 200
@@ -24,46 +23,42 @@ _ROWS_BESIDE_RATERS = 200
 # Warnings, each with a place for its number of rows.
 _REPEATED = "Passed over {} that repeated an earlier one."
 _OUTER_SPACES = "The text starts or ends with a space in {}. Texts are kept exactly as they are."
-_CHANGED = (
-    "The study has the text of {} with another place or model, and keeps what it has. "
-    "To correct that, undo the earlier import first."
-)
 _NO_ID = "With no id to go by, {} counted as already in the study. If they are new replies, give them ids."
-
-
-class _Waiting(NamedTuple):
-    """A text that has been read, but not yet compared with the study's."""
-
-    where: str
-    row: TextRow
-    exported: bool  # It comes from one of Trigpoint's own exports.
 
 
 class TextImport:
     """With no `staging`, it checks and counts but stores nothing."""
+
+    CLASH = "another text, place or model"  # what `_content_hash` covers
 
     def __init__(self, study: Study, notes: Notes, staging: Staging | None) -> None:
         self.study = study
         self.notes = notes
         self.staging = staging
         self.added = 0
-        self.known = 0
+        self.known_texts = KnownTexts(study, notes, staging)
         self.places: Counter[places.Cells] = Counter()
-        self.columns: dict[str, None] = {}
+        self.columns: dict[str, None] = {}  # the other columns
+        self.fields: set[str] = set()
         self._study_has_texts = study.texts.exists()
         self._content_hashes: dict[str, int] = {}  # by id
         self._made_up_ids: Counter[str] = Counter()
         self._rows_to_warn_of: Counter[str] = Counter()  # by warning
-        self._waiting: list[_Waiting] = []
+        self._waiting: list[ReadText] = []
         self._waiting_characters = 0
         self._place_ids: dict[places.Cells, int | None] = {}
         self._region_spellings = {bare_name(name): name for name in REGIONS}
         stored = study.batches.filter(published=True).values_list("columns", flat=True)
         self._column_spellings = {name.casefold(): name for names in stored for name in names}
 
+    @property
+    def known(self) -> int:
+        return self.known_texts.count
+
     def read(self, table: InputTable, mapping: Mapping[str, str]) -> dict[int, str]:
         """Returns the field that each recognised column holds."""
-        layout = TextLayout.of(table, mapping)
+        layout = self._layout(table, mapping)
+        self.fields.update(layout.fields)
         layout.extra = self._spelled_as_before(layout.extra)
         holds_ratings = any(map(_names_a_rater, table.columns))
         filled_columns: set[str] = set()
@@ -88,13 +83,13 @@ class TextImport:
 
     def add(self, row: TextRow, where: str, exported: bool = False) -> bool:
         """Says whether the files had not given this id before."""
-        content = hash((comparable_text(row.text), "".join(row.place).casefold(), row.model))
+        content = self._content_hash(row)
         if row.id in self._content_hashes:
             if self._content_hashes[row.id] != content:
-                raise UserError(f"the id {quoted(row.id)} has already come with another text, place or model.")
+                raise UserError(f"the id {quoted(row.id)} has already come with {self.CLASH}.")
             return False
         self._content_hashes[row.id] = content
-        self._waiting.append(_Waiting(where, row, exported))
+        self._waiting.append(ReadText(where, row._replace(region=self._region(row.region)), exported))
         self._waiting_characters += len(row.text) + len(row.prompt)
         if len(self._waiting) >= _ROWS_AT_ONCE or self._waiting_characters >= _CHARACTERS_AT_ONCE:
             self._flush()
@@ -102,9 +97,15 @@ class TextImport:
 
     def finish(self) -> None:
         self._flush()
-        for warning in (_REPEATED, _OUTER_SPACES, _CHANGED, _NO_ID):
+        for warning in (_REPEATED, _OUTER_SPACES, _NO_ID):
             if count := self._rows_to_warn_of[warning]:
                 self.notes.warn(warning.format(counted(count, "row")))
+
+    def _layout(self, table: InputTable, mapping: Mapping[str, str]) -> TextLayout:
+        return TextLayout.of(table, mapping)
+
+    def _content_hash(self, row: TextRow) -> int:
+        return hash((comparable_text(row.text), "".join(row.place).casefold(), row.model))
 
     def _spelled_as_before(self, columns: dict[str, int]) -> dict[str, int]:
         """`Seed` joins the study's column `seed`, unless the table itself has both."""
@@ -122,9 +123,16 @@ class TextImport:
         return f"{key}-{copies}" if copies > 1 else key
 
     def _flush(self) -> None:
-        new = self._not_stored(self._waiting) if self._study_has_texts else self._waiting
+        new = self.known_texts.compare(self._waiting) if self._study_has_texts else self._waiting
+        self._rows_to_warn_of[_NO_ID] += self._without_id(self._waiting) - self._without_id(new)
         self._waiting = []
         self._waiting_characters = 0
+        self._take_new(new)
+
+    def _without_id(self, read: list[ReadText]) -> int:
+        return sum(entry.row.id.partition("-")[0] in self._made_up_ids for entry in read) if self._made_up_ids else 0
+
+    def _take_new(self, new: list[ReadText]) -> None:
         self.added += len(new)
         self.places.update(entry.row.place for entry in new)
         for _, row, exported in new:
@@ -142,7 +150,7 @@ class TextImport:
                 staging.batch.pk,
                 self._place_ids[row.place],
                 row.id,
-                self._region(row.region),
+                row.region,
                 row.model,
                 row.task,
                 row.prompt,
@@ -162,31 +170,6 @@ class TextImport:
         if not name:
             return ""
         return self._region_spellings.setdefault(bare_name(name) or name, name)
-
-    def _not_stored(self, waiting: list[_Waiting]) -> list[_Waiting]:
-        found = self.study.texts.filter(key__in=[entry.row.id for entry in waiting])
-        stored = {key: rest for key, *rest in found.values_list("key", "body", "model", *_PLACE_AS_GIVEN)}
-        new = []
-        for entry in waiting:
-            if entry.row.id in stored:
-                body, model, *place = stored[entry.row.id]
-                self._compare_with_stored(entry, body, model, place)
-                self.known += 1
-            else:
-                new.append(entry)
-        return new
-
-    def _compare_with_stored(self, entry: _Waiting, body: str, model: str, place: list[str]) -> None:
-        row = entry.row
-        if body != row.text and comparable_text(body) != comparable_text(row.text):
-            self.notes.problem(entry.where, f"the study already has the id {quoted(row.id)}, with another text.")
-        both_have_places = any(row.place) and None not in place
-        moved = both_have_places and bare_name("".join(place)) != bare_name("".join(row.place))
-        if not entry.exported and (moved or row.model not in ("", model)):
-            self._rows_to_warn_of[_CHANGED] += 1
-        id_without_copy_number = row.id.partition("-")[0]
-        if id_without_copy_number in self._made_up_ids:
-            self._rows_to_warn_of[_NO_ID] += 1
 
 
 def _names_a_rater(column: str) -> bool:

@@ -1,4 +1,4 @@
-"""What `import_texts` and `import_labels` share."""
+"""What the import commands share."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,7 +10,7 @@ from labeling.imports.importing import ImportOptions, check_files, encodings_use
 from labeling.imports.summary import FoundPlace, ImportSummary, TablePreview
 from labeling.management.base import ProductCommand, progress_bar
 from labeling.studies.managing import find_study
-from labeling.wording import counted, listed
+from labeling.wording import counted, listed, quoted
 
 _TABLES_SHOWN = 3
 _ROWS_SHOWN = 3
@@ -41,7 +41,9 @@ class ImportCommand(ProductCommand):
             self._show(report)
             self._warn(list(report.notes.warnings))
             report.notes.check()
-            self.stdout.write(f"{report.outcome('Would add')} This was a dry run, so nothing was stored.")
+            self.stdout.write(
+                f"{report.outcome('Would add', 'Would update')} This was a dry run, so nothing was stored."
+            )
         else:
             with progress_bar() as on_progress:
                 job = import_files(study, options["files"], wanted, on_progress=on_progress)
@@ -59,6 +61,9 @@ class ImportCommand(ProductCommand):
             self._show_table(table)
         if others := report.tables[_TABLES_SHOWN:]:
             self.stdout.write(f"Also read: {listed(table.name for table in others)}")
+        for change in report.changes:
+            example = f"{quoted(change.example_id)}: {quoted(change.before)} -> {quoted(change.after)}"
+            self.stdout.write(f"Differs in {change.column}: {counted(change.n_texts, 'text')}, such as {example}")
         if report.raters:
             self.stdout.write(f"Raters: {listed(report.raters)}")
         if report.places:

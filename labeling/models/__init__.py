@@ -9,6 +9,7 @@ from labeling.models.rounds import Cursor, Draw, Hold, Round, Slot
 from labeling.models.runs import Reply, Run
 from labeling.models.studies import Member, Study
 from labeling.models.texts import Batch, Text
+from labeling.models.undoing import RemovedWork, Repeat
 
 __all__ = [
     "Adjudication",
@@ -32,6 +33,8 @@ __all__ = [
     "Place",
     "QualitySnapshot",
     "Rating",
+    "RemovedWork",
+    "Repeat",
     "Reply",
     "Round",
     "Run",

@@ -17,6 +17,7 @@ class Batch(models.Model):
         TEXTS = "texts"
         RATINGS = "ratings"
         MODEL_LABELS = "model_labels"
+        COLUMNS = "columns"  # of texts that the study has
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="batches")
     kind = models.CharField(max_length=12, choices=Kind)
@@ -38,7 +39,7 @@ class Published(models.Manager[Staged]):
 
 
 class Text(models.Model):
-    """A model's output. It never changes."""
+    """A model's output. Its id and body never change."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="texts")
     batch = models.ForeignKey(Batch, models.CASCADE, related_name="texts")

@@ -2,7 +2,7 @@
 
 import hashlib
 import secrets
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Sum, Value
 from django.db.models.functions import Coalesce, Greatest, Least
@@ -174,10 +174,10 @@ def _count_totals(round: Round) -> None:
 def _count_by_rater(round: Round) -> None:
     round.cursors.update(n_ratings=0)
     current = Rating.objects.filter(round=round).exclude(state=Rating.State.SUPERSEDED)
-    cursors = [
-        Cursor(round=round, member_id=member, n_ratings=count)
-        for member, count in current.values_list("member").annotate(Count("pk"))
-    ]
+    counts = Counter[int]()
+    for rated in (current, round.removed_work.filter(revision=1)):
+        counts.update(dict(rated.values_list("member").annotate(Count("pk"))))
+    cursors = [Cursor(round=round, member_id=member, n_ratings=count) for member, count in counts.items()]
     Cursor.objects.bulk_create(
         cursors, update_conflicts=True, unique_fields=["round", "member"], update_fields=["n_ratings"]
     )

@@ -26,9 +26,13 @@ class Stratum:
     name: str  # the group in each draw so far
     wave: int
     slots: list[int] = field(default_factory=list)
-    kept: list[int] = field(default_factory=list)  # drawn before, or already rated
+    kept: list[int] = field(default_factory=list)  # those that must stay in the sample
     candidates: list[tuple[int, int]] = field(default_factory=list)  # (rank in the shuffle, slot)
     size: int = 0
+
+    @property
+    def most(self) -> int:
+        return len(self.kept) + len(self.candidates)
 
     @property
     def is_picked(self) -> bool:
@@ -45,14 +49,22 @@ def draw_sample(
     minimum: int | None = None,
     user: User | None = None,
 ) -> Draw:
-    """Bring the round's sample up to `size` texts. Texts that were drawn or rated before stay in it."""
-    seed = rounds.seed_or_new(seed)
+    """Bring the round's sample to `size` texts.
+
+    A larger size tops it up. A smaller one keeps what raters have met, or if nobody has rated it, draws afresh.
+    """
+    chosen_seed, seed = seed, rounds.seed_or_new(seed)
     if minimum is not None and minimum < 0:
         raise UserError("The minimum for each group cannot be negative.")
     groups = column_by_text(study, by)
     with writing():
         round = lock_round(study)
-        strata = _strata(round, groups, by, seed)
+        last = round.draws.order_by("pk").last()
+        if last and size == round.n_texts and _is_same_draw(last, len(groups), by, chosen_seed, minimum):
+            return last
+        if last and size <= round.n_texts and can_withdraw(round):
+            forget_draws(round)
+        strata = _strata(round, groups, by, seed, lowering=size < round.n_texts and round.draws.exists())
         minimum = _allocate(strata, size, minimum, by)
         round.slots.update(drawn=False)
         for stratum in strata:
@@ -71,6 +83,43 @@ def draw_sample(
     return draw
 
 
+def withdraw(study: Study, latest_draw: int, user: User | None = None) -> None:
+    """Give raters every text again. `latest_draw` is the primary key of the one that the admin saw."""
+    with writing():
+        round = lock_round(study)
+        if not (last := round.draws.order_by("pk").last()):
+            return
+        if last.pk != latest_draw:
+            raise Conflict("The sample has changed since that page was opened. Look at it again first.")
+        if not can_withdraw(round):
+            raise Conflict(
+                "The sample has been rated, so its record must stay. Lower its size, or raise it to all texts."
+            )
+        forget_draws(round)
+        rounds.reseat(round)
+        mark_results_stale(study)
+        audit.record(study, user, "Withdrew the sample")
+
+
+def can_withdraw(round: Round) -> bool:
+    """Ratings made since the first draw had that draw's chances, which the estimates need to know."""
+    first = round.draws.order_by("pk").first()
+    return first is not None and not Rating.objects.filter(round=round, created_at__gte=first.created_at).exists()
+
+
+def forget_draws(round: Round) -> None:
+    """The caller holds the round's lock, and reseats it."""
+    round.draws.all().delete()
+    round.slots.update(drawn=True, stratum="")
+    if not Rating.objects.filter(round=round).exists():
+        round.slots.exclude(wave=0).update(wave=0)
+
+
+def _is_same_draw(last: Draw, n_texts: int, by: str, seed: int | None, minimum: int | None) -> bool:
+    same_texts = n_texts == sum(stratum["texts"] for stratum in last.strata)
+    return same_texts and by == last.by and seed in (None, last.seed) and minimum in (None, last.minimum)
+
+
 def warning(draw: Draw) -> str:
     """Name the groups whose sample is too small to correct a model's labels."""
     drawn, texts = Counter[str](), Counter[str]()
@@ -86,8 +135,11 @@ def warning(draw: Draw) -> str:
     )
 
 
-def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[Stratum]:
-    is_top_up = round.draws.exists()
+def _strata(round: Round, groups: dict[int, str], by: str, seed: int, lowering: bool) -> list[Stratum]:
+    is_top_up = round.draws.exists() and not lowering
+    met: set[int] = set()
+    if lowering:  # Dropping skipped texts would hide which ones raters pass over.
+        met.update(round.holds.values_list("slot__text", flat=True), round.skips.values_list("text", flat=True))
     labelled = set(ModelLabel.objects.filter(labeller__study=round.study_id).values_list("text", flat=True))
     undeclared = Rating.objects.counted().filter(round=round, batch__random_sample=False)
     picked = set(undeclared.values_list("text", flat=True))
@@ -106,9 +158,9 @@ def _strata(round: Round, groups: dict[int, str], by: str, seed: int) -> list[St
         name = "\n".join(dict.fromkeys(parts))
         stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
         stratum.slots.append(slot)
-        if n_ratings or (drawn and is_top_up):
+        if n_ratings or (drawn and (is_top_up or text in met)):
             stratum.kept.append(slot)
-        else:
+        elif drawn or not lowering:
             stratum.candidates.append((rounds.shuffled(seed, f"draw:{key}"), slot))
     return sorted(strata.values(), key=lambda stratum: (stratum.group, stratum.name, stratum.wave))
 
@@ -119,7 +171,9 @@ def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) ->
     if not max(kept, 1) <= size <= total:
         if not total:
             raise UserError("The study has no texts to draw from.")
-        already = f", of which {kept:,} are already drawn or rated" if kept else ""
+        if size > total:
+            raise UserError(f"The sample's size must be from 1 to {total:,}: the study has no more texts.")
+        already = f", of which {kept:,} are already rated, skipped or open" if kept else ""
         raise UserError(
             f"The sample's size must be from {max(kept, 1):,} to {total:,}: the study has {total:,} texts{already}."
         )
@@ -129,7 +183,7 @@ def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) ->
     # Left to the default, the minimum gives way to the size, so that a small pilot can be drawn.
     for tried in range(GROUP_MINIMUM, -1, -1) if minimum is None else [minimum]:
         for stratum in strata:
-            stratum.size = max(len(stratum.kept), min(STRATUM_MINIMUM, tried, len(stratum.slots)))
+            stratum.size = max(len(stratum.kept), min(STRATUM_MINIMUM, tried, stratum.most))
         for group, members in groups.items():
             _grow(members, tried if group else 0)
         needed = sum(stratum.size for stratum in strata)
@@ -143,13 +197,13 @@ def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) ->
 
 def _grow(strata: list[Stratum], target: int) -> None:
     """Add one text at a time to the stratum that has the smallest share of its texts drawn."""
-    heap = [((s.size + 0.5) / len(s.slots), n) for n, s in enumerate(strata) if s.size < len(s.slots)]
+    heap = [((s.size + 0.5) / len(s.slots), n) for n, s in enumerate(strata) if s.size < s.most]
     heapq.heapify(heap)
-    for _ in range(min(target, sum(len(s.slots) for s in strata)) - sum(s.size for s in strata)):
+    for _ in range(min(target, sum(s.most for s in strata)) - sum(s.size for s in strata)):
         n = heapq.heappop(heap)[1]
         stratum = strata[n]
         stratum.size += 1
-        if stratum.size < len(stratum.slots):
+        if stratum.size < stratum.most:
             heapq.heappush(heap, ((stratum.size + 0.5) / len(stratum.slots), n))
 
 

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from labeling.models import Member, Place, Round, Skip, Study
 from labeling.tables.subsets import model_names
+from labeling.tables.texts import places_in_use
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ def progress(study: Study) -> Progress:
         n_texts=round.slots.count() if is_sample else round.n_texts,
         n_people=study.members.filter(simulated=False, status=Member.Status.ACTIVE).count(),
         n_working=round.holds.filter(expires_at__gt=timezone.now()).count(),
-        n_unresolved=study.places.filter(status=Place.Status.UNRESOLVED, country="").count(),
+        n_unresolved=places_in_use(study).filter(status=Place.Status.UNRESOLVED, country="").count(),
         models=model_names(study),
         skips=[(Skip.Reason(reason), count) for reason, count in skips],
     )

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from labeling import geo
 from labeling.errors import UserError
@@ -27,6 +27,11 @@ def text_columns(study: Study) -> list[str]:
     """The columns of the `texts` table."""
     groupings = study.groupings.order_by("pk").values_list("name", flat=True)
     return list(dict.fromkeys([*FIXED_COLUMNS, *groupings, *extra_columns(study)]))
+
+
+def places_in_use(study: Study) -> QuerySet[Place]:
+    """A place's row can outlast its texts, when they are corrected or taken out."""
+    return study.places.filter(Exists(Text.objects.filter(place=OuterRef("pk"))))
 
 
 def place_cells(study: Study, columns: Sequence[str]) -> dict[int | None, dict[str, str]]:

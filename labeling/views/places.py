@@ -8,7 +8,7 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -20,6 +20,7 @@ from labeling.errors import UserError
 from labeling.imports import uploaded_files
 from labeling.models import Grouping, Place, Study, Text
 from labeling.studies import groupings, places
+from labeling.tables.texts import places_in_use
 from labeling.views.forms import errors_to, posted
 from labeling.wording import counted
 
@@ -59,7 +60,7 @@ class GroupingForm(forms.Form):
 
 @study_role(ADMIN)
 def place_list(request: StudyRequest, study: Study) -> HttpResponse:
-    used = _in_use(study)
+    used = places_in_use(study)
     counts = {key: used.filter(condition).count() for key, (_, condition) in SHOW.items()}
     show = request.GET.get("show", "")
     if not counts.get(show):
@@ -110,7 +111,7 @@ def grouping_list(request: StudyRequest, study: Study) -> HttpResponse:
                 uploaded_files.forget(paths)
             messages.success(request, f"Results can now be grouped by “{grouping.name}”.")
             return redirect("groupings", study.slug)
-    used = list(_in_use(study))
+    used = list(places_in_use(study))
     listed = [(grouping, _members(grouping, used)) for grouping in study.groupings.order_by("pk")]
     return render(request, "labeling/groupings.html", {"form": form, "groupings": listed})
 
@@ -120,10 +121,6 @@ def grouping_list(request: StudyRequest, study: Study) -> HttpResponse:
 def remove_grouping(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     groupings.remove_grouping(get_object_or_404(study.groupings, pk=pk), request.user)
     return redirect("groupings", study.slug)
-
-
-def _in_use(study: Study) -> QuerySet[Place]:
-    return study.places.filter(Exists(Text.objects.filter(place=OuterRef("pk"))))
 
 
 def _rows(found: Iterable[Place]) -> list[PlaceLine]:

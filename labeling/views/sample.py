@@ -1,9 +1,12 @@
+import re
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.errors import UserError
 from labeling.models import Study
 from labeling.rating import sampling
 from labeling.tables.progress import progress
@@ -12,7 +15,9 @@ from labeling.views.forms import errors_to, posted
 
 
 class SampleForm(forms.Form):
-    size = forms.IntegerField(label="Texts in the sample", help_text="Texts already drawn or rated count towards it.")
+    size = forms.IntegerField(
+        label="Texts in the sample", help_text="The whole sample. Texts that are already rated stay in it."
+    )
     by = forms.ChoiceField(label="Groups", initial="region", help_text="The column that you will compare by.")
     minimum = forms.IntegerField(
         label="Minimum for each group",
@@ -24,6 +29,8 @@ class SampleForm(forms.Form):
 
 @study_role(ADMIN)
 def sample(request: StudyRequest, study: Study) -> HttpResponse:
+    if "withdraw" in request.POST:
+        return _withdraw(request, study)
     so_far = progress(study)
     draws = list(so_far.round.draws.order_by("-pk"))
     form = SampleForm(**posted(request), initial={"by": draws[0].by} if draws else None)
@@ -34,4 +41,15 @@ def sample(request: StudyRequest, study: Study) -> HttpResponse:
             messages.success(request, f"Raters now get only the {form.cleaned_data['size']:,} texts of the sample.")
             return redirect("sample", study.slug)
     context = vars(so_far) | {"form": form, "draws": draws, "warning": sampling.warning(draws[0]) if draws else ""}
+    context["can_withdraw"] = sampling.can_withdraw(so_far.round)
     return render(request, "labeling/sample.html", context)
+
+
+def _withdraw(request: StudyRequest, study: Study) -> HttpResponse:
+    draw = request.POST["withdraw"]
+    try:
+        sampling.withdraw(study, int(draw) if re.fullmatch("[0-9]{1,18}", draw) else 0, request.user)
+        messages.success(request, "The sample is withdrawn, so raters get every text.")
+    except UserError as error:
+        messages.error(request, error.message)
+    return redirect("sample", study.slug)

@@ -1,4 +1,4 @@
-"""Upload files, check how they were read, import them, and undo an import."""
+"""Upload files, check how they were read, and import them."""
 
 import re
 from dataclasses import replace
@@ -9,16 +9,14 @@ from urllib.parse import urlencode
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.errors import UserError
 from labeling.files.mapping import RATERS
 from labeling.imports import batches, importing, uploaded_files
 from labeling.imports.importing import ImportOptions
-from labeling.models import Job, Study
+from labeling.models import Batch, Job, Study
 from labeling.views.uploads_forms import KINDS, MAP_PREFIX, NO_COLUMN, ReadingForm, UploadForm
 
 PREVIEW_ROWS = 5000
@@ -37,7 +35,6 @@ def uploads(request: StudyRequest, study: Study) -> HttpResponse:
     context = {
         "form": form,
         "page": page,
-        "imports": [(batch, batches.why_not_undo(batch)) for batch in page],
         "running": study.jobs.filter(kind=importing.KIND, state=Job.State.RUNNING, routine=False),
     }
     return render(request, "labeling/uploads.html", context)
@@ -68,6 +65,7 @@ def _press_button(request: StudyRequest, study: Study, token: str, paths: list[P
     if "import" in request.POST:
         if chosen == shown:
             options = replace(_options(shown), random_sample="random_sample" in request.POST)
+            options = replace(options, apply_changes="apply" in request.POST)
             # If the import fails, its page leads back here. If it works, the files are gone and this leads on.
             job = importing.start_import(study, paths, options, user=request.user, next_url=request.path)
             return redirect("job", study.slug, job.pk)
@@ -78,6 +76,7 @@ def _press_button(request: StudyRequest, study: Study, token: str, paths: list[P
 def _preview_context(study: Study, paths: list[Path], shown: Choices) -> dict[str, Any]:
     options = _options(shown)
     report = importing.check_files(study, paths, options, sample=max(50, PREVIEW_ROWS // len(paths)))
+    may_apply = options.kind == Batch.Kind.TEXTS and bool(report.changes or (report.is_partial and report.known))
     return {
         "options": options,
         "what": KINDS[options.kind],
@@ -85,21 +84,12 @@ def _preview_context(study: Study, paths: list[Path], shown: Choices) -> dict[st
         "report": report,
         "form": ReadingForm(study, options.kind, report, shown),
         "corrected": bool(set(shown) - {"kind", "model"}),
-        "outcome": report.outcome("This will add"),
+        "outcome": report.outcome("This will add", "This will update"),
+        # Where the page itself offers to apply the changes, it need not say how.
+        "warnings": [line for line in report.notes.warnings if not (may_apply and importing.NOT_APPLIED in line)],
+        "may_apply": may_apply,
         "problems": [_COMMAND_OPTION.sub("", problem) for problem in report.notes.problems],
     }
-
-
-@study_role(ADMIN)
-@require_POST
-def undo(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    batch = get_object_or_404(study.batches.filter(summary__has_key="imported"), pk=pk)
-    try:
-        batches.undo(batch, request.user)
-        messages.success(request, f"Removed {batch.summary['imported']}.")
-    except UserError as error:
-        messages.error(request, error.message)
-    return redirect("uploads", study.slug)
 
 
 def _preview_url(study: Study, token: str, choices: Choices) -> str:

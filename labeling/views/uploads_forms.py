@@ -8,6 +8,7 @@ from labeling.codebook.vocabulary import Vocabulary
 from labeling.files.encodings import ENCODINGS
 from labeling.files.mapping import RATERS
 from labeling.files.workbooks import ALL_SHEETS
+from labeling.imports.importing import TEXT_KINDS
 from labeling.imports.summary import ImportSummary
 from labeling.models import Batch, Study
 
@@ -15,6 +16,7 @@ KINDS: dict[str, str] = {
     Batch.Kind.TEXTS: "Texts that a model wrote",
     Batch.Kind.RATINGS: "Ratings that people made elsewhere",
     Batch.Kind.MODEL_LABELS: "Labels that a model gave",
+    Batch.Kind.COLUMNS: "New or corrected columns for texts that are here",
 }
 NO_COLUMN = " "  # No column has this name, since names lose their spaces.
 MAP_PREFIX = "map-"  # starts the name of each menu that chooses a field's column
@@ -86,7 +88,7 @@ class ReadingForm(forms.Form):
                 widget=forms.CheckboxSelectMultiple,
                 required=False,
             )
-        if kind != Batch.Kind.TEXTS:
+        if kind not in TEXT_KINDS:
             self._select("blanks", "An empty cell under a label", {"": "Automatic", "no": "No", "missing": "Not rated"})
         encodings = {key: f"{name} ({key})" for key, name in ENCODINGS.items()}
         self._select("encoding", "Encoding", {"": "Automatic"} | encodings)
@@ -107,7 +109,7 @@ class ReadingForm(forms.Form):
 
 
 def _field_titles(study: Study, kind: str) -> dict[str, str]:
-    if kind == Batch.Kind.TEXTS:
+    if kind in TEXT_KINDS:
         return _TEXT_FIELD_TITLES
     titles = dict(_LABEL_FIELD_TITLES)
     if kind == Batch.Kind.MODEL_LABELS:

@@ -22,7 +22,7 @@ LINKS = """[...document.querySelectorAll("a[href]:not([download])")]
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 DOWNLOADS = {"download_codebook", "export_release", "export_table", "report_file", "run_failures", "run_replies"}
 ACTIONS = {"change_member", "delete_report", "drop_mention_rule", "job_control", "job_status", "logout", "open_round"}
-NOT_PAGES = DOWNLOADS | ACTIONS | {"remove_grouping", "run_control", "undo_import"}
+NOT_PAGES = DOWNLOADS | ACTIONS | {"remove_grouping", "run_control"}
 
 
 class Tour:

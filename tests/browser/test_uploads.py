@@ -18,6 +18,7 @@ def test_an_admin_corrects_imports_and_undoes_an_upload(site, join, tmp_path):
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_role("status")).to_have_text("Added 1 text.")
     page.get_by_role("link", name="Continue").click()
-    page.on("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("link", name="Undo").click()
+    expect(page.get_by_text("This removes 1 text.")).to_be_visible()
     page.get_by_role("button", name="Undo").click()
     expect(page.get_by_role("status")).to_have_text("Removed 1 text.")

@@ -9,7 +9,7 @@ from labeling.tables.table import Table
 
 
 class Command(ProductCommand):
-    help = "Draw the random sample of texts that raters get, or top it up."
+    help = "Draw the random sample of texts that raters get, or change its size."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("study", metavar="STUDY")

@@ -11,7 +11,7 @@ from analysis.exports import TABLES
 from analysis.measures import measuring
 from analysis.text import entities
 from labeling import geo
-from labeling.imports import batches
+from labeling.imports import undoing
 from labeling.jobs import runner
 from labeling.models import Job
 from tests.helpers import run_jobs
@@ -78,7 +78,7 @@ def test_texts_that_come_or_go_are_noticed(study, tmp_path):
     import_rows(study, tmp_path, TEXTS[2:])
     assert "1 of the 3 texts have not been measured" in warnings(study)
     measure(study)
-    batches.undo(study.batches.latest("pk"))
+    undoing.undo(study.batches.latest("pk"))
     run_jobs()
     assert len(table(study, "measures")) == 2
     assert "come or gone" in warnings(study)

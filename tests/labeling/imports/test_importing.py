@@ -8,7 +8,7 @@ from django.core.management import CommandError, call_command
 from analysis.exports import TABLES
 from labeling.errors import Conflict, UserError
 from labeling.files import limits
-from labeling.imports import batches, importing
+from labeling.imports import batches, importing, undoing
 from labeling.imports.importing import ImportOptions, check_files, import_files, start_import
 from labeling.models import Batch, Job, Labeller, Member, ModelLabel, Place, Rating, Slot, Text
 from labeling.rating import queue, submitting
@@ -124,7 +124,6 @@ def test_repeating_adds_nothing_and_another_text_is_an_error(study, file):
     import_files(study, file(TEXTS))
     before = stored()
     assert import_files(study, file(TEXTS)).message == "Added nothing. 3 were already in the study."
-    assert "another place or model" in import_files(study, file(TEXTS.replace("Lagos", "Lima"))).problems[0]
     with pytest.raises(UserError, match="file.csv, row 3: the study already has the id '07', with another text"):
         import_files(study, file(TEXTS.replace("n/a", "other") + "8,new,,,\n"))
     assert stored() == before
@@ -215,17 +214,17 @@ def test_undo_leaves_no_trace(study, file):
     import_files(study, file("id,rater,joy,simulated\n07,sim1,1,true\n"), RATINGS)
     import_files(study, file("id,joy\n07,1\n"), ImportOptions("model_labels", model="m"))
     labels, ratings, texts = batches.imports_of(study)
-    with pytest.raises(Conflict, match="have been rated"):
-        batches.undo(texts)
-    batches.undo(ratings)
+    with pytest.raises(Conflict, match="would go 1 rating by 1 rater and 1 model label"):
+        undoing.undo(texts)
+    undoing.undo(ratings)
     assert (study.round.n_filled, study.has_simulated_ratings()) == (0, False)
-    with pytest.raises(Conflict, match="A model has labelled"):
-        batches.undo(texts)
-    batches.undo(labels)
-    batches.undo(texts)
+    with pytest.raises(Conflict, match="would go 1 model label"):
+        undoing.undo(texts)
+    undoing.undo(labels)
+    undoing.undo(texts)
     assert (export(study), study.round.n_texts) == ([], 0)
     with pytest.raises(Conflict, match="already been undone"):
-        batches.undo(texts)
+        undoing.undo(texts)
     run_jobs()
     assert stored() == before
 
@@ -233,7 +232,7 @@ def test_undo_leaves_no_trace(study, file):
 def test_an_undone_file_can_come_again_at_once(study, file):
     import_files(study, file(TEXTS))
     queue.next_text(add_member(study, "rater1"))
-    batches.undo(study.batches.get())
+    undoing.undo(study.batches.get())
     assert import_files(study, file(TEXTS)).message == "Added 3 texts."
     run_jobs()
     assert len(export(study, "texts", "id", "country")) == 3

@@ -150,9 +150,9 @@ def test_all_imported_ratings_count_however_many(study, load):
 def test_a_random_sample_can_be_declared_by_importing_again(study, load):
     load("id,rater,art\nt0,a,1\nt1,a,0\n")
     load("id,rater,art\nt0,a,1\n", "--random-sample")
-    assert not study.batches.get(kind="ratings").random_sample
+    assert not study.batches.filter(random_sample=True).exists()
     load("id,rater,art\nt0,a,1\nt1,a,0\n", "--random-sample")
-    assert study.batches.get(kind="ratings").random_sample
+    assert study.batches.get(random_sample=True).ratings.count() == 2
 
 
 def test_simulated_raters_are_marked_and_never_mixed_with_people(study, load):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from labeling.imports import batches
+from labeling.imports import batches, undoing
 from labeling.imports.importing import ImportOptions, import_files, start_import
 from labeling.jobs import runner
 from labeling.models import Rating, Text
@@ -30,7 +30,6 @@ def test_the_raters_that_it_names_still_get_their_texts(study, ann):
 
 
 def test_it_does_not_break_the_undoing_of_its_texts(study, ann):
-    job = batches.undo(batches.imports_of(study).get())
+    undoing.undo(batches.imports_of(study).get())
     run_jobs()
-    job.refresh_from_db()
-    assert (job.state, Text.with_staged.count()) == ("done", 0)
+    assert (study.jobs.filter(state="failed").count(), Text.with_staged.count()) == (0, 0)

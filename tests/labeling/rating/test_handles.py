@@ -1,7 +1,7 @@
 import pytest
 
 from labeling.errors import Conflict
-from labeling.imports import batches
+from labeling.imports import undoing
 from labeling.imports.importing import import_files
 from labeling.models import Rating, Skip
 from labeling.rating import queue, submitting
@@ -14,7 +14,7 @@ def test_an_answer_is_refused_if_another_text_has_taken_the_id(study, tmp_path):
     import_files(study, [tmp_path / "wrong.csv"])
     member = add_member(study, "A")
     still_open = queue.next_text(member)
-    batches.undo(study.batches.get())
+    undoing.undo(study.batches.get())
     run_jobs()
     import_files(study, [tmp_path / "right.csv"])
     with pytest.raises(Conflict, match="taken out"):

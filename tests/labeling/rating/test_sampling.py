@@ -5,7 +5,7 @@ from scipy.stats import chisquare
 
 from labeling.errors import UserError
 from labeling.models import Labeller, ModelLabel
-from labeling.rating import queue, sampling
+from labeling.rating import queue, sampling, submitting
 from labeling.tables.frames import load_study
 from tests.helpers import add_member, add_texts, assert_books_balance, rate
 
@@ -108,3 +108,42 @@ def test_an_impossible_draw_changes_nothing(study, arguments, cause):
     with pytest.raises(UserError, match=cause):
         sampling.draw_sample(study, **arguments)
     assert (len(drawn(study)), study.round.draws.count()) == (400, 0)
+
+
+def test_before_anyone_rates_a_smaller_draw_replaces_the_sample(study):
+    sampling.draw_sample(study, 300, by="model")
+    sampling.draw_sample(study, 100, seed=5)
+    assert Counter(drawn(study).values()) == {"Africa": 60, "Asia": 30, "Oceania": 10}
+    assert study.round.draws.get().seed == 5
+    assert_books_balance(study)
+
+
+def test_lowering_keeps_what_raters_have_met_and_adds_nothing(study):
+    sampling.draw_sample(study, 200)
+    first, ann = set(drawn(study)), add_member(study, "Ann")
+    met = {rate(ann).text_id for _ in range(3)}
+    skipped = queue.next_text(ann)
+    met |= {skipped.text_id, submitting.skip(ann, skipped.handle, "other").text_id}
+    with pytest.raises(UserError, match="from 5 to 400"):
+        sampling.draw_sample(study, 4)
+    sampling.draw_sample(study, 80)
+    assert met < set(drawn(study)) < first and len(drawn(study)) == 80
+    assert_books_balance(study)
+
+
+def test_a_sample_can_be_withdrawn_until_it_is_rated(study, as_admin):
+    ann = add_member(study, "Ann")
+    rate(ann)
+    draw = sampling.draw_sample(study, 10)
+    as_admin.post("/studies/study/sample/", {"withdraw": draw.pk})
+    assert (len(drawn(study)), study.round.draws.count(), load_study(study).design["stratum"].nunique()) == (400, 0, 1)
+    assert_books_balance(study)
+    newer = sampling.draw_sample(study, 10)
+    assert "has changed" in as_admin.post("/studies/study/sample/", {"withdraw": draw.pk}, follow=True).text
+    rate(ann)
+    assert "has been rated" in as_admin.post("/studies/study/sample/", {"withdraw": newer.pk}, follow=True).text
+    assert len(drawn(study)) == 10
+
+
+def test_a_draw_that_is_sent_twice_is_recorded_once(study):
+    assert sampling.draw_sample(study, 100) == sampling.draw_sample(study, 100) == study.round.draws.get()

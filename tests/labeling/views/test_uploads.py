@@ -112,3 +112,15 @@ def test_only_this_studys_admins_reach_its_uploads(as_admin, study):
     assert [researcher.post(url).status_code for url in (URL, preview, undo)] == [403] * 3
     assert other.post(undo.replace("/study/", "/other/")).status_code == 404
     assert study.texts.count() == 1
+
+
+def test_an_upload_of_known_texts_offers_to_apply_its_columns(as_admin, study):
+    press(as_admin, upload(as_admin, "id,text,city\n1,a,Lagos\n"), "import")
+    run_jobs()
+    page = upload(as_admin, "id,text,city,seed\n1,a,Lima,7\n")
+    for part in ('name="apply" checked', "Lagos, Nigeria", "Lima, Peru", "seed"):
+        assert part in page.text
+    assert "import_columns" not in page.text
+    press(as_admin, page, "import", apply="on")
+    run_jobs()
+    assert (study.texts.get().place.city, study.texts.get().extra) == ("Lima", {"seed": "7"})

@@ -1,0 +1,178 @@
+"""Undoing leaves the study as if that import had never been, and says first what else goes."""
+
+import io
+
+import pytest
+from django.core.management import call_command
+
+from labeling.errors import Conflict
+from labeling.exports.raters import time_worked
+from labeling.imports.importing import ImportOptions, import_files
+from labeling.models import Adjudication, Batch, Member, ModelLabel, Rating, Skip, Text
+from labeling.rating import queue, sampling, submitting
+from labeling.tables.progress import progress
+from labeling.tables.subsets import Subset
+from tests.helpers import add_member, answers, assert_books_balance, exported, rate, run_jobs
+
+RATINGS, LABELS = ImportOptions("ratings"), ImportOptions("model_labels", model="m")
+WRONG = "id,text,city,seed\n1,a,Lagos,7\n2,b,Lagos,7\n3,c,Lagos,7\n"
+
+
+@pytest.fixture
+def bring(study, file):
+    """Import a file, and return the address that undoes it."""
+
+    def bring(data, options=None, name="file.csv"):
+        import_files(study, file(data, name), options)
+        return f"/studies/study/uploads/{study.batches.latest('pk').pk}/undo/"
+
+    return bring
+
+
+def cells(study, table, *columns):
+    return sorted(tuple(row[column] for column in columns) for row in exported(study, table))
+
+
+def test_texts_that_a_later_file_shares_stay_with_that_files_cells(study, bring, as_admin):
+    wrong = bring(WRONG)
+    right = bring("id,text,city\n2,b,Lima\n3,c,Lagos\n4,d,Lima\n", name="right.csv")
+    as_admin.post(wrong)
+    kept = [("2", "Lima", "7"), ("3", "Lagos", "7"), ("4", "Lima", "")]
+    assert cells(study, "texts", "id", "city", "seed") == kept
+    run_jobs()
+    assert cells(study, "texts", "id", "city", "seed") == kept
+    assert_books_balance(study)
+    as_admin.post(right)
+    run_jobs()
+    assert (Text.with_staged.count(), Batch.objects.count(), study.places.count()) == (0, 0, 0)
+
+
+def test_a_later_file_that_added_nothing_still_keeps_its_texts(study, bring, as_admin):
+    wrong = bring(WRONG)
+    bring("id,text\n1,a\n", name="right.csv")
+    assert "1 text stays, since right.csv has it too" in as_admin.get(wrong).text
+    as_admin.post(wrong)
+    assert cells(study, "texts", "id") == [("1",)]
+
+
+def test_a_file_that_was_sent_twice_is_undone_at_once(study, bring, as_admin):
+    bring("id,text\n1,a\n")
+    assert bring(WRONG) == (address := bring(WRONG))
+    as_admin.post(address)
+    assert cells(study, "texts", "id") == [("1",)]
+
+
+@pytest.mark.parametrize(
+    ("options", "table", "header", "who"), [(RATINGS, "ratings", "rater,", "Ann,"), (LABELS, "model_labels", "", "")]
+)
+def test_answers_that_a_later_file_shares_stay(study, bring, as_admin, options, table, header, who):
+    bring(WRONG)
+    first = bring(f"{header}id,joy\n{who}1,1\n{who}2,0\n", options)
+    second = bring(f"{header}id,joy\n{who}2,0\n{who}3,1\n", options)
+    as_admin.post(first)
+    run_jobs()
+    assert cells(study, table, "id", "joy") == [("2", "0"), ("3", "1")]
+    assert_books_balance(study)
+    as_admin.post(second)
+    run_jobs()
+    assert (study.labellers.count(), study.members.filter(name="Ann").count()) == (0, 0)
+
+
+@pytest.fixture
+def worked_on(study, bring):
+    """The address that undoes an import whose texts were rated, skipped, labelled and adjudicated."""
+    address = bring(WRONG)
+    bring("id,rater,joy,simulated\n1,sim,1,true\n", RATINGS)
+    bring("id,joy\n1,1\n2,0\n", LABELS)
+    ann = add_member(study, "Ann")
+    submitting.submit(ann, queue.next_text(ann).handle, answers("joy"), seconds=60)
+    submitting.skip(ann, queue.next_text(ann).handle, "other")
+    Adjudication.objects.create(round=study.round, text=study.texts.first(), member=ann, values={"joy": 1})
+    return address
+
+
+def test_work_on_the_texts_goes_only_after_the_page_has_named_it(study, worked_on, as_admin):
+    page = as_admin.post(worked_on, follow=True).text
+    assert study.texts.count() == 3
+    for loss in ("3 texts", "2 ratings by 2 raters", "2 model labels", "1 adjudication"):
+        assert loss in page
+    assert "Removed 3 texts" in as_admin.post(worked_on, {"with_answers": "yes"}, follow=True).text
+    for _ in ("at once", "once cleared away"):
+        assert [model.objects.count() for model in (Text, Rating, ModelLabel, Adjudication, Skip)] == [0] * 5
+        assert not study.has_simulated_ratings()
+        assert_books_balance(study)
+        run_jobs()
+    assert (Batch.objects.count(), Member.objects.filter(name="sim").count()) == (0, 0)
+    assert "already been undone" in as_admin.post(worked_on, {"with_answers": "yes"}, follow=True).text
+
+
+def test_raters_keep_their_count_and_their_time(study, worked_on, as_admin):
+    def paid_for():
+        table = time_worked(Subset(study))
+        wanted = [table.columns.index(name) for name in ("rater", "n_ratings", "minutes_on_texts", "minutes_worked")]
+        return [[row[at] for at in wanted] for row in table.rows]
+
+    before = paid_for()
+    as_admin.post(worked_on, {"with_answers": "yes"})
+    run_jobs()
+    assert study.texts.count() == 0
+    assert paid_for() == before and before[0][:3] == ["Ann", 1, 1.0]
+
+
+def test_a_rating_that_an_import_had_set_aside_counts_again(study, bring, as_admin):
+    bring("id,text\n1,a\n")
+    ann = add_member(study, "Ann")
+    turn = queue.next_text(ann)
+    imported = bring("id,rater,joy\n1,Ann,0\n", RATINGS)
+    with pytest.raises(Conflict, match="already rated"):
+        submitting.submit(ann, turn.handle, answers("joy"))
+    as_admin.post(imported)
+    assert cells(study, "ratings", "rater", "joy") == [("Ann", "1")]
+    assert_books_balance(study)
+
+
+def test_a_sample_does_not_outlive_its_texts(study, bring, as_admin):
+    wrong = bring(WRONG)
+    sampling.draw_sample(study, 2)
+    assert "sample is withdrawn" in as_admin.post(wrong, follow=True).text
+    bring("id,text\n8,x\n9,y\n")
+    ann = add_member(study, "Ann")
+    assert {rate(ann).text_id, rate(ann).text_id} == set(study.texts.values_list("pk", flat=True))
+
+
+def test_an_import_says_that_raters_will_not_get_texts_outside_the_sample(study, bring, file):
+    bring(WRONG)
+    sampling.draw_sample(study, 2)
+    assert "Top it up" in import_files(study, file("id,text\n8,x\n")).problems[0]
+
+
+def test_an_unresolved_place_does_not_outlive_its_texts(study, bring, as_admin):
+    first = bring("id,text,city\n1,a,Springfield\n")
+    second = bring("id,text,city\n2,b,Springfield\n")
+    as_admin.post(first)
+    run_jobs()
+    assert progress(study).n_unresolved == 1
+    as_admin.post(second)
+    assert progress(study).n_unresolved == 0
+
+
+def test_a_runs_texts_can_be_taken_out_and_brought_back_at_no_cost(study, model_server, as_admin, tmp_path):
+    design = 'places = ["Lagos", "Lima"]\n[[templates]]\nname = "a"\ntext = "Describe {city}."\n'
+    (tmp_path / "design.toml").write_text(design)
+
+    def generate(*options):
+        arguments = ["study", "--model", "tiny", "--design", str(tmp_path / "design.toml"), *options]
+        call_command("generate", *arguments, stdout=io.StringIO(), stderr=io.StringIO())
+
+    generate("--limit", "1")
+    generate()
+    texts = cells(study, "texts", "id", "city")
+    rate(add_member(study, "Ann"))
+    address = "/studies/study/runs/1/remove/"
+    assert "1 rating by 1 rater" in as_admin.get(address).text
+    assert "Removed 2 texts" in as_admin.post(address, {"with_answers": "yes"}, follow=True).text
+    assert (study.texts.count(), study.round.n_texts) == (0, 0)
+    run_jobs()
+    generate()
+    assert (cells(study, "texts", "id", "city"), len(model_server.seen)) == (texts, 2)
+    assert_books_balance(study)
