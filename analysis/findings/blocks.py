@@ -35,6 +35,7 @@ class Overview:
     split: str
     columns: list[str]  # the others to group by
     warnings: list[str]
+    outdated: list[str]
     coverage: DisplayTable
     differences: Differences | None  # None while there is nothing to compare
     map: Figure | None  # of the texts, in their place
@@ -74,6 +75,7 @@ def overview(shown: Selection) -> Overview:
         split=findings.options.split,
         columns=list(findings.columns),
         warnings=findings.warnings,
+        outdated=findings.outdated,
         coverage=display_tables.coverage(shown),
         differences=differences,
         map=None if differences else charts.texts_map(shown),

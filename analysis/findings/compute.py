@@ -7,7 +7,7 @@ import pandas as pd
 from analysis import stats
 from analysis.findings import facts, pairs, places, quoting
 from analysis.findings.results import MAX_SPLITS, Estimate, Findings, Key, LabelInfo, ModelCheck, Pilot
-from analysis.findings.tables import compare_groups, comparison, every_model_checked, warnings_of
+from analysis.findings.tables import compare_groups, comparison, every_model_checked, outdated_labels, warnings_of
 from analysis.findings.text_index import PackedColumn, PackedNumbers, TextIndex
 from analysis.stats.estimates import SCOPES
 from analysis.stats.layout import read_layout
@@ -36,6 +36,7 @@ def compute(subset: Subset) -> Findings:
         facts=facts.facts_of(subset),
         to_quote=quoting.choose(compared.prevalence, coverage),
         warnings=warnings_of(subset),
+        outdated=outdated_labels(subset),
         labels=_labels(subset),
         groups=_group_names(options.by, [row.group for row in coverage]),
         coverage=coverage,

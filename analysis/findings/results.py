@@ -247,6 +247,7 @@ class Findings:
     facts: Facts
     to_quote: ToQuote
     warnings: list[str]
+    outdated: list[str]  # those of them that say why a model's labels are left out
     labels: dict[str, LabelInfo]
     groups: dict[str, str]  # the cell -> the name that readers know
     coverage: list[Coverage]

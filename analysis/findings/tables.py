@@ -79,6 +79,7 @@ def warnings_of(subset: Subset) -> list[str]:
         warnings.append(f"Left out for having no {options.by}: {count:,} of the {len(data.texts):,} texts.")
     if data.ratings.empty and not data.model_labels:
         warnings.append("There are no ratings or model labels yet, so there is nothing to compare.")
+    warnings += outdated_labels(subset)
     if not data.design["random"].all() and data.ratings["id"].nunique() < len(data.texts):
         warnings.append(
             "Some ratings were imported without being declared a random sample, so the raters' figures describe "
@@ -96,6 +97,20 @@ def warnings_of(subset: Subset) -> list[str]:
         which = f", for {listed(labels, 6)}" if len(labels) < table["label"].nunique() else ""
         warnings.append(f"{listed(groups, 6)}{which}: {note}")
     return warnings
+
+
+def outdated_labels(subset: Subset) -> list[str]:
+    """A label that was simply removed needs no warning, so there is none unless the model also lacks answers."""
+    data, model = subset.data, subset.model
+    if model not in data.left_out:
+        return []
+    lacking = [key for key in data.codebook.columns if data.model_labels[model][key].isna().any()]
+    if not lacking:
+        return []
+    return [
+        f"The labels that {model} gave for {listed(data.left_out[model], 6)} are left out, because the codebook has "
+        f"changed since. It lacks answers for {listed(lacking, 6)}. Have it label the texts again."
+    ]
 
 
 def _refuse_too_many_groups(data: "StudyData", by: str, model: str) -> None:

@@ -5,6 +5,8 @@ It is stored as *values*, keyed by column: `{"culture": 1, "economy": 0, "tone":
 A question's kind says which columns it has. A column that is absent was never asked.
 """
 
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
@@ -31,14 +33,19 @@ class Codebook:
 
     @property
     def shape(self) -> dict[str, object]:
-        """Equal for two codebooks that differ only in wording or order, so that their ratings can be pooled."""
+        """Equal for two codebooks that differ only in wording, order or worth, so that their ratings can be pooled."""
         return {key: (column.question.key, column.meaning) for key, column in self.columns.items()}
+
+    @property
+    def digest(self) -> str:
+        """Changes with any edit."""
+        return hashlib.sha256(json.dumps(self.to_dict()).encode()).hexdigest()[:20]
 
     def columns_of(self, question: Question) -> list[Column]:
         return [column for column in self.columns.values() if column.question is question]
 
     def to_dict(self) -> dict[str, Any]:
-        questions = [{**asdict(q), "labels": [asdict(label) for label in q.labels]} for q in self.questions]
+        questions = [{**asdict(q), "labels": [_stored(label) for label in q.labels]} for q in self.questions]
         return {"guidelines": self.guidelines, "questions": questions}
 
     @classmethod
@@ -71,3 +78,7 @@ class Codebook:
     def describe(self, values: Mapping[str, int | str]) -> list[str]:
         """A rating in words, such as `["Culture", "Tone: Warm"]`."""
         return [words for key, column in self.columns.items() if (words := column.describe(values.get(key)))]
+
+
+def _stored(label: Label) -> dict[str, Any]:
+    return {name: value for name, value in asdict(label).items() if value is not None}

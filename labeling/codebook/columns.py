@@ -67,7 +67,7 @@ class Column:
 
     @property
     def meaning(self) -> object:
-        """What must stay equal for old answers to be read as answers to this column. Wording is no part of it."""
+        """What must stay equal for old answers to be read as answers to this column. Not wording, nor worth."""
         raise NotImplementedError
 
     def to_frame_value(self, stored: object) -> Any:
@@ -178,23 +178,24 @@ class ScaleColumn(_PickColumn):
 
     @cached_property
     def points(self) -> dict[str, float]:
-        return points_of(self.stored_values)
+        return points_of(self.options)
 
     @property
     def frame_values(self) -> list[float]:
         return sorted(set(self.points.values()))
 
     @property
-    def meaning(self) -> dict[str, float]:
-        return self.points
+    def meaning(self) -> tuple[str, set[str]]:
+        # An answer names its step, so what a step is worth may be corrected without changing what was said.
+        return "scale", set(self.stored_values)
 
     def to_frame_value(self, stored: object) -> float | None:
         return self.points.get(stored) if isinstance(stored, str) else None
 
     def credit(self, given: object, right: object) -> float:
         """The next step earns half, except on a short scale, where the middle is next to every other step."""
-        steps = self.stored_values
-        if len(steps) > 3 and given in steps and abs(steps.index(given) - steps.index(right)) == 1:
+        steps = sorted(self.points, key=lambda key: self.points[key])
+        if len(steps) > 3 and given in steps and abs(steps.index(given) - steps.index(str(right))) == 1:
             return 0.5
         return super().credit(given, right)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from labeling.codebook.columns import ChoiceColumn, Column, ScaleColumn, TickColumn
-from labeling.codebook.questions import Label, Question, Values, repeated_keys
+from labeling.codebook.questions import Label, Question, Values, read_number, repeated_keys
 from labeling.errors import UserError
 
 _NUMBER_WORDS = {1: "one", 2: "two"}
@@ -22,6 +22,7 @@ class Kind(ABC):
     template: str  # its inputs on the rating page, given a `views.rating.ShownQuestion` as `item`
     fewest_labels: int
     labels_are_columns: bool  # If so, their keys must be unique in the whole codebook.
+    labels_have_worth = False  # If so, they are steps, and the editor and codebook files say what each is worth.
     # A labelling run is known by the hash of its prompt and schema, so a change to these two or to `schema` would
     # part a study from its earlier runs.
     instruction: str  # tells a model how to answer
@@ -121,13 +122,27 @@ class Scale(PickOne):
 
     name = "scale"
     title = "A scale, in order"
+    labels_have_worth = True
     instruction = "Choose exactly one step of this ordered scale."
 
     def columns(self, question: Question) -> list[Column]:
         return [ScaleColumn.for_question(question)]
 
     def check_question(self, question: Question, where: str) -> Iterator[str]:
+        yield from self._all_or_none_have_worth(question, where)
+        yield from self._numbers_are_their_own_worth(question, where)
         yield from self._steps_differ_in_value(question, where)
+
+    def _all_or_none_have_worth(self, question: Question, where: str) -> Iterator[str]:
+        lacking = [step for step in question.labels if step.worth is None]
+        if len(lacking) < len(question.labels):
+            yield from (f"{where}: Give the step “{step.name}” a worth, as the others have." for step in lacking)
+
+    def _numbers_are_their_own_worth(self, question: Question, where: str) -> Iterator[str]:
+        """Otherwise a 2 in a file could be either a key or a worth."""
+        numbers = {key: read_number(key) for key in question.keys}
+        if None not in numbers.values() and numbers != question.points:
+            yield f"{where}: the steps' keys are all numbers, so each is worth its key. Change the keys instead."
 
     def _steps_differ_in_value(self, question: Question, where: str) -> Iterator[str]:
         if len(set(question.points.values())) < len(question.points):

@@ -14,6 +14,7 @@ class Label:
     key: str
     name: str
     help: str = ""
+    worth: float | None = None  # as a step of a scale, where that is not what `points_of` gives by default
 
 
 @dataclass(frozen=True)
@@ -30,18 +31,30 @@ class Question:
     @cached_property
     def points(self) -> dict[str, float]:
         """What each label is worth as a step of a scale."""
-        return points_of(self.keys)
+        return points_of(self.labels)
 
 
-def points_of(steps: Sequence[str]) -> dict[str, float]:
-    """What each step of a scale is worth: its key where all keys are numbers, else 1, 2, 3..."""
-    try:
-        numbers = {key: float(key) for key in steps}
-    except ValueError:
-        numbers = {}
-    if numbers and all(map(math.isfinite, numbers.values())):
+def points_of(steps: Sequence[Label]) -> dict[str, float]:
+    """What each step of a scale is worth: what all say, else its key where all keys are numbers, else 1, 2, 3..."""
+    stated = {step.key: step.worth for step in steps if step.worth is not None}
+    if len(stated) == len(steps):
+        return stated
+    numbers = {step.key: number for step in steps if (number := read_number(step.key)) is not None}
+    if len(numbers) == len(steps):
         return numbers
-    return {key: float(step) for step, key in enumerate(steps, start=1)}
+    return {step.key: float(position) for position, step in enumerate(steps, start=1)}
+
+
+def read_number(written: str) -> float | None:
+    try:
+        number = float(written.replace("−", "-"))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def write_number(number: float) -> str:
+    return f"{number:z}".removesuffix(".0")
 
 
 def repeated_keys(keys: Iterable[str]) -> list[str]:

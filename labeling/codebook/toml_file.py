@@ -4,18 +4,20 @@ import json
 import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from labeling.bundled import FIXTURES
 from labeling.codebook import Codebook, Label, Question
 from labeling.codebook.kinds import KINDS, Kind, TickAll, kind_of
-from labeling.codebook.questions import repeated_keys
+from labeling.codebook.questions import points_of, read_number, repeated_keys, write_number
 from labeling.errors import UserError
 from labeling.files.encodings import decode
 
 DEFAULT = "themes_and_emotions"
 MAX_BYTES = 1_000_000
+MAX_WORTH = 10**12
 _KEY = re.compile(r"-?\w[\w .+/-]{0,59}(?<! )")
 # A column of ratings sits beside these in the exported tables.
 RESERVED = frozenset(
@@ -47,6 +49,8 @@ def parse_codebook(data: bytes, filename: str) -> Codebook:
         raise UserError(f"{filename} is not valid TOML: {error}") from None
     except UserError as error:
         raise UserError(f"{filename}: {error.message}", error.problems) from None
+    except ValueError:  # Python neither reads nor writes a whole number of over 4,300 digits.
+        raise UserError(f"{filename} holds a number that is too long.") from None
 
 
 def check_codebook(spec: object) -> Codebook:
@@ -73,8 +77,13 @@ def write_codebook(codebook: Codebook) -> str:
     lines = [f"guidelines = {quoted(codebook.guidelines)}"]
     for q in codebook.questions:
         lines += ["", "[[questions]]", f"key = {quoted(q.key)}", f'kind = "{q.kind}"', f"text = {quoted(q.text)}"]
-        labels = [f"  {{ key = {quoted(x.key)}, name = {quoted(x.name)}, help = {quoted(x.help)} }}," for x in q.labels]
-        lines += ["labels = [", *labels, "]"]
+        # Written out even where it is the default, so that a step added to the file moves no other's worth.
+        says_worth = kind_of(q).labels_have_worth and any(read_number(key) is None for key in q.keys)
+        lines.append("labels = [")
+        for x in q.labels:
+            worth = f", worth = {write_number(q.points[x.key])}" if says_worth else ""
+            lines.append(f"  {{ key = {quoted(x.key)}, name = {quoted(x.name)}, help = {quoted(x.help)}{worth} }},")
+        lines.append("]")
     return "\n".join(lines) + "\n"
 
 
@@ -106,7 +115,15 @@ def _question(spec: object, where: str, problems: list[str]) -> Question:
     problems += kind.check_labels(labels, where)
     question = Question(key, kind.name, _string(table, "text", where, problems) or _name_from(key), labels)
     problems += kind.check_question(question, where)
-    return question
+    if not kind.labels_have_worth and any(label.worth is not None for label in labels):
+        problems.append(f"{where}: only the steps of a scale have a worth.")
+    return _without_default_worth(question)
+
+
+def _without_default_worth(question: Question) -> Question:
+    """So that a codebook is the same whether or not its file spells the default out."""
+    plain = tuple(replace(label, worth=None) for label in question.labels)
+    return replace(question, labels=plain) if points_of(plain) == question.points else question
 
 
 def _kind(table: Mapping[str, Any], where: str, problems: list[str]) -> Kind:
@@ -119,10 +136,20 @@ def _kind(table: Mapping[str, Any], where: str, problems: list[str]) -> Kind:
 
 
 def _label(spec: object, where: str, problems: list[str]) -> Label:
-    table = _entries({"key": spec} if isinstance(spec, str | int) else spec, {"key", "name", "help"}, where, problems)
+    written = {"key": spec} if isinstance(spec, str | int) else spec
+    table = _entries(written, {"key", "name", "help", "worth"}, where, problems)
     key = _key(table, where, problems)
     name = _string(table, "name", where, problems) or _name_from(key)
-    return Label(key, name, _string(table, "help", where, problems))
+    return Label(key, name, _string(table, "help", where, problems), _worth(table, where, problems))
+
+
+def _worth(table: Mapping[str, Any], where: str, problems: list[str]) -> float | None:
+    if "worth" not in table:
+        return None
+    if type(table["worth"]) in (int, float) and abs(table["worth"]) < MAX_WORTH:
+        return float(table["worth"])
+    problems.append(f"{where}: worth must be a number, of at most 12 digits.")
+    return None
 
 
 def _entries(spec: object, allowed: set[str], where: str, problems: list[str]) -> Mapping[str, Any]:

@@ -7,7 +7,7 @@ from labeling.models.studies import Study
 
 
 class CodebookVersion(models.Model):
-    """Its keys freeze at the first rating. Names, help and guidelines may always be corrected."""
+    """Its keys freeze at the first rating. Names, help, worth and guidelines may always be corrected."""
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="codebooks")
     version = models.PositiveIntegerField()

@@ -15,7 +15,7 @@ from labeling.llm.replies import ERROR, Completion, read_completion
 from labeling.llm.settings import with_format
 from labeling.models import Study
 from labeling.models.runs import Run
-from labeling.runs import lifecycle, run_requests
+from labeling.runs import lifecycle, outdated, run_requests
 from labeling.wording import counted, listed
 
 Files = Sequence[tuple[str, IO[bytes]]]
@@ -26,6 +26,7 @@ def request_files(
 ) -> Iterator[tuple[str, Iterator[bytes]]]:
     """The name and lines of each file, for the requests that are left."""
     lifecycle.idle_job(run)
+    outdated.check_may_send(run)
     if not (numbers := run_requests.to_send(run, controls.limit, every_failure=retry_failed)):
         raise UserError(f"Run {run.number} has no request left to write.")
     audit.record(run.study, user, f"Wrote {counted(len(numbers), 'request')} of run {run.number} as Batch files")

@@ -18,6 +18,7 @@ from labeling.llm.replies import storable
 from labeling.llm.settings import REPLY_FORMATS, parse_settings
 from labeling.models import Job, Study
 from labeling.models.runs import Run
+from labeling.runs.outdated import check_may_send
 from labeling.runs.run_requests import to_retry
 
 KIND = "labeling.runs_sending"
@@ -86,6 +87,7 @@ def start(
         lock_round(run.study)
         job = idle_job(run)
         if controls:
+            check_may_send(run)
             to_retry(run, every_failure=retry_failed).update(again=True)
         if job and job.state not in (Job.State.DONE, Job.State.CANCELLED):
             runner.pause(job)  # a command that was killed leaves its job running
@@ -138,4 +140,7 @@ def _get_or_create(study: Study, user: User | None, **fields: Any) -> Run:
         run, created = Run.objects.get_or_create(study=study, digest=fields["digest"], defaults=fields)
         if created:
             audit.record(study, user, f"Set up run {run.number}: {run}")
+        elif run.labels:  # The same prompt and schema, now asked for under the codebook as it stands.
+            run.codebook_spec = fields["codebook_spec"]
+            run.save(update_fields=["codebook_spec"])
     return run

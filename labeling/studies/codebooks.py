@@ -1,13 +1,17 @@
 """Changing a study's codebook, and opening the round that uses the change."""
 
+from dataclasses import replace
+
 from django.contrib.auth.models import User
 from django.db.models import Max
 
 from labeling import audit
-from labeling.codebook import Codebook
+from labeling.codebook import Codebook, changes
+from labeling.codebook.drafts import Draft, new_key
+from labeling.codebook.toml_file import RESERVED
 from labeling.db import lock_round, mark_results_stale, writing
-from labeling.errors import UserError
-from labeling.models import CodebookVersion, Round, Study
+from labeling.errors import Conflict, UserError
+from labeling.models import CodebookVersion, ModelLabel, Round, Run, Study
 from labeling.rating import rounds, sampling
 
 
@@ -16,16 +20,23 @@ def newest(study: Study) -> CodebookVersion:
     return study.codebooks.latest("version")
 
 
-def revise(study: Study, codebook: Codebook, user: User | None = None) -> CodebookVersion:
-    """Correct the wording in place. A change of labels is a new version, which needs a round if rating has begun."""
+def is_waiting(study: Study) -> bool:
+    """Whether the newest version has yet to get its round."""
+    return newest(study) != study.round.codebook
+
+
+def revise(study: Study, codebook: Codebook, user: User | None = None, *, based_on: str = "") -> CodebookVersion:
+    """Correct wording and worth in place. A change of labels is a new version, which needs a round if rating has begun.
+
+    `based_on` is the digest of the codebook that was edited, if that was some time ago.
+    """
     with writing():
         round = lock_round(study)
-        if changed := changed_meanings(study, codebook):
-            raise UserError(
-                f"{changed[0]!r} has already been asked with other choices, or as another kind of question. "
-                "Give it a new key, so that the old answers are not read as answers to the new question."
-            )
-        study.codebooks.filter(rounds=None).delete()
+        if is_already_saved(study, codebook, based_on):
+            return newest(study)
+        check_meanings(study, codebook)
+        study.codebooks.filter(rounds=None, version__gt=round.codebook.version).delete()
+        _record_new_worths(study, round.codebook.content, codebook, user)
         if codebook.shape == round.codebook.content.shape:
             return _reword(study, round.codebook, codebook, user)
         number = study.codebooks.aggregate(last=Max("version"))["last"] + 1
@@ -37,6 +48,93 @@ def revise(study: Study, codebook: Codebook, user: User | None = None) -> Codebo
         return version
 
 
+def is_already_saved(study: Study, codebook: Codebook, based_on: str) -> bool:
+    """Whether this edit is being sent again. Raises `Conflict` if another edit has come in between."""
+    current = newest(study).content
+    if based_on in ("", current.digest):
+        return False
+    if _without_keys(codebook) == _without_keys(current):
+        return True
+    raise Conflict("The codebook has changed since you opened this page, so nothing was saved.")
+
+
+def _without_keys(codebook: Codebook) -> list[object]:
+    """An edit that is sent twice finds its new keys taken, and gets others."""
+    questions = [
+        (q.kind, q.text, [(label.name, label.help, q.points[label.key]) for label in q.labels])
+        for q in codebook.questions
+    ]
+    return [codebook.guidelines, questions]
+
+
+def from_draft(study: Study, draft: Draft) -> Codebook:
+    """A question with new choices is a new question, and the editor has no place to give it a key."""
+    books = [version.content for version in study.codebooks.all()] + _asked_of_models(study)
+    used = {key for book in books for key in [*book.columns, *(question.key for question in book.questions)]}
+    taken = {key.lower() for key in used} | RESERVED
+    finished = draft.finish(newest(study).content, taken)
+    changed = changed_meanings(study, finished.codebook) + [key for key in finished.renumbered if _in_use(study, key)]
+    questions = [replace(q, key=new_key(q.key, taken)) if q.key in changed else q for q in finished.codebook.questions]
+    return replace(finished.codebook, questions=tuple(questions))
+
+
+def needs_round(round: Round, codebook: Codebook) -> bool:
+    return codebook.shape != round.codebook.content.shape and _has_begun(round)
+
+
+def effects_on_results(study: Study, codebook: Codebook) -> list[str]:
+    """What would become of the answers so far, if this codebook were in use."""
+    return [effect for key, effect in changes.effects(study.codebook, codebook) if _is_answered(study, key)]
+
+
+def check_meanings(study: Study, codebook: Codebook) -> None:
+    if changed := changed_meanings(study, codebook):
+        raise UserError(
+            f"{changed[0]!r} has already been asked with other choices, or as another kind of question. "
+            "Give it a new key, so that the old answers are not read as answers to the new question."
+        )
+
+
+def changed_meanings(study: Study, codebook: Codebook) -> list[str]:
+    """The columns whose keys have been asked before with another meaning."""
+    round = study.round
+    current = round.codebook.content.columns
+    versions = [version.content for version in study.codebooks.filter(version__lte=round.codebook.version)]
+    books = versions + _asked_of_models(study)
+    changed = []
+    for key, column in codebook.columns.items():
+        if key in current and current[key].meaning == column.meaning:
+            continue
+        if any(key in old.columns and old.columns[key].meaning != column.meaning for old in books):
+            changed.append(key)
+    return [key for key in changed if _is_answered(study, key) or _is_in_a_run(study, key)]
+
+
+def _is_answered(study: Study, key: str) -> bool:
+    asking = [round for round in study.rounds.select_related("codebook") if key in round.codebook.content.columns]
+    by_models = ModelLabel.with_staged.filter(labeller__study=study, values__has_key=key)
+    return any(map(_has_begun, asking)) or by_models.exists()
+
+
+def _is_in_a_run(study: Study, key: str) -> bool:
+    """A run's replies may come in at any later time, from a job or from Batch files."""
+    return any(key in codebook.columns for codebook in _asked_of_models(study))
+
+
+def _in_use(study: Study, key: str) -> bool:
+    return _is_answered(study, key) or _is_in_a_run(study, key) or study.items.filter(values__has_key=key).exists()
+
+
+def _asked_of_models(study: Study) -> list[Codebook]:
+    return [run.codebook for run in study.runs.filter(kind=Run.Kind.LABEL).only("study", "codebook_spec")]
+
+
+def _record_new_worths(study: Study, old: Codebook, new: Codebook, user: User | None) -> None:
+    for key, column in old.columns.items():
+        if key in new.columns and (steps := changes.new_worths(column, new.columns[key])):
+            audit.record(study, user, f"Changed what the steps of {key} are worth: {', '.join(steps)}")
+
+
 def _reword(study: Study, version: CodebookVersion, codebook: Codebook, user: User | None) -> CodebookVersion:
     version.spec = codebook.to_dict()
     version.save(update_fields=["spec"])
@@ -46,31 +144,17 @@ def _reword(study: Study, version: CodebookVersion, codebook: Codebook, user: Us
 
 
 def _swap_version(round: Round, version: CodebookVersion) -> None:
-    """Give a round that nobody has begun this version. It takes the old one's number, if no other round uses that.
+    """Give a round that nobody has begun this version. It takes the old one's number, if no answer rests on that.
 
     The version is a new row all the same: that is how a rating page that is already open knows to reload.
     """
     old = round.codebook
     round.codebook = version
     round.save(update_fields=["codebook"])
-    if not old.rounds.exists():
+    if not old.rounds.exists() and not round.study.labellers.exists():
         version.version = old.version
         old.delete()
         version.save(update_fields=["version"])
-
-
-def changed_meanings(study: Study, codebook: Codebook) -> list[str]:
-    """The columns whose keys have been answered before with another meaning."""
-    used = [
-        round.codebook.content
-        for round in study.rounds.select_related("codebook")
-        if _has_begun(round) or study.labellers.exists()
-    ]
-    return [
-        key
-        for key, column in codebook.columns.items()
-        if any(key in old.columns and old.columns[key].meaning != column.meaning for old in used)
-    ]
 
 
 def open_round(study: Study, size: int | None = None, user: User | None = None) -> Round:

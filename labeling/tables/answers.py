@@ -10,7 +10,7 @@ import pandas as pd
 from django.db.models import BigIntegerField
 from django.db.models.functions import Coalesce
 
-from labeling.codebook import Codebook, Column
+from labeling.codebook import Codebook, Column, Values
 from labeling.codebook.columns import ScaleColumn
 from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Study
 from labeling.tables.reading import raw_rows
@@ -24,6 +24,13 @@ class Rated(NamedTuple):
     raters: pd.Series  # how many ratings complete each rated text
     picked: pd.Index  # texts that a file rated, with no word that they were drawn at random
     not_random: pd.Index  # those of them whose result the queue had no part in
+
+
+class Labelled(NamedTuple):
+    """What a model said."""
+
+    labels: pd.DataFrame  # a row per text, holding each column's newest value
+    left_out: list[str]  # the columns in which it gave answers that the codebook no longer has
 
 
 def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
@@ -56,17 +63,26 @@ def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
     return Rated(answers, adjudications, raters, picked, not_random)
 
 
-def load_model_labels(labeller: Labeller, codebook: Codebook, ids: pd.Series) -> pd.DataFrame:
-    """A row per text, holding each column's newest value."""
+def load_model_labels(labeller: Labeller, codebook: Codebook, ids: pd.Series) -> Labelled:
     stored = ModelLabel.objects.filter(labeller=labeller).order_by("pk").values_list("text", "values")
-    keys, answers = answers_frame(raw_rows(stored), ["text"], codebook)
-    return _last_by_text(keys, answers, ids)
+    keys, answers, forms = _read_rows(raw_rows(stored), ["text"], codebook)
+    given = {pair for form in forms for pair in form.items()}
+    columns = codebook.columns
+    unread = {key for key, value in given if key not in columns or value not in columns[key].stored_values}
+    return Labelled(_last_by_text(keys, answers, ids), sorted(unread))
 
 
 def answers_frame(
     rows: Iterable[tuple[Any, ...]], keys: Sequence[str], codebook: Codebook
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Split rows of whole-number keys and a last cell of JSON values into a frame of keys and a frame of answers."""
+    return _read_rows(rows, keys, codebook)[:2]
+
+
+def _read_rows(
+    rows: Iterable[tuple[Any, ...]], keys: Sequence[str], codebook: Codebook
+) -> tuple[pd.DataFrame, pd.DataFrame, list[Values]]:
+    """The two frames of `answers_frame`, and the distinct forms."""
     numbers, forms = array("q"), dict[str, int]()
     for row in rows:
         numbers.extend(row[:-1])
@@ -78,7 +94,7 @@ def answers_frame(
         key: _cells(column, [form.get(key) for form in parsed])[table[:, -1]]
         for key, column in codebook.columns.items()
     }
-    return pd.DataFrame(table[:, :-1], columns=list(keys), copy=False), pd.DataFrame(answers, copy=False)
+    return pd.DataFrame(table[:, :-1], columns=list(keys), copy=False), pd.DataFrame(answers, copy=False), parsed
 
 
 def _cells(column: Column, stored: list[Any]) -> Any:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import islice
 
 import numpy as np
@@ -41,6 +41,7 @@ class StudyData:
     simulated_raters: frozenset[str]
     fingerprint: str
     cluster: str = ""  # the column that `CLUSTER` was taken from, if not `place`
+    left_out: dict[str, list[str]] = field(default_factory=dict)  # by model: see `answers.Labelled`
 
     @property
     def simulated(self) -> bool:
@@ -112,10 +113,11 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
             texts=texts,
             design=design,
             ratings=rated.ratings,
-            model_labels={name: labels for name, labels in by_model.items() if len(labels)},
+            model_labels={name: found.labels for name, found in by_model.items() if len(found.labels)},
             adjudications=rated.adjudications,
             simulated_raters=simulated,
             fingerprint=study.fingerprint(),
+            left_out={name: found.left_out for name, found in by_model.items() if found.left_out},
         )
 
 

@@ -1,19 +1,18 @@
 """Reading and editing the codebook."""
 
 import re
-from dataclasses import replace
-from typing import Any
+from itertools import zip_longest
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.text import slugify
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
 from labeling.codebook import Codebook, toml_file
+from labeling.codebook.drafts import Draft, DraftLabel, DraftQuestion
 from labeling.codebook.kinds import KINDS, kind_of
-from labeling.errors import UserError
+from labeling.errors import Conflict, UserError
 from labeling.models import Study
 from labeling.studies import codebooks
 
@@ -21,8 +20,13 @@ from labeling.studies import codebooks
 @study_role(RESEARCHER)
 def codebook(request: StudyRequest, study: Study) -> HttpResponse:
     round, version = study.round, codebooks.newest(study)
-    questions = [(question, kind_of(question)) for question in version.content.questions]
-    context = {"round": round, "version": version, "is_waiting": version != round.codebook, "questions": questions}
+    context = {
+        "round": round,
+        "version": version,
+        "is_waiting": version != round.codebook,
+        "effects": codebooks.effects_on_results(study, version.content),
+        "questions": [(DraftQuestion.of(question), kind_of(question)) for question in version.content.questions],
+    }
     return render(request, "labeling/codebook.html", context)
 
 
@@ -35,25 +39,32 @@ def download(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(ADMIN)
 def edit(request: StudyRequest, study: Study) -> HttpResponse:
-    spec, error = codebooks.newest(study).spec, None
+    current = codebooks.newest(study).content
+    draft, based_on, error = Draft.of(current), request.POST.get("based_on", current.digest), None
     if request.method == "POST":
         try:
-            if file := request.FILES.get("file"):
+            if confirmed := request.POST.get("confirmed"):
+                revised = toml_file.parse_codebook(confirmed.encode(), "The codebook")
+            elif file := request.FILES.get("file"):
                 revised = toml_file.parse_codebook(file.read(toml_file.MAX_BYTES + 1), str(file.name))
             else:
-                spec = _from_form(request.POST, _keys_ever_used(study))
-                revised = _rekeyed(study, toml_file.check_codebook(spec))
-            if codebooks.revise(study, revised, request.user) == study.round.codebook:
+                draft = _read_draft(request.POST)
+                revised = codebooks.from_draft(study, draft)
+            if not confirmed and (question := _ask_first(request, study, revised, based_on)):
+                return question
+            if codebooks.revise(study, revised, request.user, based_on=based_on) == study.round.codebook:
                 messages.success(request, "Saved. Raters see the change when they next open the rating page.")
             return redirect("codebook", study.slug)
         except UserError as refusal:
             error = refusal
-    blank = {"key": "", "kind": "", "text": "", "labels": []}
+    is_adding = any(not question.key for question in draft.questions)
     context = {
-        "guidelines": spec["guidelines"],
-        "questions": [*spec["questions"], blank],
+        "guidelines": draft.guidelines,
+        "questions": draft.questions if is_adding else [*draft.questions, DraftQuestion()],
         "kinds": KINDS.values(),
+        "based_on": based_on,
         "error": error,
+        "is_stale": isinstance(error, Conflict),
     }
     return render(request, "labeling/codebook_edit.html", context)
 
@@ -69,59 +80,37 @@ def open_round(request: StudyRequest, study: Study) -> HttpResponse:
     return redirect("study", study.slug)
 
 
-def _from_form(form: QueryDict, taken: set[str]) -> dict[str, Any]:
-    """The form as a codebook's table. New labels and questions get their keys from their names."""
+def _ask_first(request: StudyRequest, study: Study, revised: Codebook, based_on: str) -> HttpResponse | None:
+    """A page that asks, if saving would change results at once. A version that waits for a round warns there."""
+    if codebooks.is_already_saved(study, revised, based_on) or codebooks.needs_round(study.round, revised):
+        return None
+    codebooks.check_meanings(study, revised)
+    if not (effects := codebooks.effects_on_results(study, revised)):
+        return None
+    context = {"effects": effects, "toml": toml_file.write_codebook(revised), "based_on": based_on}
+    return render(request, "labeling/codebook_confirm.html", context)
+
+
+def _read_draft(form: QueryDict) -> Draft:
     questions = []
     for n, key in enumerate(form.getlist("question")):
-        text = form.get(f"{n}-text", "")
-        labels = _kept_labels(form, n) + _added_labels(form, n, taken)
+        text, labels = form.get(f"{n}-text", ""), _listed_labels(form, n)
+        if key:
+            labels = _labels_in_rows(form, n) + labels
         is_being_added = not key and text.strip()
         if labels or is_being_added:
-            name = form.get(f"{n}-name") or " ".join(text.split()[:4])
-            questions.append(
-                {"key": key or _new_key(name, taken), "kind": form.get(f"{n}-kind"), "text": text, "labels": labels}
-            )
-    return {"guidelines": form.get("guidelines", "").replace("\r\n", "\n"), "questions": questions}
+            kind, name = form.get(f"{n}-kind", ""), "" if key else form.get(f"{n}-name", "")
+            questions.append(DraftQuestion(key, kind, text, labels, name, f"{n}-highest-first" in form))
+    return Draft(form.get("guidelines", "").replace("\r\n", "\n"), questions)
 
 
-def _kept_labels(form: QueryDict, n: int) -> list[dict[str, str]]:
-    rows = zip(form.getlist(f"{n}-key"), form.getlist(f"{n}-name"), form.getlist(f"{n}-help"), strict=False)
+def _labels_in_rows(form: QueryDict, n: int) -> list[DraftLabel]:
+    cells = [form.getlist(f"{n}-{name}") for name in ("key", "name", "help", "worth")]
+    rows = [DraftLabel(*row) for row in zip_longest(*cells, fillvalue="")]
     removed = form.getlist(f"{n}-remove")
-    return [{"key": key, "name": name, "help": help} for key, name, help in rows if key not in removed]
+    return [row for row in rows if row.key not in removed and (row.key or row.name.strip() or row.worth)]
 
 
-def _added_labels(form: QueryDict, n: int, taken: set[str]) -> list[dict[str, str]]:
-    kind = KINDS.get(form.get(f"{n}-kind", ""))
-    # Labels that are not columns need keys that differ only from each other.
-    scope = taken if kind and kind.labels_are_columns else set(form.getlist(f"{n}-key"))
-    labels = []
-    for line in filter(str.strip, form.get(f"{n}-more", "").splitlines()):
-        name, _, help = line.partition(":")
-        labels.append({"key": _new_key(name, scope), "name": name, "help": help})
-    return labels
-
-
-def _keys_ever_used(study: Study) -> set[str]:
-    books = [version.content for version in study.codebooks.all()]
-    keys = {key for book in books for key in [*book.columns, *(question.key for question in book.questions)]}
-    return {key.lower() for key in keys} | toml_file.RESERVED
-
-
-def _new_key(name: str, taken: set[str]) -> str:
-    if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", name.strip()):
-        stem = name.strip()  # A number is its own key, which gives a scale's step its points.
-    else:
-        stem = slugify(name, allow_unicode=True).replace("-", "_")[:50] or "label"
-    key, number = stem, 1
-    while key in taken:
-        number += 1
-        key = f"{stem}_{number}"
-    taken.add(key)
-    return key
-
-
-def _rekeyed(study: Study, codebook: Codebook) -> Codebook:
-    """A question with new choices is a new question, and the form has no place to give it a key."""
-    changed, taken = codebooks.changed_meanings(study, codebook), _keys_ever_used(study)
-    questions = [replace(q, key=_new_key(q.key, taken)) if q.key in changed else q for q in codebook.questions]
-    return replace(codebook, questions=tuple(questions))
+def _listed_labels(form: QueryDict, n: int) -> list[DraftLabel]:
+    lines = [line.partition(":") for line in form.get(f"{n}-more", "").splitlines() if line.strip()]
+    return [DraftLabel(name=name.strip(), help=help.strip()) for name, _, help in lines]

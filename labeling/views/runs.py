@@ -22,7 +22,8 @@ from labeling.llm.replies import OUTCOMES, read_completion
 from labeling.llm.settings import write_settings
 from labeling.models import Job, Study
 from labeling.models.runs import Run
-from labeling.runs import batch_api, lifecycle, run_requests
+from labeling.runs import batch_api, lifecycle, outdated, run_requests
+from labeling.studies import codebooks
 from labeling.views import downloads
 from labeling.views.forms import errors_to, posted
 from labeling.views.runs_forms import ControlsForm, GenerateForm, LabelForm
@@ -46,7 +47,8 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
         old = get_object_or_404(study.runs, number=like, kind=kind)
         base = {} if labels else designs.parse_design(old.source).settings
         settings = write_settings(old.settings, base)
-        initial = {"model": old.model, "name": old.name, "source": old.source, "settings": settings}
+        source = labelling_prompt(study.codebook) if outdated.has_built_prompt(old) else old.source
+        initial = {"model": old.model, "name": old.name, "source": source, "settings": settings}
     elif labels:
         initial = {"source": labelling_prompt(study.codebook)}
     else:
@@ -65,7 +67,12 @@ def set_up(request: StudyRequest, study: Study, kind: str) -> HttpResponse:
             if run.job_id:
                 messages.info(request, "This run already has that model, wording and settings, so it is used again.")
             return redirect("run", study.slug, run.number)
-    context = {"form": form, "labels": labels, "designs": [(name, name.replace("_", " ")) for name in names]}
+    context = {
+        "form": form,
+        "labels": labels,
+        "designs": [(name, name.replace("_", " ")) for name in names],
+        "edit_is_waiting": labels and codebooks.is_waiting(study),
+    }
     return render(request, "labeling/run_set_up.html", context)
 
 
@@ -86,6 +93,8 @@ def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBa
         "run": run,
         "job": run.job,
         "running": running,
+        "is_outdated": outdated.is_outdated(run),
+        "edit_is_waiting": run.labels and codebooks.is_waiting(study),
         "form": form,
         "servers": servers,
         "progress": progress,

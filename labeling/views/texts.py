@@ -10,7 +10,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
-from labeling.models import Adjudication, ModelLabel, Rating, Skip, Study, Text
+from labeling.codebook.describing import in_words
+from labeling.models import Adjudication, CodebookVersion, ModelLabel, Rating, Skip, Study, Text
 from labeling.tables.texts import text_columns, text_rows
 
 PAGE = 25
@@ -65,24 +66,30 @@ def text(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 
 def _answers(study: Study, text: Text) -> list[AnswerRow]:
-    describe = study.codebook.describe
-    ratings = Rating.objects.filter(text=text).exclude(state=Rating.State.SUPERSEDED).select_related("member", "round")
+    current = study.round.codebook
+    versions = [
+        version.content for version in study.codebooks.filter(version__lte=current.version).order_by("-version")
+    ]
+    ratings = Rating.objects.filter(text=text).exclude(state=Rating.State.SUPERSEDED)
     rows = []
-    for rating in ratings.order_by("round", "pk"):
-        rows.append(AnswerRow(rating.member.name, _standing(rating), describe(rating.values)))
+    for rating in ratings.select_related("member", "round__codebook").order_by("round", "pk"):
+        words = in_words(rating.values, [rating.round.codebook.content])
+        rows.append(AnswerRow(rating.member.name, _standing(rating, current), words))
     for label in ModelLabel.objects.filter(text=text).select_related("labeller").order_by("pk"):
-        rows.append(AnswerRow(label.labeller.name, "model", describe(label.values)))
+        rows.append(AnswerRow(label.labeller.name, "model", in_words(label.values, versions)))
     for decision in Adjudication.objects.filter(text=text):
-        rows.append(AnswerRow(decision.member.name, "adjudication", describe(decision.values)))
+        rows.append(AnswerRow(decision.member.name, "adjudication", in_words(decision.values, versions)))
     return rows
 
 
-def _standing(rating: Rating) -> str:
+def _standing(rating: Rating, current: CodebookVersion) -> str:
+    version = rating.round.codebook
     notes = {
         "simulated": rating.member.simulated,
         "excluded": rating.member.status == "excluded",
         "surplus, not counted": rating.state == Rating.State.SURPLUS,
         f"round {rating.round.number}": rating.round.number > 1,
+        f"codebook version {version.version}": version != current,
     }
     return ", ".join(note for note, applies in notes.items() if applies)
 
