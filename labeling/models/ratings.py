@@ -98,6 +98,7 @@ class Adjudication(models.Model):
     text = models.ForeignKey(Text, models.CASCADE, related_name="adjudications", db_index=False)
     member = models.ForeignKey(Member, models.RESTRICT, related_name="adjudications")
     values = models.JSONField()
+    accepted = models.JSONField(default=list)  # the columns in which it only took the raters' majority
     decided_at = models.DateTimeField(auto_now=True)
 
     class Meta:

@@ -48,7 +48,7 @@ def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
     by_file = keys["batch"].isin(undeclared) & ~turn.isin(turn[keys["batch"] == 0])
     not_random = pd.Index(keys["text"][by_file].unique())
     raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
-    adjudications = _adjudications(study, codebook, keys, answers, ids)
+    adjudications = _adjudications(study, codebook, keys, answers, ids, raters)
     if several:  # One rater may have answered some labels in one round and the rest in another.
         answers = answers.groupby([keys["text"], keys["member"]]).last()
         keys, answers = answers.index.to_frame(index=False), answers.reset_index(drop=True)
@@ -124,16 +124,30 @@ def _one_round_per_label(
 
 
 def _adjudications(
-    study: Study, codebook: Codebook, keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series
+    study: Study, codebook: Codebook, keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series, raters: pd.Series
 ) -> pd.DataFrame:
-    """A decision settles a dispute, so it lapses once the ratings that count agree, or are a later round's."""
-    stored = Adjudication.objects.filter(round__study=study).order_by("pk").values_list("text", "round", "values")
-    turns, decided = answers_frame(raw_rows(stored), ["text", "round"], codebook)
-    concerned = keys["text"].isin(turns["text"])
-    variety = answers[concerned].groupby([keys["text"][concerned], keys["round"][concerned]]).nunique()
-    disputed = variety.reindex(pd.MultiIndex.from_frame(turns), fill_value=0).reset_index(drop=True) > 1
-    standing = disputed.any(axis=1)
-    return _last_by_text(turns[standing], decided.where(disputed)[standing], ids)
+    """The decisions that stand. One lapses once the ratings that count are too few, agree, or are a later round's.
+
+    One that only accepted the majority also lapses with that majority.
+    """
+    stored = Adjudication.objects.filter(round__study=study).order_by("pk")
+    rows = list(raw_rows(stored.values_list("text", "round", "values", "accepted")))
+    turns, decided = answers_frame((row[:-1] for row in rows), ["text", "round"], codebook)
+    accepted = [json.loads(row[-1]) for row in rows]
+    # Each rating that a decision concerns, and the row of that decision.
+    near = keys.loc[keys["text"].isin(turns["text"]), ["text", "round"]]
+    decision = pd.MultiIndex.from_frame(turns).get_indexer(pd.MultiIndex.from_frame(near))
+    concerned, decision = answers.loc[near.index[decision >= 0]], decision[decision >= 0]
+    needed = raters.reindex(turns["text"]).to_numpy()
+    for key in codebook.columns:
+        votes = concerned[key].groupby(decision).agg(["count", "nunique"]).reindex(turns.index, fill_value=0)
+        agrees = concerned[key].array == decided[key].array.take(decision)
+        is_majority = 2 * np.bincount(decision[agrees], minlength=len(turns)) > votes["count"]
+        is_own = np.array([key not in columns for columns in accepted], dtype=bool)
+        is_disputed = (votes["count"] >= needed) & (votes["nunique"] > 1)
+        decided[key] = decided[key].where(is_disputed & (is_own | is_majority))
+    standing = decided.notna().any(axis=1)
+    return _last_by_text(turns[standing], decided[standing], ids)
 
 
 def _last_by_text(keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:

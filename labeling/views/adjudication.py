@@ -1,19 +1,24 @@
 """The adjudicator's page. Like a rater, they see no id, model or region, and no rater's name."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
-from django.http import Http404, HttpResponse
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.codebook import Codebook
 from labeling.codebook.columns import Box, Menu
-from labeling.models import Round, Study
+from labeling.codebook.describing import each_in_words
+from labeling.codebook.shortcuts import shortcuts
+from labeling.errors import Conflict
+from labeling.models import Adjudication, Round, Study
 from labeling.rating import adjudication
 from labeling.studies import accounts
-from labeling.views.rating import KEY_ROWS
+
+PAGE = 25
 
 
 @dataclass(frozen=True)
@@ -30,16 +35,25 @@ class DisputedMenu:
     choices: list[DisputedBox]
 
 
+@dataclass(frozen=True)
+class DecisionRow:
+    decision: adjudication.Decision
+    position: int
+    standing: list[str]
+    lapsed: list[str]
+
+
 @study_role(ADMIN)
 def start(request: StudyRequest, study: Study) -> HttpResponse:
-    decisions = study.round.adjudications.all()
-    latest = list(decisions.select_related("member").order_by("-decided_at")[:10])
-    positions = dict(study.round.slots.filter(text__in=[d.text_id for d in latest]).values_list("text", "position"))
+    round = study.round
+    decisions = round.adjudications.select_related("member").order_by("-decided_at", "-pk")
+    page = Paginator(decisions, PAGE).get_page(request.GET.get("page"))
     context = {
-        "columns": study.codebook.columns.values(),
-        "n_decided": decisions.count(),
-        "latest": [(decision, positions[decision.text_id]) for decision in latest],
-        "has_complete": study.round.n_complete > 0,
+        "columns": round.codebook.content.columns.values(),
+        "n_open": adjudication.count_open(round),
+        "page": page,
+        "rows": _decision_rows(study, round, list(page)),
+        "has_complete": round.n_complete > 0,
     }
     return render(request, "labeling/adjudicate_start.html", context)
 
@@ -47,46 +61,65 @@ def start(request: StudyRequest, study: Study) -> HttpResponse:
 @study_role(ADMIN)
 def following(request: StudyRequest, study: Study, after: int = -1) -> HttpResponse:
     """Go on to the next dispute that has not been decided."""
-    query = request.GET.urlencode()
-    for dispute in _disputes(request, study.round, after):
-        if dispute.votes.keys() - dispute.decided.keys():
+    query, (ties_only, column) = request.GET.urlencode(), _narrowing(request)
+    for dispute in adjudication.disputes(study.round, after, ties_only=ties_only, column=column):
+        if dispute.is_open:
             return redirect(f"{reverse('dispute', args=[study.slug, dispute.slot.position])}?{query}")
     return redirect(f"{reverse('adjudicate', args=[study.slug])}?finished=1&{query}")
 
 
 @study_role(ADMIN)
 def dispute(request: StudyRequest, study: Study, position: int) -> HttpResponse:
-    round = study.round
-    slot = get_object_or_404(round.slots, position=position)
-    found = next(_disputes(request, round, position - 1), None)
-    if found and found.slot != slot:
-        found = None
-    if request.method == "POST":
+    round, (ties_only, column) = study.round, _narrowing(request)
+    if "withdraw" in request.POST:
         member = request.member or accounts.join_as_site_admin(study, request.user)
-        if "withdraw" in request.POST:
-            adjudication.withdraw(study, slot, member)
-            return redirect("adjudicate", study.slug)
-        if found:
-            adjudication.decide(member, found, {key: request.POST.get(f"answer-{key}", "0") for key in found.votes})
-        return redirect(f"{reverse('next_dispute', args=[study.slug, position])}?{request.GET.urlencode()}")
+        adjudication.withdraw(study, get_object_or_404(round.slots, position=position), member)
+        return redirect(f"{reverse('adjudicate', args=[study.slug])}?{request.GET.urlencode()}")
+    found = adjudication.dispute_at(round, position, ties_only=ties_only, column=column)
     if found is None:
-        raise Http404
-    context = {"text": slot.text, "position": position, "menus": _disputed_menus(round.codebook.content, found)}
+        ending = ", so your decision was not stored." if request.method == "POST" else "."
+        messages.warning(request, f"That text is no longer in dispute{ending}")
+        return redirect("adjudicate", study.slug)
+    if request.method == "POST":
+        return _decide(request, study, found)
+    menus = _disputed_menus(round.codebook.content, found)
+    context = {"text": found.slot.text, "position": position, "menus": menus, "seen": found.digest}
     return render(request, "labeling/adjudicate.html", context)
 
 
-def _disputes(request: StudyRequest, round: Round, after: int) -> Iterator[adjudication.Dispute]:
-    """The disputes that the adjudicator asked for."""
-    ties_only, column = request.GET.get("which") == "ties", request.GET.get("label", "")
-    return adjudication.disputes(round, after, ties_only=ties_only, column=column)
+def _decide(request: StudyRequest, study: Study, dispute: adjudication.Dispute) -> HttpResponse:
+    member = request.member or accounts.join_as_site_admin(study, request.user)
+    answers = {key: request.POST.get(f"answer-{key}", "0") for key in dispute.votes}
+    try:
+        adjudication.decide(member, dispute, answers, request.POST.get("seen", ""))
+    except Conflict as conflict:
+        messages.warning(request, f"{conflict.message} Here it is as it now stands.")
+        return redirect(request.get_full_path())
+    return redirect(f"{reverse('next_dispute', args=[study.slug, dispute.slot.position])}?{request.GET.urlencode()}")
+
+
+def _narrowing(request: StudyRequest) -> tuple[bool, str]:
+    """Whether the adjudicator asked only for ties, and for which one column."""
+    return request.GET.get("which") == "ties", request.GET.get("label", "")
+
+
+def _decision_rows(study: Study, round: Round, stored: list[Adjudication]) -> list[DecisionRow]:
+    slots, books = round.slots.filter(text__in=[each.text_id for each in stored]), [round.codebook.content]
+    positions = dict(slots.values_list("text", "position"))
+    rows = []
+    for decision in adjudication.review(study, stored):
+        standing, lapsed = each_in_words(decision.standing, books), each_in_words(decision.lapsed, books)
+        rows.append(DecisionRow(decision, positions[decision.stored.text_id], standing, lapsed))
+    return rows
 
 
 def _disputed_menus(codebook: Codebook, dispute: adjudication.Dispute) -> list[DisputedMenu]:
-    shortcuts, menus = iter("".join(KEY_ROWS)), []
+    keys, menus = shortcuts(codebook), []
     for menu in codebook.menus:
+        question = menu.columns[0].question.key
         boxes = [box for box in menu.boxes if box.column in dispute.votes]
-        if boxes:
-            menus.append(DisputedMenu(menu, [_disputed_box(box, dispute, next(shortcuts, "")) for box in boxes]))
+        if choices := [_disputed_box(box, dispute, keys.get((question, box.label.key), "")) for box in boxes]:
+            menus.append(DisputedMenu(menu, choices))
     return menus
 
 

@@ -10,8 +10,9 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 
 from labeling.access import RESEARCHER, StudyRequest, study_role
-from labeling.codebook.describing import in_words
+from labeling.codebook.describing import each_in_words, in_words
 from labeling.models import Adjudication, CodebookVersion, ModelLabel, Rating, Skip, Study, Text
+from labeling.rating import adjudication
 from labeling.tables.texts import text_columns, text_rows
 
 PAGE = 25
@@ -77,8 +78,10 @@ def _answers(study: Study, text: Text) -> list[AnswerRow]:
         rows.append(AnswerRow(rating.member.name, _standing(rating, current), words))
     for label in ModelLabel.objects.filter(text=text).select_related("labeller").order_by("pk"):
         rows.append(AnswerRow(label.labeller.name, "model", in_words(label.values, versions)))
-    for decision in Adjudication.objects.filter(text=text):
-        rows.append(AnswerRow(decision.member.name, "adjudication", in_words(decision.values, versions)))
+    for decision in adjudication.review(study, list(Adjudication.objects.filter(text=text).order_by("pk"))):
+        for standing, values in [("adjudication", decision.standing), ("adjudication, lapsed", decision.lapsed)]:
+            if values:
+                rows.append(AnswerRow(decision.stored.member.name, standing, each_in_words(values, versions)))
     return rows
 
 
