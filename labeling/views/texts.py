@@ -13,6 +13,7 @@ from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.codebook.describing import each_in_words, in_words
 from labeling.models import Adjudication, CodebookVersion, ModelLabel, Rating, Skip, Study, Text
 from labeling.rating import adjudication
+from labeling.tables import search
 from labeling.tables.texts import text_columns, text_rows
 
 PAGE = 25
@@ -100,13 +101,9 @@ def _standing(rating: Rating, current: CodebookVersion) -> str:
 def _filtered(study: Study, request: StudyRequest) -> QuerySet[Text]:
     found, round, show = study.texts.all(), study.round, request.GET.get("show")
     if words := request.GET.get("q", "").strip()[:500]:
-        places = study.places.filter(
-            Q(city__iexact=words)
-            | Q(country_name__iexact=words)
-            | Q(given_city__iexact=words)
-            | Q(given_place__iexact=words)
-        )
-        found = found.filter(Q(key=words) | Q(place__in=places) | Q(body__icontains=words))
+        names = ("city", "country_name", "given_city", "given_place")
+        places = study.places.filter(Q(*(search.equals(name, words) for name in names), _connector=Q.OR))
+        found = found.filter(Q(key=words) | Q(place__in=places) | search.contains("body", words))
     if region := request.GET.get("region"):
         found = found.filter(Q(region=region) | Q(region="", place__in=study.places.filter(region=region)))
     if show == "complete":
