@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from rest_framework import serializers
+from rest_framework import exceptions, serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,6 +14,7 @@ from labeling.crowd import joining
 from labeling.models import Member, Skip, Study, Text
 from labeling.models.crowd import Item, Participant, Trial
 from labeling.rating import queue, submitting, training
+from labeling.rating.page_owner import page_owner
 from labeling.studies import accounts
 from labeling.templatetags.display import markdown
 
@@ -35,8 +36,20 @@ class SkipSerializer(serializers.Serializer[Any]):
     note = serializers.CharField(required=False, allow_blank=True, max_length=1000)
 
 
+class OtherRater(exceptions.APIException):
+    status_code = 412
+    default_detail = "Somebody else is signed in on this browser."
+
+
 class RaterView(StudyView):
     access_rule = access.RATER
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        # A browser's tabs share one login, so the rating page says whose it is. A script need not.
+        owner = request.headers.get("X-Rater")
+        if owner and (self.member is None or owner != page_owner(self.member)):
+            raise OtherRater
 
     @property
     def rater(self) -> Member:

@@ -14,6 +14,7 @@ from labeling.codebook.kinds import Kind, kind_of
 from labeling.codebook.shortcuts import shortcuts
 from labeling.crowd import joining
 from labeling.models import Skip, Study
+from labeling.rating.page_owner import page_owner
 from labeling.studies import accounts
 
 
@@ -43,10 +44,12 @@ def _crowd_has_no_password(view: View) -> View:
 @ensure_csrf_cookie
 def rate(request: StudyRequest, study: Study) -> HttpResponse:
     version = study.round.codebook
+    member = request.member or accounts.join_as_site_admin(study, request.user)
     by_link = joining.link_rater(request.user) if study.has_crowd else None
     context = {
         "way_back": by_link and request.build_absolute_uri(joining.personal_link(by_link)),
-        "member": request.member or accounts.join_as_site_admin(study, request.user),
+        "member": member,
+        "owner": page_owner(member),
         "version": version,
         "questions": _shown_questions(version.content),
         "reasons": Skip.Reason.choices,

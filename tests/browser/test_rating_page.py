@@ -4,9 +4,12 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
+from tests.site import eventually
+
 STORY = "# The Long Way Home\n\n" + "\n\n".join(
     f"**Part {n}.** " + "The ferry crossed the grey water while the town behind it woke. " * 6 for n in range(20)
 )
+TONE = '[[questions]]\nkey = "tone"\nkind = "one"\nlabels = ["warm", "cold"]'
 NUMBERS = count(1)
 
 
@@ -114,3 +117,142 @@ def test_a_pick_one_question_must_be_answered_and_a_scale_keeps_its_digits(site,
     press(page, "q", "w", "Enter")
     rated(page, 1)
     assert [(row["tone"], row["detail"]) for row in site.table(slug, "ratings")] == [("cold", "2")]
+
+
+def hold_replies(page, route):
+    """Requests to this route wait in the list that is returned, until the test lets them go."""
+    held = []
+    page.route(route, lambda request: held.append(request))
+    return held
+
+
+def stop_the_clock(page):
+    """From here on, the page's time passes only when the test says so."""
+    page.clock.install(time=0)
+    page.reload()
+    expect(page.locator("#reading")).to_be_focused()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+
+
+def sign_in(page, site, username):
+    page.goto(f"{site.url}/login/")
+    page.get_by_label("Username").fill(username)
+    page.get_by_label("Password").fill("a long test password")
+    press(page, "Enter")
+    page.wait_for_url(lambda url: "/login/" not in url)
+
+
+def test_a_second_tap_just_after_a_slow_reply_rates_nothing(desk):
+    page, _ = desk(["One.", "Two.", "Three."])
+    stop_the_clock(page)
+    held = hold_replies(page, "**/ratings/")
+    with page.expect_request("**/ratings/"):
+        press(page, "1", "Enter")
+    page.clock.run_for(700)
+    held.pop().continue_()
+    rated(page, 1)
+    page.locator("#send").click()
+    assert page.locator("#saved").inner_text() == "Saved"
+    page.clock.run_for(500)
+    page.locator("#send").click()
+    assert page.locator("#saved").inner_text() == "Sending…"
+
+
+def test_the_dash_skips_on_azerty_and_the_other_digit_keys_still_tick(desk):
+    page, _ = desk(["One."])
+    for key, code in [("&", "Digit1"), ("-", "Digit6")]:
+        page.locator("#reading").dispatch_event("keydown", {"key": key, "code": code})
+    assert page.locator("#answers :checked").evaluate_all("all => all.map(x => x.value)") == ["culture"]
+    expect(page.locator("#skip")).to_be_visible()
+
+
+def test_after_a_click_space_and_the_arrows_scroll_and_keyboard_users_keep_their_place(desk):
+    page, _ = desk([STORY], TONE)
+    page.locator("#answers").get_by_text("Warm").click()
+    press(page, "ArrowDown", "Space")
+    assert page.get_by_role("radio", name="Warm").is_checked()
+    eventually(lambda: page.locator("#reading").evaluate("pane => pane.scrollTop") > 100)
+    press(page, "Tab", "ArrowDown")
+    expect(page.get_by_role("radio", name="Cold")).to_be_checked()
+    expect(page.get_by_role("radio", name="Cold")).to_be_focused()
+
+
+def test_a_rating_waits_for_its_own_rater_when_somebody_else_signs_in(site, desk, join):
+    page, slug = desk(["One.", "Two.", "Three."])
+    join(site.add_users(slug, "rater", "rater2")["rater2"], f"other-{slug}").close()
+    tab = page.context.new_page()
+    sign_in(tab, site, f"other-{slug}")
+    press(page, "1", "Enter")
+    expect(page.locator("#problem")).to_contain_text("Somebody else is signed in")
+    expect(page.locator("#problem")).to_contain_text("safe in this browser")
+    page.get_by_role("link", name="Sign in again").click()
+    page.get_by_label("Username").fill(f"rater-{slug}")
+    page.get_by_label("Password").fill("a long test password")
+    press(page, "Enter")
+    rated(page, 1)
+    assert [(row["rater"], row["culture"]) for row in site.table(slug, "ratings")] == [("rater1", "1")]
+
+
+def test_each_text_and_each_correction_has_its_own_time(desk):
+    page, _ = desk(["One.", "Two.", "Three."])
+    press(page, "1", "Enter")
+    rated(page, 1)
+    stop_the_clock(page)  # Some seconds pass here too.
+
+    def spend(seconds, *keys):
+        page.clock.run_for(seconds * 1000)
+        press(page, *keys)
+
+    def seconds_sent(seconds):
+        with page.expect_response("**/ratings/") as reply:
+            spend(seconds, "2", "Enter")
+        expect(page.locator("#saved")).to_have_text("Saved")
+        return reply.value.request.post_data_json["seconds"]
+
+    spend(100, "Backspace")
+    expect(page.locator("#correcting")).to_be_visible()
+    spend(200, "Escape", "Backspace")
+    expect(page.locator("#correcting")).to_be_visible()
+    assert seconds_sent(3) == pytest.approx(3, abs=0.2)
+    page.reload()
+    expect(page.locator("#reading")).to_be_focused()
+    assert 120 <= seconds_sent(20) < 200
+
+
+def test_on_a_short_phone_submit_is_never_in_view_before_the_last_label(desk):
+    phone = {"viewport": {"width": 375, "height": 553}, "has_touch": True, "is_mobile": True}
+    page, _ = desk([STORY], **phone)
+    for name in ("Culture", "Sadness"):
+        expect(page.get_by_role("checkbox", name=name)).to_be_in_viewport(timeout=5000)
+    expect(page.locator("#send")).to_be_in_viewport()
+    labels = json.dumps([f"label_{n}" for n in range(40)])
+    page, _ = desk([STORY], f'[[questions]]\nkey = "topics"\nkind = "many"\nlabels = {labels}', **phone)
+    expect(page.locator("#send")).not_to_be_in_viewport(timeout=5000)
+    page.locator("#send").scroll_into_view_if_needed()
+    expect(page.get_by_role("checkbox", name="Label 39")).to_be_in_viewport()
+
+
+def test_the_adjudicators_second_tap_decides_nothing_and_a_click_leaves_the_arrows_to_scroll(site, join, tmp_path):
+    (tmp_path / "codebook.toml").write_text(TONE)
+    (tmp_path / "texts.jsonl").write_text("\n".join(json.dumps({"id": n, "text": STORY}) for n in "ab"))
+    rows = [f"{n},{rater},{tone}" for n in "ab" for rater, tone in zip("ABC", ["warm", "warm", "cold"], strict=True)]
+    (tmp_path / "ratings.csv").write_text("\n".join(["id,rater,tone", *rows]))
+    site.run("create_study", "disputes", "--codebook", tmp_path / "codebook.toml")
+    site.run("import_texts", "disputes", tmp_path / "texts.jsonl")
+    site.run("import_labels", "disputes", tmp_path / "ratings.csv")
+    page = join(site.add_users("disputes", "admin", "judge")["judge"], "judge")
+    page.clock.install(time=0)
+    page.clock.pause_at(60)
+    page.goto(f"{site.url}/studies/disputes/adjudicate/next/")
+    page.locator("#answers").get_by_text("Cold").click()
+    press(page, "ArrowUp")
+    assert page.get_by_role("radio", name="Cold").is_checked()
+    with page.expect_navigation():
+        page.get_by_role("button", name="Decide").click()
+    page.evaluate("addEventListener('submit', (event) => { window.sent = !event.defaultPrevented })")
+    page.get_by_role("button", name="Decide").click()
+    assert page.evaluate("window.sent") is False
+    page.clock.run_for(500)
+    press(page, "Enter")
+    expect(page.get_by_role("heading", name="Nothing is left to decide")).to_be_visible()
+    assert sorted(row["tone"] for row in site.table("disputes", "majority")) == ["cold", "warm"]

@@ -1,5 +1,8 @@
 // The questions: reading and setting the answers, and the key of each label.
 
+// In ms. Submitting an untouched form this soon after its text appeared is a second tap, meant for the text before.
+export const BOUNCE = 400;
+
 const fieldsets = [...document.querySelectorAll("[data-question]")];
 const ticked = (fieldset) => [...fieldset.querySelectorAll(":checked")].map((input) => input.value);
 
@@ -59,13 +62,23 @@ export function markMissing() {
 }
 
 // Where a layout has no such character on the key (digits on AZERTY, letters in Arabic), its position counts.
+// The page's own commands go by their character, wherever it is: AZERTY has "-" on the key for 6.
 export function keyOf(event) {
+  if (["-", "?"].includes(event.key)) return event.key;
   const digit = event.code.match(/^Digit(\d)$/)?.[1];
-  if (digit && event.key !== "?") return digit;
+  if (digit) return digit;
   const letter = event.code.match(/^Key(\w)$/)?.[1];
   return (letter && !/^[ -~]$/.test(event.key) ? letter : event.key).toLowerCase();
 }
 
 export function inputFor(key, within) {
   return [...within.querySelectorAll("input[aria-keyshortcuts]")].find((input) => input.ariaKeyShortcuts === key);
+}
+
+// A click leaves the focus on an input, where Space and the arrows would change the answer. Tab may still put it there.
+export function leaveKeysToScroll(form, text) {
+  let byPointer = false;
+  addEventListener("pointerdown", () => { byPointer = true; }, { capture: true });
+  addEventListener("keydown", () => { byPointer = false; }, { capture: true });
+  form.addEventListener("click", () => byPointer && text.focus({ preventScroll: true }));
 }

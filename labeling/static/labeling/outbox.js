@@ -4,6 +4,7 @@
 const { api, rater } = document.getElementById("desk").dataset;
 const prefix = `trigpoint:${api}:${rater}:`;
 const PATIENCE = 30_000;
+const TROUBLES = { 401: "login", 403: "login", 404: "login", 412: "other rater" };
 
 // Storage can be switched off or full. The page then still works, but cannot outlive a reload.
 export const store = {
@@ -31,14 +32,14 @@ export async function ask(route, body, onTrouble) {
       const reply = await fetch(api + route, {
         method: body ? "POST" : "GET",
         body: body && JSON.stringify(body),
-        headers: { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] },
+        headers: { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1], "X-Rater": rater },
         signal: AbortSignal.timeout(PATIENCE),
       });
       const data = await reply.json();
       // A proxy or a hotel's sign-in page can answer too, so believe only what has our shape.
       if (reply.ok && (data.state || data.handle)) return { ok: true, data };
       if ([400, 409].includes(reply.status) || (reply.status === 404 && !body)) return { ok: false, data };
-      onTrouble([401, 403, 404].includes(reply.status) ? "login" : "server", data.detail);
+      onTrouble(TROUBLES[reply.status] ?? "server", data.detail);
     } catch {
       onTrouble("network");
     }

@@ -1,17 +1,19 @@
 // The rating page: show a text, take the answers, send them, show the next.
 
-import { inputFor, isEmpty, keyOf, markMissing, mayBeEmpty, readAnswers, writeAnswers } from "./form.js";
+import { BOUNCE, inputFor, isEmpty, keyOf, leaveKeysToScroll, markMissing, mayBeEmpty, readAnswers, writeAnswers } from "./form.js";
 import { countWords, showExit, showFeedback, showStage, wayBack } from "./guidance.js";
 import { ask, deliver, store, unsent } from "./outbox.js";
 
 const $ = (id) => document.getElementById(id);
-const BOUNCE = 400; // ms. A second Enter this soon is a slip of the finger, not a rating of "nothing applies".
 let turn = null; // the server's latest reply
 let shown = null; // the text on the screen: `turn`, an earlier rating, or feedback on practice
 let back = 0; // how many ratings back that is
 let busy = false;
-let sentAt = -BOUNCE;
-let seconds = 0;
+let shownAt = 0; // when that came into view
+// The time spent on the text in hand, which outlasts a look back or a reload, and that spent on a correction.
+let timer = store.get("timer") ?? {};
+let correctionTimer = {};
+const runningTimer = () => (back ? correctionTimer : timer);
 let waiting;
 
 function warn(words) {
@@ -22,9 +24,9 @@ function warn(words) {
 function onTrouble(kind, detail, kept) {
   const rating = { true: "Your rating is safe in this browser and will be sent.", false: "Keep this page open until your rating is sent." }[kept] ?? "";
   if (kept !== undefined) $("saved").textContent = "Not sent yet";
-  if (kind !== "login") return warn(`${kind === "server" && detail ? detail : "No connection."} ${rating} Trying again…`);
-  warn(`You are signed out. ${rating} `);
-  const link = Object.assign(document.createElement("a"), { href: wayBack ?? location.pathname, textContent: "Sign in again" });
+  if (kind === "server" || kind === "network") return warn(`${kind === "server" && detail ? detail : "No connection."} ${rating} Trying again…`);
+  warn(`${kind === "login" ? "You are signed out." : detail} ${rating} `);
+  const link = Object.assign(document.createElement("a"), { href: wayBack ?? $("desk").dataset.login, textContent: "Sign in again" });
   if (kept === false) link.target = "_blank";
   $("problem").append(link);
 }
@@ -38,7 +40,9 @@ async function whileBusy(action) {
 
 function show(item, steps = 0) {
   const wasResting = !$("rest").hidden;
-  [shown, back, seconds] = [item, steps, 0];
+  [shown, back] = [item, steps];
+  if (steps) correctionTimer = { seconds: 0 };
+  else if (item.handle && item.handle !== timer.handle) timer = { handle: item.handle, seconds: 0 };
   $("work").hidden = !item.html && !item.handle;
   $("rest").hidden = !$("work").hidden;
   const stage = showStage(item);
@@ -59,11 +63,12 @@ function show(item, steps = 0) {
   writeAnswers(item.answers ?? item.given ?? (draft?.handle === item.handle ? draft.answers : null));
   showFeedback(item.right && item);
   nameSubmit();
-  $("reading").scrollTop = document.querySelector(".questions").scrollTop = 0;
+  $("reading").scrollTop = $("answers").scrollTop = 0;
   scrollTo(0, 0);
   $(item.right ? "feedback" : "reading").focus({ preventScroll: true });
   const where = turn.stage ? countWords(turn) : `Text ${turn.progress.mine + 1}`;
   $("spoken").textContent = item.right ? "Press Enter to go on." : steps ? `Correcting your rating from ${steps} back.` : `${where}. ${stage}`;
+  shownAt = performance.now();
 }
 
 function nameSubmit() {
@@ -109,19 +114,17 @@ function goBack() {
 
 $("answers").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (busy || ((isEmpty() || shown.right) && performance.now() - sentAt < BOUNCE)) return;
-  if (shown.right) {
-    sentAt = performance.now();
-    return show(turn);
-  }
+  if (busy || ((isEmpty() || shown.right) && performance.now() - shownAt < BOUNCE)) return;
+  if (shown.right) return show(turn);
   const missing = markMissing();
   if (missing) {
     missing.scrollIntoView({ block: "nearest" });
     return warn(`Pick an answer first: ${missing.querySelector("legend").firstChild.textContent}`);
   }
-  sentAt = performance.now();
-  whileBusy(() => send("ratings/", { handle: shown.handle, answers: readAnswers(), seconds: Math.round(seconds * 10) / 10 }));
+  const seconds = Math.round(runningTimer().seconds * 10) / 10;
+  whileBusy(() => send("ratings/", { handle: shown.handle, answers: readAnswers(), seconds }));
 });
+leaveKeysToScroll($("answers"), $("reading"));
 // While a rating is on its way, a tick would look as if it were part of it.
 $("answers").addEventListener("click", (event) => busy && event.preventDefault());
 $("answers").addEventListener("change", ({ target }) => {
@@ -134,7 +137,6 @@ $("skip").addEventListener("submit", (event) => {
   const why = Object.fromEntries(new FormData(event.target));
   event.target.reset();
   $("skip").close();
-  sentAt = performance.now();
   whileBusy(() => send("skips/", { handle: shown.handle, ...why }));
 });
 $("open-skip").onclick = () => busy || $("skip").showModal();
@@ -148,7 +150,7 @@ $("use-keys").onchange = () => store.set("keys", $("use-keys").checked);
 for (const dialog of [$("help"), $("skip")]) dialog.onclose = () => $("reading").focus();
 $("help").addEventListener("close", () => {
   store.set("guided", $("desk").dataset.codebook);
-  sentAt = performance.now();
+  shownAt = performance.now();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -175,7 +177,8 @@ document.addEventListener("keydown", (event) => {
 });
 
 // Time counts only while the page is in front and the text is waiting for the rater.
-setInterval(() => { if (!document.hidden && !busy) seconds += 0.1; }, 100);
+setInterval(() => { if (!document.hidden && !busy && shown?.handle) runningTimer().seconds += 0.1; }, 100);
+addEventListener("pagehide", () => store.set("timer", timer));
 
 whileBusy(async () => {
   for (const { route, body } of unsent()) await send(route, body);

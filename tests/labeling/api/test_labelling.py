@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 from django.test import Client
@@ -179,3 +180,13 @@ def test_a_browser_needs_its_csrf_token_and_a_stranger_a_login(study, rater):
         browser.post(rater.base + "next/", headers={"X-CSRFToken": browser.cookies["csrftoken"].value}).status_code
         == 200
     )
+
+
+def test_a_page_of_another_rater_is_given_and_stores_nothing(study):
+    add_texts(study, 1)
+    first, second = add_member(study, "first"), add_member(study, "second")
+    page = client_for(first).get("/studies/study/rate/").text
+    headers = {"X-Rater": re.search('data-rater="(.*?)"', page)[1]}
+    assert client_for(second).post("/api/v1/studies/study/next/", headers=headers).status_code == 412
+    assert not study.round.holds.exists()
+    assert client_for(first).post("/api/v1/studies/study/next/", headers=headers).json()["state"] == "text"
