@@ -1,7 +1,8 @@
 """The one place that decides who may do what.
 
 Roles nest: a researcher can do all that a rater can, and an admin all that a researcher can. A site admin is an admin
-of every study. Each view states its rule with a decorator from here, which leaves it in `view.access_rule`.
+of every study. Whoever is excluded has only a rater's rights, and whoever is removed has none.
+Each view states its rule with a decorator from here, which leaves it in `view.access_rule`.
 """
 
 from collections.abc import Callable
@@ -36,7 +37,20 @@ class StudyRequest(UserRequest):
 
 
 def studies_of(user: User) -> QuerySet[Study]:
-    return Study.objects.all() if user.is_superuser else Study.objects.filter(members__user=user)
+    if user.is_superuser:
+        return Study.objects.all()
+    return Study.objects.filter(members__user=user, members__removed=False)
+
+
+def role_of(member: Member) -> str:
+    """The role whose rights the member has. An excluded one can still deliver a rating, and see their ending."""
+    return RATER if member.status == Member.Status.EXCLUDED else member.role
+
+
+def acting_admins() -> QuerySet[Member]:
+    """The members, of any study, who can sign in and have an admin's rights."""
+    admins = Member.objects.filter(role=ADMIN, removed=False, user__is_active=True)
+    return admins.exclude(status=Member.Status.EXCLUDED)
 
 
 def allows(role: str, needed: str) -> bool:
@@ -46,11 +60,13 @@ def allows(role: str, needed: str) -> bool:
 def enter_study(user: User, slug: str, needed: str) -> tuple[Study, Member | None, str]:
     """The study, the user's membership and their role. To outsiders, a study does not exist."""
     member = Member.objects.select_related("study").filter(user=user, study__slug=slug).first()
-    study = member.study if member else studies_of(user).filter(slug=slug).first()
+    study = member.study if member and not member.removed else studies_of(user).filter(slug=slug).first()
     if study is None:
         raise Http404("There is no such study, or you are not a member of it.")
-    role = member.role if member and not user.is_superuser else ADMIN
+    role = role_of(member) if member and not user.is_superuser else ADMIN
     if not allows(role, needed):
+        if member and role != member.role:
+            raise PermissionDenied("You are excluded from this study. One of its admins can undo that.")
         raise PermissionDenied(f"This is for the study's {needed}s. Your role in it is {role}.")
     return study, member, role
 

@@ -11,8 +11,8 @@ from django.http import HttpRequest, HttpResponseBase
 
 from annotation_site.server.middleware import Handler, client_address, explain
 from annotation_site.views import error_page
+from labeling.access import acting_admins
 from labeling.files.limits import FILE_BYTES
-from labeling.models import Member
 from labeling.studies.accounts import digest
 
 
@@ -90,4 +90,4 @@ def _may_upload(request: HttpRequest) -> bool:
     if request.content_type != "multipart/form-data":
         return False
     owner = request.user if isinstance(request.user, User) else _owner_of_token(request)
-    return bool(owner and (owner.is_superuser or owner.memberships.filter(role=Member.Role.ADMIN).exists()))
+    return bool(owner and (owner.is_superuser or acting_admins().filter(user=owner).exists()))

@@ -15,7 +15,6 @@ from labeling import access
 from labeling.api.base import Pages, StudyList, StudyView, checked
 from labeling.codebook import toml_file
 from labeling.db import writing
-from labeling.errors import Conflict
 from labeling.models import Draw, Member, Study
 from labeling.rating import sampling
 from labeling.studies import accounts, managing
@@ -45,7 +44,7 @@ class NewStudySerializer(serializers.Serializer[Any]):
 class MemberSerializer(serializers.ModelSerializer[Member]):
     class Meta:
         model = Member
-        fields = read_only_fields = ["name", "role", "status", "simulated"]
+        fields = read_only_fields = ["name", "role", "status", "simulated", "removed"]
 
 
 class NewMemberSerializer(serializers.Serializer[Any]):
@@ -108,12 +107,10 @@ class Members(StudyList):
 
     @extend_schema(request=NewMemberSerializer, responses={201: NewMemberSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """Invite a person."""
+        """Invite a person. Sent again before they join, it gives a new link in place of the old."""
         sent = checked(NewMemberSerializer, request.data)
         with writing():
-            if self.study.members.filter(name=" ".join(sent["name"].split())).exclude(user=None).exists():
-                raise Conflict(f"{sent['name']} is already in the study.")
-            member = accounts.add_member(self.study, sent["name"], sent["role"], self.user)
+            member = accounts.add_newcomer(self.study, sent["name"], sent["role"], self.user, may_renew=True)
             path = accounts.invite(member, self.user)
         link = settings.TRIGPOINT_URL + path if settings.TRIGPOINT_URL else request.build_absolute_uri(path)
         return Response({"name": member.name, "role": member.role, "link": link}, 201)

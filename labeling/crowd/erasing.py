@@ -22,6 +22,7 @@ from labeling.imports.label_layout import names_raters
 from labeling.models import Job, Member, Skip, Study, Text
 from labeling.models.crowd import Participant, Trial
 from labeling.rating import queue
+from labeling.studies import accounts
 from labeling.tables.texts import extra_columns
 
 
@@ -32,6 +33,7 @@ def erase(member: Member, by: User | None = None) -> None:
         raise UserError("You cannot erase yourself. Ask another admin.")
     if study.jobs.filter(kind=IMPORT, state=Job.State.RUNNING, routine=False).exists():
         raise UserError("An import is under way, and may bring this name back. Erase it once that has finished.")
+    accounts.check_not_last_admin(member)
     participant = Participant.objects.filter(member=member)
     names = {member.name, *participant.values_list("platform_id", flat=True), user.username if user else ""} - {""}
     new_name = f"erased-{secrets.token_hex(5)}"
@@ -40,6 +42,7 @@ def erase(member: Member, by: User | None = None) -> None:
     _rename_in_texts(study, names, new_name)
     with writing():
         queue.give_up_hold(lock_round(study), member)
+        accounts.check_not_last_admin(member)
         member.name, member.user, member.erased, member.status_reason = new_name, None, True, ""
         member.save(update_fields=["name", "user", "erased", "status_reason"])
         member.invitations.all().delete()

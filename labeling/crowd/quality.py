@@ -87,7 +87,8 @@ def _add_gold_scores(study: Study, raters: dict[int, RaterFigures]) -> None:
 
 def _raters_left(study: Study) -> set[int]:
     """The members who rate, and can still take texts."""
-    at_work = study.members.filter(status=Member.Status.ACTIVE, simulated=False).exclude(participant__outcome__gt="")
+    active = study.members.filter(status=Member.Status.ACTIVE, simulated=False, removed=False)
+    at_work = active.exclude(participant__outcome__gt="")
     rates = Q(role=Member.Role.RATER) | Q(cursors__n_ratings__gt=0)
     can_sign_in = Q(user__isnull=False) | Q(invitations__expires_at__gt=timezone.now())
     return set(at_work.filter(rates & can_sign_in).values_list("pk", flat=True))

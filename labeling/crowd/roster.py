@@ -17,6 +17,10 @@ class RosterEntry:
     figures: RaterFigures  # as last stored. The rest is as it is now.
 
     @property
+    def came_by_link(self) -> bool:
+        return self.participant is not None and self.participant.quota is not None
+
+    @property
     def rates(self) -> bool:
         """Researchers and admins count as raters once they have rated, or been paused or excluded."""
         has_begun = self.rated > 0 or self.skipped > 0
@@ -41,5 +45,5 @@ def everyone(study: Study, quality: Quality | None = None) -> list[RosterEntry]:
             skipped=skipped.get(member.pk, 0),
             figures=figures.get(member.pk, RaterFigures()),
         )
-        for member in study.members.order_by("name")
+        for member in study.members.select_related("user").order_by("name")
     ]

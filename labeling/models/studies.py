@@ -51,7 +51,9 @@ class Member(models.Model):
     class Status(models.TextChoices):
         ACTIVE = "active"
         PAUSED = "paused"  # gets no more texts; their ratings count
-        EXCLUDED = "excluded"  # gets no more texts; their ratings are kept, outside the results
+        EXCLUDED = (
+            "excluded"  # gets no more texts, and has only a rater's rights; their ratings are outside the results
+        )
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="members")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="memberships")
@@ -62,6 +64,7 @@ class Member(models.Model):
     simulated = models.BooleanField(default=False)
     erased = models.BooleanField(default=False)  # nothing says any more who this was
     created_at = models.DateTimeField(auto_now_add=True)
+    removed = models.BooleanField(default=False)  # cannot open the study; their ratings and decisions stay
 
     class Meta:
         constraints = [

@@ -9,8 +9,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from labeling import audit
-from labeling.db import writing
-from labeling.errors import UserError
+from labeling.access import acting_admins
+from labeling.db import lock_round, writing
+from labeling.errors import Conflict, UserError
 from labeling.models import ApiToken, Invitation, Member, Study
 
 INVITATION_DAYS = 14
@@ -26,13 +27,49 @@ def add_member(study: Study, name: str, role: str, by: User | None = None) -> Me
     if not 0 < len(name) <= 150 or not name.isprintable():
         raise UserError(f"{name[:40]!r} cannot be a name. Use from 1 to 150 printable characters.")
     with writing():
+        lock_round(study)
         member, created = Member.objects.get_or_create(study=study, name=name, defaults={"role": role})
         if member.simulated:
             raise UserError(f"{name!r} is the name of a simulated rater. Choose another.")
+        _check_not_removed(member)
         if created:
             audit.record(study, by, f"Added as {role}", member)
         set_role(member, role, by)
     return member
+
+
+def add_newcomer(study: Study, name: str, role: str, by: User | None = None, *, may_renew: bool = False) -> Member:
+    """Add a person to be invited. They may be a rater from a file, but never take the place of a namesake.
+
+    With `may_renew`, the name may be that of someone who is invited in this same role.
+    """
+    name = " ".join(name.split())
+    advice = "For a lost link, use New link on the People page. For another person of that name, add an initial."
+    with writing():
+        lock_round(study)
+        if known := study.members.filter(name=name).first():
+            _check_not_removed(known)
+            if known.user_id:
+                raise Conflict(f"{name} is already in the study. {advice}")
+            if known.invitations.exists() and not (may_renew and known.role == role):
+                raise Conflict(f"{name} is already invited, as {known.role}. {advice}")
+        return add_member(study, name, role, by)
+
+
+def check_not_last_admin(member: Member) -> None:
+    """Call this before taking a member's rights, holding the round's lock: two admins may act on each other at once."""
+    admins = list(acting_admins().filter(study=member.study).select_related("user"))
+    if admins == [member] and not is_site_admin(admins[0]):
+        raise UserError(f"{member.name} is the study's last admin. Make someone else an admin first.")
+
+
+def is_site_admin(member: Member) -> bool:
+    return member.user is not None and member.user.is_superuser
+
+
+def _check_not_removed(member: Member) -> None:
+    if member.removed:
+        raise Conflict(f"{member.name} was removed from the study. Let them back in on the People page first.")
 
 
 def set_role(member: Member, role: str, by: User | None = None) -> None:
@@ -42,6 +79,10 @@ def set_role(member: Member, role: str, by: User | None = None) -> None:
         if by and by.pk == member.user_id and not by.is_superuser:
             raise UserError("You cannot change your own role. Ask another admin.")
         with writing():
+            lock_round(member.study)
+            # Whoever runs a command can make another admin with the same command.
+            if by:
+                check_not_last_admin(member)
             member.role = role
             member.save(update_fields=["role"])
             audit.record(member.study, by, f"Changed the role to {role}", member)
@@ -61,6 +102,8 @@ def join_as_site_admin(study: Study, user: User) -> Member:
 def invite(member: Member | None, by: User | None = None) -> str:
     """The path of a new link, which cancels the member's earlier one. With no member, it makes a site admin."""
     secret = secrets.token_urlsafe(24)
+    if member:
+        _check_not_removed(member)
     with writing():
         Invitation.objects.filter(member=member).delete()
         expires_at = timezone.now() + timedelta(days=INVITATION_DAYS)

@@ -1,4 +1,6 @@
-"""Inviting people to a study, and watching their progress."""
+"""Inviting people to a study, changing their roles and removing them."""
+
+from collections import Counter
 
 from django import forms
 from django.conf import settings
@@ -10,9 +12,9 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.crowd import rater_status
 from labeling.crowd.roster import RosterEntry, everyone
 from labeling.db import writing
-from labeling.errors import UserError
 from labeling.models import Invitation, Member, Study
 from labeling.studies import accounts
 from labeling.views.forms import errors_to, posted
@@ -35,15 +37,12 @@ class InviteForm(forms.Form):
 def people(request: StudyRequest, study: Study) -> HttpResponse:
     form = InviteForm(**posted(request))
     if form.is_valid():
-        names = list(
-            dict.fromkeys(filter(None, (" ".join(line.split()) for line in form.cleaned_data["names"].splitlines())))
-        )
+        names = Counter(" ".join(line.split()) for line in form.cleaned_data["names"].splitlines() if line.strip())
         with errors_to(form), writing():
-            if joined := study.members.filter(name__in=names).exclude(user=None).first():
-                raise UserError(
-                    f"{joined.name} is already in the study. To let them in again, use New link in the list."
-                )
-            members = [accounts.add_member(study, name, form.cleaned_data["role"], request.user) for name in names]
+            members = [accounts.add_newcomer(study, name, form.cleaned_data["role"], request.user) for name in names]
+            for name in (name for name, count in names.items() if count > 1):
+                advice = "If there are two people of that name, invite the other with an initial."
+                messages.warning(request, f"{name} is in your list more than once, and got one link. {advice}")
             return _page(request, study, InviteForm(), members)
     return _page(request, study, form, [])
 
@@ -54,8 +53,15 @@ def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     member = get_object_or_404(study.members, pk=pk, simulated=False, erased=False)
     if "link" in request.POST:
         return _page(request, study, InviteForm(), [member])
-    accounts.set_role(member, request.POST.get("role", ""), request.user)
-    messages.success(request, f"The role of {member.name} is now {member.role}.")
+    if "remove" in request.POST:
+        rater_status.remove(member, request.user)
+        messages.success(request, f"{member.name} is removed. Their ratings and decisions stay in the study.")
+    elif "restore" in request.POST:
+        rater_status.restore(member, request.user)
+        messages.success(request, f"{member.name} is back in the study, as {member.role}.")
+    else:
+        accounts.set_role(member, request.POST.get("role", ""), request.user)
+        messages.success(request, f"The role of {member.name} is now {member.role}.")
     return redirect("people", study.slug)
 
 
@@ -78,6 +84,5 @@ def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list
     )
 
 
-def _invited_first(entry: RosterEntry) -> tuple[bool, bool]:
-    came_by_link = entry.participant is not None and entry.participant.quota is not None
-    return entry.member.simulated, came_by_link
+def _invited_first(entry: RosterEntry) -> tuple[bool, bool, bool]:
+    return entry.member.simulated, entry.came_by_link, entry.member.removed

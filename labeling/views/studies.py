@@ -6,7 +6,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 
-from labeling.access import ADMIN, RESEARCHER, StudyRequest, UserRequest, signed_in, site_admin, studies_of, study_role
+from labeling.access import (
+    ADMIN,
+    RESEARCHER,
+    StudyRequest,
+    UserRequest,
+    role_of,
+    signed_in,
+    site_admin,
+    studies_of,
+    study_role,
+)
 from labeling.codebook import toml_file
 from labeling.errors import UserError
 from labeling.models import Job, Study
@@ -56,7 +66,7 @@ class SettingsForm(StudyForm):
 
 @signed_in
 def home(request: UserRequest) -> HttpResponse:
-    roles = dict(request.user.memberships.values_list("study", "role"))
+    roles = {member.study_id: role_of(member) for member in request.user.memberships.all()}
     rows = [
         {"study": study, "round": study.round, "role": ADMIN if request.user.is_superuser else roles[study.pk]}
         for study in studies_of(request.user).order_by("-pk")

@@ -3,6 +3,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from labeling.access import acting_admins
 from labeling.db import writing
 from labeling.management.base import ProductCommand
 from labeling.models import Member
@@ -21,6 +22,8 @@ class Command(ProductCommand):
 
     def handle(self, *args: Any, names: list[str], role: str, token: bool, **options: Any) -> None:
         study, rows = find_study(options["study"]), []
+        admins = acting_admins().filter(study=study)
+        had_admin = admins.exists()
         with writing():
             for name in dict.fromkeys(names):
                 if before := study.members.filter(name=name).exclude(role=role).first():
@@ -30,4 +33,6 @@ class Command(ProductCommand):
                     rows.append([member.name, accounts.create_token(accounts.ensure_account(member))])
                 else:
                     rows.append([member.name, accounts.site_address() + accounts.invite(member)])
+        if had_admin and not admins.exists():
+            self.tell(f"{study.slug} now has no admin of its own. To make one, run this again with --role admin.")
         csv.writer(self.stdout, lineterminator="\n").writerows(rows)
