@@ -9,8 +9,9 @@ from django.db.models.functions import Length
 from django.utils import timezone
 
 from labeling.codebook import scoring
-from labeling.crowd import items, joining
+from labeling.crowd import items, joining, time_worked
 from labeling.crowd.rater_figures import Quality, RaterFigures, Stranded
+from labeling.crowd.roster import roster
 from labeling.jobs.results import ResultStore
 from labeling.models import Member, QualitySnapshot, Rating, Round, Skip, StoredResult, Study, Trial
 from labeling.rating import training
@@ -24,6 +25,7 @@ def _compute(subset: Subset) -> Quality:
     study, round = subset.study, subset.study.round
     raters = _from_ratings(study, round)
     _add_gold_scores(study, raters)
+    _add_time_worked(study, raters)
     return Quality(raters, _stranded(study, round))
 
 
@@ -36,7 +38,7 @@ def _fingerprint(study: Study) -> str:
         [crowd.min_checks, crowd.gold_mark],
         list(items.of(study).values_list("pk", "kind", "text", "values")),
         Skip.objects.filter(round__study=study).aggregate(Max("pk")),
-        Trial.objects.filter(round__study=study).aggregate(Max("pk"), Max("answered_at")),
+        Trial.objects.filter(round__study=study).aggregate(Max("pk"), Max("answered_at"), Max("corrections")),
     ]
     return f"{study.fingerprint()} {hashlib.sha256(repr(signs).encode()).hexdigest()}"
 
@@ -83,6 +85,13 @@ def _add_gold_scores(study: Study, raters: dict[int, RaterFigures]) -> None:
         figures.gold, figures.n_gold = training.score(trials, codebook), len(trials)
         if len(trials) >= crowd.min_checks and not scoring.reaches(figures.gold, crowd.gold_mark):
             figures.flags.append("gold")
+
+
+def _add_time_worked(study: Study, raters: dict[int, RaterFigures]) -> None:
+    actions = time_worked.actions_by_rater(study)
+    for entry in roster(study):
+        if own := actions.get(entry.member.pk):
+            raters.setdefault(entry.member.pk, RaterFigures()).minutes_worked = time_worked.minutes_worked(entry, own)
 
 
 def _raters_left(study: Study) -> set[int]:

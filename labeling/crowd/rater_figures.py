@@ -26,6 +26,7 @@ class RaterFigures:
     periods: list[Period] = field(default_factory=list)
     gold: float | None = None
     n_gold: int | None = None
+    minutes_worked: float | None = None  # in all rounds
 
 
 @dataclass(frozen=True)

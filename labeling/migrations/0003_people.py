@@ -1,3 +1,4 @@
+import django.db.models.deletion
 from django.db import migrations, models
 
 
@@ -12,5 +13,19 @@ class Migration(migrations.Migration):
             model_name='member',
             name='removed',
             field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name='trial',
+            name='n_late',
+            field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.CreateModel(
+            name='TrialCorrection',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('seconds', models.FloatField(null=True)),
+                ('created_at', models.DateTimeField(auto_now_add=True)),
+                ('trial', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='corrections', to='labeling.trial')),
+            ],
         ),
     ]

@@ -1,6 +1,6 @@
 from labeling.models.accounts import ApiToken, AuditEntry, Invitation
 from labeling.models.codebooks import CodebookVersion
-from labeling.models.crowd import Crowd, Item, Participant, QualitySnapshot, Trial
+from labeling.models.crowd import Crowd, Item, Participant, QualitySnapshot, Trial, TrialCorrection
 from labeling.models.jobs import Job, Unit
 from labeling.models.places import Grouping, Place
 from labeling.models.ratings import Adjudication, AgreementSnapshot, Labeller, ModelLabel, Rating, Skip
@@ -44,5 +44,6 @@ __all__ = [
     "Study",
     "Text",
     "Trial",
+    "TrialCorrection",
     "Unit",
 ]

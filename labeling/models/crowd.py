@@ -4,6 +4,7 @@ import secrets
 
 from django.db import models
 
+from labeling.codebook import Values
 from labeling.models.rounds import Round
 from labeling.models.studies import Member, Study
 from labeling.models.texts import Text
@@ -65,9 +66,23 @@ class Trial(models.Model):
     skip_note = models.TextField(blank=True)
     seconds = models.FloatField(null=True)
     answered_at = models.DateTimeField(null=True)
+    n_late = models.PositiveIntegerField(default=0)  # how many of the last forms came too late to be scored
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["member", "item", "attempt"], name="one_trial_per_attempt")]
+
+    @property
+    def scored_form(self) -> Values:
+        """Empty for a skip."""
+        return self.forms[-1 - self.n_late] if self.forms else {}
+
+
+class TrialCorrection(models.Model):
+    """When a gold check was corrected, and how long that took. The answers are in the trial's `forms`."""
+
+    trial = models.ForeignKey(Trial, models.CASCADE, related_name="corrections")
+    seconds = models.FloatField(null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
 
 
 class Participant(models.Model):

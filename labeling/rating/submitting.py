@@ -4,6 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import connection
+from django.db.models import Max
+from django.db.models.functions import Coalesce
 
 from labeling.codebook import Values
 from labeling.db import lock_round, writing
@@ -64,9 +66,11 @@ def recent(member: Member) -> list[tuple[str, int | Item, Values]]:
         (at, positions[text], revision, text, values) for text, revision, values, at in rows
     ]
     if training.applies_to(member):
-        checks = member.trials.filter(round=round, item__kind=training.GOLD).exclude(forms=[]).order_by("-answered_at")
-        for check in checks.select_related("item")[:RECENT]:
-            found.append((check.answered_at, TRIALS + check.pk, len(check.forms), check.item, check.forms[-1]))
+        checks = member.trials.filter(round=round, item__kind=training.GOLD).exclude(forms=[])
+        # A corrected check moves to the front, as a corrected rating does.
+        latest = checks.annotate(sent_at=Coalesce(Max("corrections__created_at"), "answered_at")).order_by("-sent_at")
+        for check in latest.select_related("item")[:RECENT]:
+            found.append((check.sent_at, TRIALS + check.pk, len(check.forms), check.item, check.forms[-1]))
         found.sort(key=lambda row: row[0], reverse=True)
     return [
         (write_handle(round, member, position, revision, text_id=0 if isinstance(text, Item) else text), text, values)

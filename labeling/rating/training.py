@@ -12,7 +12,7 @@ from labeling import audit
 from labeling.codebook import Codebook, Values, scoring
 from labeling.errors import Conflict
 from labeling.models import Hold, Member, Rating, Round, Skip, Study
-from labeling.models.crowd import Item, Participant, Trial
+from labeling.models.crowd import Item, Participant, Trial, TrialCorrection
 from labeling.rating.handles import TRIALS, Handle
 from labeling.rating.rounds import shuffled
 
@@ -65,10 +65,13 @@ def answer(member: Member, claimed: Handle, values: Values, seconds: float | Non
     if not is_first and not (is_gold and claimed.revision == len(trial.forms) and values != trial.forms[-1]):
         return trial if not is_gold or values in trial.forms[max(claimed.revision - 1, 0) :] else None
     trial.forms.append(values)
-    trial.seconds = seconds if is_first else trial.seconds
+    if not is_first:
+        _correct(trial, claimed.round, seconds)
+        return trial
+    trial.seconds = seconds
     rater = _close(trial, claimed.round)
     if is_gold:
-        update(rater, n_checks=rater.n_checks + is_first)
+        update(rater, n_checks=rater.n_checks + 1)
         _pause_if_below_mark(rater, claimed.round.codebook.content)
     return trial
 
@@ -88,7 +91,7 @@ def stage(rater: Participant, round: Round, trial: Trial) -> dict[str, object]:
 
 
 def score(trials: Iterable[Trial], codebook: Codebook) -> float | None:
-    return scoring.score(((trial.forms[-1] if trial.forms else {}, trial.item.values) for trial in trials), codebook)
+    return scoring.score(((trial.scored_form, trial.item.values) for trial in trials), codebook)
 
 
 def answered(kind: str) -> QuerySet[Trial]:
@@ -171,6 +174,19 @@ def _close(trial: Trial, round: Round) -> Participant:
     trial.save()
     Participant.objects.filter(pending=trial).update(pending=None)
     return participant_of(trial.member)
+
+
+def _correct(trial: Trial, round: Round, seconds: float | None) -> None:
+    """Every correction is kept. It is scored only if the rater has not been stopped since they met the check."""
+    rater = participant_of(trial.member)
+    is_at_work = rater.member.status == Member.Status.ACTIVE and not rater.outcome
+    was_stopped = rater.reviewed_at and trial.answered_at and trial.answered_at <= rater.reviewed_at
+    if trial.n_late or was_stopped or not is_at_work:
+        trial.n_late += 1
+    trial.save(update_fields=["forms", "n_late"])
+    TrialCorrection.objects.create(trial=trial, seconds=seconds)
+    if not trial.n_late:
+        _pause_if_below_mark(rater, round.codebook.content)
 
 
 def _pause_if_below_mark(rater: Participant, codebook: Codebook) -> None:

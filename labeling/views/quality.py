@@ -1,5 +1,6 @@
 """The rater dashboard, one rater's page, and the texts that need an admin's eye."""
 
+from dataclasses import dataclass
 from typing import Any
 
 from django import forms
@@ -10,6 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
+from labeling.codebook import Codebook
 from labeling.crowd import erasing, rater_status
 from labeling.crowd.quality import QUALITY
 from labeling.crowd.rater_figures import Quality
@@ -33,6 +35,17 @@ _OUTCOMES = {
     "paused": "Paused {}. Their ratings still count.",
     "excluded": "Excluded {}. Their ratings are kept outside the results, and their texts go to other raters.",
 }
+
+
+@dataclass(frozen=True)
+class TrialRow:
+    """A rater's answers to a text with known answers, in words."""
+
+    trial: Trial
+    scored: str
+    right: str
+    first: str  # if a correction took its place
+    late: str  # a correction that was not scored
 
 
 class StatusForm(forms.Form):
@@ -81,10 +94,7 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         "flags": _flags(row),
         "member": member,
         "labels": [(column.name, row.figures.labels.get(key)) for key, column in codebook.columns.items()],
-        "trials": [
-            (trial, *(in_words(form, codebook) for form in (trial.forms[-1], trial.item.values)))
-            for trial in trials[:100]
-        ],
+        "trials": [_trial_row(trial, codebook) for trial in trials[:100]],
     }
     return render(request, "labeling/rater.html", context)
 
@@ -108,6 +118,17 @@ def _quality(study: Study) -> tuple[Quality | None, dict[str, Any]]:
     job, stored = QUALITY.refresh(study, at_once=True), QUALITY.latest(study)
     quality = stored.content if stored else None
     return quality, {"job": job, "stored": stored, "stranded": quality.stranded if quality else None}
+
+
+def _trial_row(trial: Trial, codebook: Codebook) -> TrialRow:
+    first, scored, last = trial.forms[0], trial.scored_form, trial.forms[-1]
+    return TrialRow(
+        trial,
+        scored=in_words(scored, codebook),
+        right=in_words(trial.item.values, codebook),
+        first=in_words(first, codebook) if first != scored else "",
+        late=in_words(last, codebook) if last != scored else "",
+    )
 
 
 def _urgency(entry: RosterEntry) -> tuple[bool, bool, bool]:

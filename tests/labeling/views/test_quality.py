@@ -18,7 +18,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.simulate_raters import LABELS, Rater, team, true_labels
-from labeling.exports.raters import seconds_worked
+from labeling.crowd.time_worked import Action, seconds_worked
 from labeling.exports.release import release_zip
 from labeling.imports import importing, uploaded_files
 from labeling.models import Hold, Member, Rating
@@ -173,7 +173,9 @@ def test_time_worked_covers_training_and_gold_and_only_it_names_the_platform_id(
 
 def test_a_break_is_not_time_worked():
     start = datetime(2026, 1, 1, tzinfo=UTC)
-    actions = [(start + timedelta(seconds=at), own) for at, own in [(100, 20), (130, None), (9000, 45), (9010, 8)]]
+    actions = [
+        Action(start + timedelta(seconds=at), own) for at, own in [(100, 20), (130, None), (9000, 45), (9010, 8)]
+    ]
     assert (seconds_worked(actions, start), seconds_worked(actions, None)) == (185, 105)
 
 
