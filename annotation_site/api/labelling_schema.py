@@ -22,7 +22,7 @@ class TurnSerializer(ShownSerializer):
     progress = serializers.DictField(help_text="mine: your ratings. filled and seats: the study's. quota: your limit.")
     stage = serializers.DictField(required=False, help_text="In a crowd study: how far training has come.")
     feedback = serializers.DictField(required=False, help_text="In a crowd study: the answers to a practice text.")
-    exit = serializers.DictField(required=False, help_text="In a crowd study: the completion code.")
+    exit = serializers.DictField(required=False, help_text="In a crowd study: why work has ended, and any code.")
 
 
 class EarlierSerializer(ShownSerializer):

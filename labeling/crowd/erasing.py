@@ -46,7 +46,7 @@ def erase(member: Member, by: User | None = None) -> None:
         member.name, member.user, member.erased, member.status_reason = new_name, None, True, ""
         member.save(update_fields=["name", "user", "erased", "status_reason"])
         member.invitations.all().delete()
-        participant.update(platform_id="", session_digest="", browser_digest="")
+        participant.update(platform_id="", session_digest="", task_session_digest="", browser_digest="")
         Skip.objects.filter(member=member).update(note="")
         member.trials.update(skip_note="")
         if user and (user.is_superuser or user.memberships.exists()):

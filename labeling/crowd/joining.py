@@ -21,6 +21,7 @@ from labeling.db import lock_round, writing
 from labeling.errors import UserError
 from labeling.models import Member, Study
 from labeling.models.crowd import Crowd, Participant, new_link
+from labeling.rating import training
 from labeling.studies import accounts
 
 SHORTEST_SESSION_ID = 12
@@ -33,6 +34,7 @@ class Visitor(NamedTuple):
 
     platform_id: str = ""
     session_id: str = ""
+    study_id: str = ""  # Prolific's STUDY_ID
 
 
 def crowd_of(study: Study) -> Crowd:
@@ -80,7 +82,7 @@ def read_visitor(crowd: Crowd, query: Mapping[str, str]) -> Visitor:
             raise UserError(f"In this address {name} is a placeholder that was never filled in. {advice}")
         if len(value) > 200 or not value.isprintable():
             raise UserError(f"In this address {name} is too long, or holds characters that no id has. {advice}")
-    return Visitor(platform_id, session_id if len(session_id) >= SHORTEST_SESSION_ID else "")
+    return Visitor(platform_id, session_id if len(session_id) >= SHORTEST_SESSION_ID else "", given.get("study_id", ""))
 
 
 def why_closed(crowd: Crowd) -> str:
@@ -113,7 +115,7 @@ def enter(crowd: Crowd, visitor: Visitor, browser: str, agreed: bool) -> User:
 
     `browser` is a secret that the browser holds until it is signed in, so a form that is sent twice joins once.
     """
-    session_digest = accounts.digest(visitor.session_id) if visitor.session_id else ""
+    session_digest = _digest_if_any(visitor.session_id)
     browser_digest = accounts.digest(browser)
     with writing():
         lock_round(crowd.study)
@@ -126,13 +128,34 @@ def enter(crowd: Crowd, visitor: Visitor, browser: str, agreed: bool) -> User:
             return _admit(crowd, visitor, session_digest, browser_digest, agreed)
         user = known.member.user
         if user and link_rater(user) and (known.browser_digest == browser_digest or _proves(known, session_digest)):
+            note_task(known, visitor)
             return user
         if session_digest:
             Participant.objects.filter(pk=known.pk).update(wrong_sessions=F("wrong_sessions") + 1)
     raise UserError(
         "Someone has already joined with this participant id. If it was you, go on in the browser where you began, "
-        "or open your personal link. Failing that, ask the researcher for a new link: your work is saved."
+        "or open your personal link. Failing that, ask the researcher for a new link: your work is saved. "
+        "If you have finished and this is a second task, please return it: each person can take part once."
     )
+
+
+def note_task(rater: Participant, visitor: Visitor) -> None:
+    """Record which of the platform's tasks a known rater has come back for, so that their work is paid under one."""
+    study_digest, session_digest = _digest_if_any(visitor.study_id), _digest_if_any(visitor.session_id)
+    if not study_digest and not session_digest:
+        return
+    with writing():
+        lock_round(rater.member.study)
+        rater = training.participant_of(rater.member)
+        own_study, own_session = rater.task_study_digest, rater.task_session_digest or rater.session_digest
+        is_new = _differ(own_study, study_digest) or _differ(own_session, session_digest)
+        if is_new and rater.outcome == Participant.Outcome.FULL:
+            training.update(rater, outcome="")  # They have rated nothing, and there may be room by now.
+        if rater.outcome:
+            training.update(rater, is_repeat=is_new)
+        else:
+            study_digest, session_digest = study_digest or own_study, session_digest or own_session
+            training.update(rater, task_study_digest=study_digest, task_session_digest=session_digest)
 
 
 def personal_link(rater: Participant) -> str:
@@ -148,15 +171,35 @@ def come_back(pk: int, secret: str) -> User:
 
 
 def way_out(rater: Participant) -> dict[str, str]:
-    """Why the rater's work has ended, and for one who came by the link the code and address to take back."""
-    crowd, reason = rater.member.study.crowd, rater.outcome or "paused"
-    if rater.quota is None:
+    """Why the rater's work has ended, and for one who came by the link the code and address to take back.
+
+    Each reason has its words in `endings.html`. One who worked and gets no code is given their `name` to quote.
+    """
+    crowd, reason = rater.member.study.crowd, _reason(rater)
+    if rater.quota is None or reason in ("full", "repeat"):
         return {"reason": reason, "code": "", "url": ""}
-    code = {"failed": crowd.screen_out_code, "paused": crowd.review_code}.get(reason, crowd.completion_code)
+    is_complete = reason in Participant.COMPLETED
+    if is_complete:
+        code = rater.completion_code or crowd.completion_code
+    else:
+        code = crowd.screen_out_code if reason == "failed" else crowd.review_code
     # An address with no gap for the code may be a completion address in itself.
-    may_leave = code if "{code}" in crowd.return_url else reason in ("finished", "no_texts")
+    may_leave = code if "{code}" in crowd.return_url else is_complete
     url = crowd.return_url.replace("{code}", quote(code, safe="")) if may_leave else ""
-    return {"reason": reason, "code": code, "url": url}
+    way = {"reason": reason, "code": code, "url": url}
+    if not code and not url and (crowd.id_parameter or not is_complete):
+        way["name"] = rater.member.name
+    return way
+
+
+def _reason(rater: Participant) -> str:
+    if not rater.outcome:
+        return "in_review" if rater.quota and rater.n_rated >= rater.quota else "paused"
+    if rater.is_repeat:
+        return "repeat"
+    if rater.outcome == Participant.Outcome.FULL and rater.member.trials.exclude(answered_at=None).exists():
+        return "full_after_training"
+    return rater.outcome
 
 
 def _admit(crowd: Crowd, visitor: Visitor, session_digest: str, browser_digest: str, agreed: bool) -> User:
@@ -172,9 +215,19 @@ def _admit(crowd: Crowd, visitor: Visitor, session_digest: str, browser_digest: 
         platform_id=visitor.platform_id,
         session_digest=session_digest,
         browser_digest=browser_digest,
+        task_study_digest=_digest_if_any(visitor.study_id),
         consented_at=timezone.now() if crowd.consent else None,
     )
     return accounts.ensure_account(member)
+
+
+def _digest_if_any(value: str) -> str:
+    return accounts.digest(value) if value else ""
+
+
+def _differ(first: str, second: str) -> bool:
+    """An id that is missing from either visit says nothing."""
+    return bool(first and second) and first != second
 
 
 def _proves(rater: Participant, session_digest: str) -> bool:

@@ -15,9 +15,34 @@ class Migration(migrations.Migration):
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
+            model_name='participant',
+            name='completion_code',
+            field=models.CharField(blank=True, max_length=100),
+        ),
+        migrations.AddField(
+            model_name='participant',
+            name='is_repeat',
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name='participant',
+            name='task_session_digest',
+            field=models.CharField(blank=True, max_length=64),
+        ),
+        migrations.AddField(
+            model_name='participant',
+            name='task_study_digest',
+            field=models.CharField(blank=True, max_length=64),
+        ),
+        migrations.AddField(
             model_name='trial',
             name='n_late',
             field=models.PositiveIntegerField(default=0),
+        ),
+        migrations.AlterField(
+            model_name='participant',
+            name='outcome',
+            field=models.CharField(blank=True, choices=[('finished', 'finished'), ('no_texts', 'finished early: no texts left'), ('failed', 'failed the test'), ('skipped', 'skipped most texts'), ('full', 'found the study full')], max_length=12),
         ),
         migrations.CreateModel(
             name='TrialCorrection',

@@ -92,6 +92,10 @@ class Participant(models.Model):
         FINISHED = "finished", "finished"
         NO_TEXTS = "no_texts", "finished early: no texts left"
         FAILED = "failed", "failed the test"
+        SKIPPED = "skipped", "skipped most texts"
+        FULL = "full", "found the study full"
+
+    COMPLETED = (Outcome.FINISHED, Outcome.NO_TEXTS)  # the outcomes that earn the completion code
 
     member = models.OneToOneField(Member, models.CASCADE, related_name="participant")
     quota = models.PositiveIntegerField(null=True)  # as it stood when they joined; empty for an invited rater
@@ -108,8 +112,15 @@ class Participant(models.Model):
     next_check = models.PositiveIntegerField(null=True)  # due once they have rated this many
     reviewed_at = models.DateTimeField(null=True)  # checks from before it cannot pause them again
     outcome = models.CharField(max_length=12, choices=Outcome, blank=True)
+    completion_code = models.CharField(max_length=100, blank=True)  # as it stood when they earned it
+    # The platform's task that their work is for: its study's id and their submission's. Neither opens the account.
+    task_study_digest = models.CharField(max_length=64, blank=True)
+    task_session_digest = models.CharField(max_length=64, blank=True)
+    is_repeat = models.BooleanField(default=False)  # their work had ended, and they last came for another task
 
-    n_rated: int  # ratings and gold checks together; set by `rating.training.participant_of`
+    # Both are set by `rating.training.participant_of`.
+    n_rated: int  # ratings and gold checks together
+    member_status: str
 
 
 class QualitySnapshot(models.Model):

@@ -74,7 +74,7 @@ def claim(round: Round, member: Member, cursor: Cursor | None = None) -> Turn:
         turn = _from_queue(round, member, cursor)
         if rater.quota and turn.state != "text":
             # Someone who is paid for one sitting cannot be asked to wait for seats that others hold.
-            training.update(rater, outcome=Participant.Outcome.NO_TEXTS)
+            training.end_early(rater)
             turn = Turn("done", round, 0)
     return replace(turn, n_ratings=rater.n_rated, participant=rater)
 

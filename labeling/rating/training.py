@@ -19,9 +19,9 @@ from labeling.rating.rounds import shuffled
 PRACTICE, TEST, GOLD = Item.Kind.PRACTICE, Item.Kind.TEST, Item.Kind.GOLD
 TAKEN_OUT = "This text has been taken out of the study, so there is nothing to rate."
 _PARTICIPANT = """
-    SELECT p.*, p.n_checks + (SELECT COALESCE(SUM(c.n_ratings), 0) FROM labeling_cursor c
-                              WHERE c.member_id = p.member_id) AS n_rated
-    FROM labeling_participant p WHERE p.member_id = %s
+    SELECT p.*, m.status AS member_status,
+        p.n_checks + (SELECT COALESCE(SUM(c.n_ratings), 0) FROM labeling_cursor c WHERE c.member_id = m.id) AS n_rated
+    FROM labeling_participant p JOIN labeling_member m ON m.id = p.member_id WHERE p.member_id = %s
 """
 
 
@@ -31,6 +31,8 @@ def applies_to(member: Member) -> bool:
 
 def participant_of(member: Member) -> Participant:
     for rater in Participant.objects.raw(_PARTICIPANT, [member.pk]):
+        # A pause may have come in while this request waited for the lock.
+        member.status = rater.member_status
         rater.member = member
         return rater
     Participant.objects.create(member=member)
@@ -39,9 +41,10 @@ def participant_of(member: Member) -> Participant:
 
 def next_trial(rater: Participant, round: Round) -> Trial | None:
     """The item that the rater must do before any other text. With none, `rater.outcome` says whether they may go on."""
-    if not rater.outcome and rater.quota and rater.n_rated >= rater.quota:
-        update(rater, outcome=Participant.Outcome.FINISHED)
     if rater.outcome or rater.member.status != Member.Status.ACTIVE:
+        return None
+    if rater.quota and rater.n_rated >= rater.quota:
+        _end(rater, Participant.Outcome.FINISHED)
         return None
     if rater.pending and not rater.pending.item.removed:
         return rater.pending
@@ -55,6 +58,16 @@ def next_trial(rater: Participant, round: Round) -> Trial | None:
     trial, _ = Trial.objects.get_or_create(member=rater.member, item=item, attempt=attempt, defaults={"round": round})
     update(rater, pending=trial)
     return trial
+
+
+def end_early(rater: Participant) -> None:
+    """For a rater with a quota, when no text is free for them."""
+    if rater.member.skips.count() > rater.n_rated:
+        _end(rater, Participant.Outcome.SKIPPED)
+    elif rater.n_rated:
+        _end(rater, Participant.Outcome.NO_TEXTS)
+    else:
+        _end(rater, Participant.Outcome.FULL)
 
 
 def answer(member: Member, claimed: Handle, values: Values, seconds: float | None) -> Trial | None:
@@ -112,6 +125,11 @@ def update(rater: Participant, **fields: object) -> None:
     rater.save(update_fields=list(fields))
 
 
+def _end(rater: Participant, outcome: Participant.Outcome) -> None:
+    code = rater.member.study.crowd.completion_code if outcome in Participant.COMPLETED else ""
+    update(rater, outcome=outcome, completion_code=code, is_repeat=False)
+
+
 def _training(rater: Participant, round: Round) -> Item | None:
     member = rater.member
     done = set(member.trials.exclude(answered_at=None).values_list("item", "attempt"))
@@ -128,7 +146,7 @@ def _training(rater: Participant, round: Round) -> Item | None:
         update(rater, attempt=rater.attempt + 1)
         return items[0]
     if not rater.qualified:
-        update(rater, outcome=Participant.Outcome.FAILED)
+        _end(rater, Participant.Outcome.FAILED)
     return None
 
 

@@ -14,7 +14,7 @@ from django.urls import reverse
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.crowd import joining
 from labeling.models import Study
-from labeling.models.crowd import Crowd
+from labeling.models.crowd import Crowd, Participant
 from labeling.views.forms import posted
 
 PROLIFIC = {
@@ -67,9 +67,16 @@ class LinkForm(forms.Form):
         500,
         validators=[URLValidator(["http", "https"])],
     )
-    completion_code = _optional("Completion code", "Shown once the quota is stored, or the texts run out.")
+    completion_code = _optional(
+        "Completion code",
+        "Shown once the quota is stored, or the texts run out. Raters who have finished keep the code that they got.",
+    )
     screen_out_code = _optional("Screen-out code", "Shown to a rater who fails the qualifying test.")
-    review_code = _optional("Review code", "Shown to a rater who is paused or excluded before they finish.")
+    review_code = _optional(
+        "Review code",
+        "For work that you should look at before you pay: the rater was paused or excluded, skipped most texts, "
+        "or found the study full after training.",
+    )
 
     def clean(self) -> dict[str, Any]:
         data = self.cleaned_data
@@ -118,8 +125,12 @@ def crowd(request: StudyRequest, study: Study) -> HttpResponse:
         "closed": joining.why_closed(current) if is_set_up else "",
         "is_local": "//127.0.0.1" in site or "//localhost" in site,
         "n_joined": sum(outcomes.values()),
-        "n_finished": outcomes.get("finished", 0) + outcomes.get("no_texts", 0),
-        "n_failed": outcomes.get("failed", 0),
+        "n_finished": sum(outcomes.get(outcome, 0) for outcome in Participant.COMPLETED),
+        "other_endings": [
+            (outcomes[outcome], outcome.label)
+            for outcome in Participant.Outcome
+            if outcome in outcomes and outcome not in Participant.COMPLETED
+        ],
         "n_wanted": round.n_seats - round.n_filled,
     }
     return render(request, "labeling/crowd.html", context)

@@ -1,4 +1,4 @@
-"""The pages that a crowd rater sees before the rating page. Opening one stores nothing."""
+"""The pages that a crowd rater sees before the rating page. Opening one stores nothing of a newcomer."""
 
 from django.contrib.auth import login
 from django.contrib.auth.models import User
@@ -28,6 +28,7 @@ def join(request: HttpRequest, link: str) -> HttpResponse:
     except UserError as error:
         return _refuse(request, error.message)
     if rater and joining.is_same_person(rater, crowd, visitor):
+        joining.note_task(rater, visitor)
         return _to_work(crowd.study.slug)
     if request.method == "POST" and not is_preview:
         try:

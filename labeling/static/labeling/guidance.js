@@ -45,6 +45,8 @@ export function showFeedback(feedback) {
 
 export function showExit(exit) {
   $("exit").hidden = !exit?.code && !exit?.url;
+  $("no-code").hidden = !exit?.name;
+  $("rater-name").textContent = exit?.name ?? "";
   $("code-line").hidden = !exit?.code;
   $("code").textContent = $("copy-code").dataset.copy = exit?.code ?? "";
   $("leave").hidden = !exit?.url;
