@@ -45,7 +45,10 @@ class LinkForm(forms.Form):
         max_value=100_000,
     )
     consent = _optional(
-        "Consent form", "Optional, in Markdown. Raters must agree to it.", 50_000, widget=forms.Textarea({"rows": 5})
+        "Consent form",
+        "Optional. Raters must agree to it. It is Markdown, so a link is written [like this](https://example.org).",
+        50_000,
+        widget=forms.Textarea({"rows": 5}),
     )
     platform = forms.ChoiceField(
         label="Where raters come from",

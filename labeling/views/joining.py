@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from labeling.access import public
 from labeling.crowd import items, joining
+from labeling.crowd.consent import consent_html
 from labeling.errors import UserError
 from labeling.models.crowd import Crowd, Item
 from labeling.views.accounts import BACKEND
@@ -40,6 +41,7 @@ def join(request: HttpRequest, link: str) -> HttpResponse:
     context = {
         "study": crowd.study,
         "crowd": crowd,
+        "consent": consent_html(crowd.consent),
         "closed": joining.why_closed(crowd),
         "is_preview": is_preview,
         "problem": problem,

@@ -171,3 +171,16 @@ def test_the_admin_sets_up_prolific_and_can_replace_the_link(study, as_admin):
     )
     as_admin.post(page, {"new_link": "1"})
     assert Client().get(shown["path"] + "?PROLIFIC_PID=p1").status_code == 404
+
+
+def test_the_consent_form_has_live_links_and_texts_have_none(study, link):
+    links = (
+        "[Sheet](https://example.org/sheet) <ethics@example.org> [x](javascript:alert(1)) ![p](https://example.org/p)"
+    )
+    joining.change_settings(study, consent=links)
+    page = Client().get(link + MINE).text
+    assert '<a href="https://example.org/sheet" target="_blank" rel="noreferrer">Sheet</a>' in page
+    assert 'href="mailto:ethics@example.org"' in page
+    assert 'href="javascript' not in page and 'src="https://example.org' not in page
+    study.texts.update(body=links)
+    assert "<a " not in Desk(arrive(link, MINE, agree="on"), study).turn["html"]
