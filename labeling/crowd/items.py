@@ -18,7 +18,7 @@ from labeling.files.input_table import InputTable, Notes
 from labeling.files.mapping import all_names, recognise
 from labeling.files.reader import read_tables
 from labeling.files.text_rows import TEXT_FIELDS, comparable_text
-from labeling.models import Rating, Study, Text
+from labeling.models import Rating, Slot, Study, Text
 from labeling.models.crowd import Item
 from labeling.wording import counted, listed, quoted
 
@@ -39,8 +39,7 @@ def of(study: Study) -> QuerySet[Item]:
 def save(study: Study, items: list[Item], by: User | None = None) -> None:
     """Store new or changed items, all or none."""
     # Where an item is one of the study's own texts, the link keeps a rater from meeting it twice.
-    spellings = {form for item in items if not item.text_id for form in (item.body, comparable_text(item.body))}
-    copies = {comparable_text(text.body): text for text in study.texts.filter(body__in=spellings)} if spellings else {}
+    copies = unlinked_copies(study, items)
     with writing():
         lock_round(study)
         others = of(study).exclude(pk__in=[item.pk for item in items if item.pk])
@@ -55,6 +54,19 @@ def save(study: Study, items: list[Item], by: User | None = None) -> None:
             item.place = item.place or (str(item.text.place)[:200] if item.text and item.text.place else "")
             item.save()
         _changed(study, by, f"Saved {counted(len(items), 'text')} for practice, the test or gold checks")
+
+
+def unlinked_copies(study: Study, items: Iterable[Item]) -> dict[str, Text]:
+    """The study's texts that read as one of these items but are not linked to it, by their `comparable_text`."""
+    spellings = {form for item in items if not item.text_id for form in (item.body, comparable_text(item.body))}
+    return {comparable_text(text.body): text for text in study.texts.filter(body__in=spellings)}
+
+
+def unfinished_copies(study: Study) -> dict[int, Slot]:
+    """The texts that still need ratings, which raters who meet them as items cannot give. By each text's key."""
+    round = study.round
+    slots = round.slots.filter(text__in=of(study).values("text"), drawn=True, n_ratings__lt=round.raters)
+    return {slot.text_id: slot for slot in slots.select_related("text")}
 
 
 def remove(item: Item, by: User | None = None) -> None:

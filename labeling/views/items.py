@@ -16,8 +16,9 @@ from labeling.codebook import Codebook, Values, scoring
 from labeling.codebook.columns import Menu
 from labeling.crowd import items, joining
 from labeling.files import limits
+from labeling.files.text_rows import comparable_text
 from labeling.imports import uploaded_files
-from labeling.models import Study
+from labeling.models import Slot, Study, Text
 from labeling.models.crowd import Crowd, Item
 from labeling.rating import training
 from labeling.views.forms import errors_to, posted
@@ -29,6 +30,7 @@ class ItemRow:
     item: Item
     answers: str
     fault: str
+    clash: str  # with one of the study's own texts
 
 
 class RulesForm(forms.Form):
@@ -115,13 +117,17 @@ def item_list(request: StudyRequest, study: Study) -> HttpResponse:
             return redirect("items", study.slug)
     codebook, needs_place = study.codebook, training.needs_place(study)
     stored = list(items.of(study).annotate(n_answers=Count("trials", filter=Q(trials__answered_at__isnull=False))))
+    unfinished, later = items.unfinished_copies(study), items.unlinked_copies(study, stored)
     rows = [
-        ItemRow(item, in_words(item.values, codebook), _fault(item, codebook, needs_place))
+        ItemRow(
+            item, in_words(item.values, codebook), _fault(item, codebook, needs_place), _clash(item, unfinished, later)
+        )
         for item in sorted(stored, key=lambda item: Item.Kind.values.index(item.kind))
     ]
     context = {
         "rows": rows,
         "counts": dict(Counter(item.kind for item in stored)),
+        "n_held_back": len(unfinished),
         "rules": rules,
         "upload": upload,
         "warnings": _guessing_warnings(crowd, stored, codebook) + _settings_warnings(crowd, stored),
@@ -178,6 +184,18 @@ def _fault(item: Item, codebook: Codebook, needs_place: bool) -> str:
         return "Not in use: with no place name, it would stand out."
     missing = [column.name for key, column in codebook.columns.items() if key not in usable]
     return f"Not marked on {', '.join(missing)}. Open it and save the right answer." if missing else ""
+
+
+def _clash(item: Item, unfinished: dict[int, Slot], later: dict[str, Text]) -> str:
+    if item.text_id in unfinished:
+        slot = unfinished[item.text_id]
+        needed = counted(slot.round.raters - slot.n_ratings, "more rating")
+        return f"This is also the study's text {slot.text.key}, which needs {needed}."
+    if not item.text_id and (text := later.get(comparable_text(item.body))):
+        return (
+            f"This is also the study's text {text.key}, which came later, so a rater can meet it twice. Remove it here."
+        )
+    return ""
 
 
 def _guessing_warnings(crowd: Crowd, stored: Sequence[Item], codebook: Codebook) -> list[str]:

@@ -12,7 +12,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.codebook import Codebook
-from labeling.crowd import erasing, rater_status
+from labeling.crowd import erasing, items, rater_status
 from labeling.crowd.quality import QUALITY
 from labeling.crowd.rater_figures import Quality
 from labeling.crowd.roster import RosterEntry, everyone, roster
@@ -67,6 +67,7 @@ def dashboard(request: StudyRequest, study: Study) -> HttpResponse:
         "flags": FLAGS.values(),
         "n_paused": sum(entry.member.status == Member.Status.PAUSED for entry in entries),
         "n_flagged": skips.values("text").distinct().count() + trials.values("item").distinct().count(),
+        "n_held_back": len(items.unfinished_copies(study)),
         "has_gold": any(entry.figures.n_gold for entry in entries),
     }
     return render(request, "labeling/quality.html", context)
@@ -77,8 +78,13 @@ def rater(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     member = get_object_or_404(study.members, pk=pk)
     if request.method == "POST":
         if "erase" in request.POST:
-            erasing.erase(member, request.user)
+            n_notes = erasing.erase(member, request.user)
             messages.success(request, f"The identity is erased. The ratings stay, under the name {member.name}.")
+            if n_notes:
+                notes = counted(n_notes, "note")
+                messages.warning(
+                    request, f"The name was left in {notes} by or about someone else, where it may be an ordinary word."
+                )
         elif "waive" in request.POST:
             rater_status.waive_test(member, request.user)
             messages.success(request, f"{member.name} may now rate.")
@@ -106,6 +112,7 @@ def texts(request: StudyRequest, study: Study) -> HttpResponse:
     found = Text.objects.in_bulk([pk for pk, _, _ in stranded])
     skips, trials = _flagged(study)
     context |= {
+        "n_held_back": len(items.unfinished_copies(study)),
         "stranded_rows": [(found[pk], needs, able) for pk, needs, able in stranded if pk in found],
         "page": Paginator(skips.select_related("text", "member").order_by("-pk"), 50).get_page(request.GET.get("page")),
         "trials": trials.select_related("item", "member").order_by("-pk")[:50],

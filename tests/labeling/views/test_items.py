@@ -2,6 +2,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from labeling.models.crowd import Item
+from labeling.rating import rounds
 from tests.crowd import add_items, open_link
 from tests.helpers import add_member, add_texts, answers, rate
 
@@ -71,3 +72,29 @@ def test_settings_that_would_catch_nobody_are_pointed_out(study, as_admin):
     page = as_admin.get(PAGE).text
     for words in ("test: the same answer every time would score 100%", "until there are 5 gold", "about 1 check,"):
         assert words in page
+
+
+@pytest.mark.parametrize("kind", ["practice", "test", "gold"])
+def test_a_copy_of_an_unfinished_text_is_warned_of_until_it_is_removed(study, as_admin, kind):
+    add_texts(study, 2)
+    page = as_admin.post(PAGE + "new/", {"kind": kind, "body": "Text number 1."}, follow=True).text
+    assert "is also the study&#x27;s text t1, which needs 3 more ratings" in page
+    warning = "1 unfinished text is also used for training or gold checks"
+    assert warning in page and warning in as_admin.get("/studies/study/quality/").text
+    as_admin.post(f"{PAGE}{Item.objects.get().pk}/", {"remove": "1"})
+    assert warning not in as_admin.get("/studies/study/quality/").text
+
+
+def test_a_copy_of_a_finished_text_is_warned_of_once_a_new_round_needs_it(study, as_admin):
+    rounds.set_raters(study, 1)
+    add_texts(study, 1)
+    rate(add_member(study, "rater1"))
+    assert "text t0" not in as_admin.post(PAGE + "new/", {"kind": "test", "body": "Text number 0."}, follow=True).text
+    rounds.start_round(study, study.round.codebook, 1)
+    assert "text t0, which needs 1 more rating" in as_admin.get(PAGE).text
+
+
+def test_a_copy_that_was_imported_later_is_warned_of(study, as_admin):
+    as_admin.post(PAGE + "new/", {"kind": "practice", "body": "Text number 0."})
+    add_texts(study, 1)
+    assert "text t0, which came later, so a rater can meet it twice" in as_admin.get(PAGE).text
