@@ -24,7 +24,7 @@ def mark_accepted(apps: Any, schema_editor: Any) -> None:
 
 
 class Migration(migrations.Migration):
-    dependencies = [("labeling", "0002_stored_results")]
+    dependencies = [("labeling", "0003_undoing")]
 
     operations = [
         migrations.AddField(model_name="adjudication", name="accepted", field=models.JSONField(default=list)),

@@ -5,7 +5,7 @@ from django.db import migrations, models
 class Migration(migrations.Migration):
 
     dependencies = [
-        ('labeling', '0002_stored_results'),
+        ('labeling', '0004_accepted_majorities'),
     ]
 
     operations = [
