@@ -74,7 +74,11 @@ def exported(study, table, **options):
 
 def assert_books_balance(study):
     """The queue's running totals equal a count from the rows themselves."""
-    round = study.round
+    for round in study.rounds.all():
+        _assert_round_balances(round)
+
+
+def _assert_round_balances(round):
     rated = Counter(Rating.objects.counted().filter(round=round).values_list("text", flat=True))
     held = Counter(round.holds.values_list("slot__text", flat=True))
     drawn = []

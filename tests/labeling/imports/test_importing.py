@@ -14,7 +14,7 @@ from labeling.models import Batch, Job, Labeller, Member, ModelLabel, Place, Rat
 from labeling.rating import queue, submitting
 from labeling.templatetags.display import markdown
 from tests.helpers import add_member, add_texts, run_jobs
-from tests.killing import Killed, kill_before_publishing
+from tests.killing import Killed, dying_before_publishing
 
 TEXTS = "id,text,city,country,seed\n007,None,Zürich,CH,1\n07,n/a,,NA,2\n9007199254740993,0,Lagos,,3\n"
 RATINGS = ImportOptions("ratings")
@@ -180,17 +180,19 @@ def test_a_preview_of_the_first_rows_says_so(study, file):
     assert (report.added, report.is_partial) == ({"text": 2}, True)
 
 
-def test_a_killed_import_shows_nothing_and_its_job_starts_afresh(study, file, monkeypatch):
+def test_a_killed_import_shows_nothing_and_its_job_starts_afresh(study, file):
     start_import(study, file(TEXTS))
-    kill_before_publishing(monkeypatch, run_jobs)
+    with dying_before_publishing(), pytest.raises(Killed):
+        run_jobs()
     assert (Text.with_staged.count(), export(study), study.round.n_texts) == (3, [], 0)
     run_jobs()
     assert (Text.with_staged.count(), len(export(study)), Job.objects.get().state) == (3, 3, "done")
 
 
-def test_the_next_import_clears_away_a_killed_one(study, file, monkeypatch):
+def test_the_next_import_clears_away_a_killed_one(study, file):
     paths = file("id,text,city,rater,joy,simulated\n1,a,Lima,sim1,1,true\n")
-    kill_before_publishing(monkeypatch, lambda: import_files(study, paths, RATINGS))
+    with dying_before_publishing(), pytest.raises(Killed):
+        import_files(study, paths, RATINGS)
     assert not study.has_simulated_ratings()
     import_files(study, file("id,text\n1,other\n"))
     assert stored() == [1, 1, 0, 0, 1, 0, 0, 0]

@@ -8,16 +8,17 @@ from labeling.jobs import runner
 from labeling.models import Rating, Text
 from labeling.rating import queue
 from tests.helpers import add_member, assert_books_balance, rate, run_jobs
-from tests.killing import kill_before_publishing
+from tests.killing import Killed, dying_before_publishing
 
 
 @pytest.fixture
-def ann(study, file, monkeypatch):
+def ann(study, file):
     """A rater whom a half-done import names, with a rating of each text."""
     import_files(study, file("id,text\n1,a\n2,b\n"))
     member = add_member(study, "Ann")
     job = start_import(study, file("id,rater,joy\n1,Ann,1\n2,Ann,1\n"), ImportOptions("ratings"))
-    kill_before_publishing(monkeypatch, run_jobs)
+    with dying_before_publishing(), pytest.raises(Killed):
+        run_jobs()
     runner.pause(job)
     assert (Rating.with_staged.count(), Rating.objects.count()) == (2, 0)
     return member
