@@ -42,8 +42,8 @@ def facts_of(subset: Subset) -> Facts:
         raters_per_text=round.raters,
         queue_seeds=[each.seed for each in study.rounds.order_by("number") if queued.filter(round=each).exists()],
         draws=[
-            DrawRecord(draw.seed, draw.by, draw.minimum, size=sum(stratum["drawn"] for stratum in draw.strata))
-            for draw in Draw.objects.filter(round__study=study).order_by("pk")
+            DrawRecord(draw.round.number, draw.seed, draw.by, draw.minimum, sum(row["drawn"] for row in draw.strata))
+            for draw in Draw.objects.filter(round__study=study).select_related("round").order_by("pk")
         ],
         declared_random=study.batches.filter(published=True, kind=Batch.Kind.RATINGS, random_sample=True).exists(),
         resamples=DRAWS,

@@ -1,7 +1,7 @@
 """The methods paragraphs, written from what was done."""
 
 from analysis.display.words import ADJUSTMENTS, paragraph
-from analysis.findings.results import Facts
+from analysis.findings.results import DrawRecord, Facts
 from analysis.findings.selection import Selection
 from labeling.wording import counted, joined
 
@@ -39,14 +39,21 @@ def _texts(shown: Selection) -> list[str]:
 
 
 def _draws(facts: Facts) -> list[str]:
-    lines: list[str] = []
-    for draw in facts.draws:
-        action = "The sample was topped up to" if lines else "Raters were given a random sample of"
-        lines.append(
-            f"{action} {counted(draw.size, 'text')}, stratified by {draw.by} with at least {draw.minimum} "
-            f"from each group that had so many (seed {draw.seed})."
+    return [
+        f"{_what_a_draw_did(draw, previous)} {counted(draw.size, 'text')}, stratified by {draw.by} with at least "
+        f"{draw.minimum} from each group that had so many (seed {draw.seed})."
+        for previous, draw in zip([None, *facts.draws], facts.draws, strict=False)
+    ]
+
+
+def _what_a_draw_did(draw: DrawRecord, previous: DrawRecord | None) -> str:
+    if previous and previous.round == draw.round:
+        is_lowered = draw.size < previous.size
+        return (
+            "The sample was lowered, keeping what raters had met, to" if is_lowered else "The sample was topped up to"
         )
-    return lines
+    who = f"In round {draw.round}, raters" if draw.round > 1 else "Raters"
+    return f"{who} were given a random sample of"
 
 
 def _ratings(facts: Facts, consensus: str) -> list[str]:

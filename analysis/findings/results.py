@@ -203,6 +203,7 @@ class ToQuote:
 
 @dataclass(frozen=True)
 class DrawRecord:
+    round: int
     seed: int
     by: str
     minimum: int

@@ -64,7 +64,10 @@ class RaterView(StudyView):
         progress = {"mine": turn.n_ratings, "filled": turn.round.n_filled, "seats": turn.round.n_seats}
         data: dict[str, Any] = {"state": turn.state, "codebook": turn.round.codebook_id, "progress": progress}
         if text := turn.trial.item if turn.trial else turn.text_id:
-            data |= {"handle": turn.handle, **shown(self.study, text)}
+            try:
+                data |= {"handle": turn.handle, **shown(self.study, text)}
+            except Text.DoesNotExist:
+                return self.reply(queue.next_text(self.rater))
         if rater := turn.participant:
             # The study's total must move with a gold check just as it does with a real text.
             progress["filled"] = min(turn.round.n_filled + rater.n_checks, turn.round.n_seats)
@@ -107,7 +110,10 @@ def shown(study: Study, text: int | Item) -> dict[str, str]:
     if isinstance(text, Item):
         body, place = text.body, text.place if training.needs_place(study) else ""
     else:
-        row = Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text])[0]
+        rows = list(Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text]))
+        if not rows:  # An undo came just after the claim.
+            raise Text.DoesNotExist
+        row = rows[0]
         body, place = row.body, str(row.place) if study.show_place and row.place_id else ""
     return {"text": body, "html": markdown(body), **({"place": place} if place else {})}
 

@@ -126,6 +126,6 @@ class Draws(StudyList):
 
     @extend_schema(request=NewDrawSerializer, responses={201: DrawSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        """Draw the sample that raters get, or top it up."""
+        """Draw the sample that raters get, top it up, or lower it."""
         draw = sampling.draw_sample(self.study, user=self.user, **checked(NewDrawSerializer, request.data))
         return Response(DrawSerializer(draw).data, 201)

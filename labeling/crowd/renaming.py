@@ -11,10 +11,10 @@ from typing import Any
 
 from django.db.models import QuerySet
 
-from labeling.db import writing
+from labeling.db import to_json, update_rows, writing
 from labeling.imports.batches import KIND as IMPORT
 from labeling.imports.label_layout import names_raters
-from labeling.models import Batch, Job, Skip, Study, Text, Trial
+from labeling.models import Batch, Job, Repeat, Skip, Study, Trial
 from labeling.tables.texts import extra_columns
 from labeling.wording import listed
 
@@ -46,15 +46,20 @@ def notes_with(study: Study, name: str) -> int:
 
 def in_texts(study: Study, names: set[str], new_name: str) -> None:
     """A file of texts may have come with a column that says who rated each."""
-    columns, folded = list(filter(names_raters, extra_columns(study))), {name.casefold() for name in names}
-    changed = [
-        Text(pk=pk, extra=extra | dict.fromkeys(naming, new_name))
-        for pk, extra in (study.texts.values_list("pk", "extra").iterator() if columns else [])
-        if (naming := [column for column in columns if extra.get(column, "").casefold() in folded])
-    ]
-    for start in range(0, len(changed), 200):
-        with writing():
-            Text.with_staged.bulk_update(changed[start : start + 200], ["extra"])
+    if not (columns := list(filter(names_raters, extra_columns(study)))):
+        return
+    folded = {name.casefold() for name in names}
+    repeats = Repeat.objects.filter(batch__study=study)  # An undo can bring their cells back.
+    holders: list[tuple[QuerySet[Any], str]] = [(study.texts.all(), "extra"), (repeats, "cells"), (repeats, "replaced")]
+    for rows, field in holders:
+        changed = [
+            (to_json(cells | dict.fromkeys(naming, new_name)), pk)
+            for pk, cells in rows.filter(**{f"{field}__isnull": False}).values_list("pk", field).iterator()
+            if (naming := [column for column in columns if cells.get(column, "").casefold() in folded])
+        ]
+        for start in range(0, len(changed), 200):
+            with writing():
+                update_rows(rows.model, [field], changed[start : start + 200])
 
 
 def _is_unmistakable(name: str) -> bool:

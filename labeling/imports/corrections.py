@@ -32,7 +32,7 @@ def apply_to_inherited(heir: Batch, texts: QuerySet[Text]) -> set[str]:
     for repeats in _in_chunks(heir.repeats.filter(text__in=texts, cells__isnull=False, replaced__isnull=True)):
         changes = {repeat.text_id: repeat.cells for repeat in repeats}
         for text, corrected in applied_since.filter(text__in=changes).values_list("text", "cells"):
-            changes[text] = {name: cell for name, cell in changes[text].items() if name not in corrected}
+            changes[text] = {name: cell for name, cell in changes[text].items() if name not in (corrected or {})}
         _write(changes)
         columns.update(name for cells in changes.values() for name in cells)
     return columns.difference(_FIELDS)

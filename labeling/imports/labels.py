@@ -20,7 +20,8 @@ from labeling.imports.label_forms import Blanks, Forms
 from labeling.imports.label_layout import find_layout
 from labeling.imports.matching import Matcher
 from labeling.imports.texts import TextImport
-from labeling.models import Hold, Labeller, Member, ModelLabel, Rating, Repeat, Text
+from labeling.models import Labeller, Member, ModelLabel, Rating, Repeat, Text
+from labeling.rating import rounds
 from labeling.wording import counted, listed, quoted
 
 # The progress bar's steps. Those after reading are for storing.
@@ -116,7 +117,8 @@ class LabelImport:
         staged = Rating.with_staged.filter(batch=self.texts.staging.batch, member=OuterRef("member"))
         if clash := round.ratings.filter(Exists(staged.filter(text=OuterRef("text"))), batch=None).first():
             raise Conflict(f"{clash.member} rated {quoted(clash.text.key)} during the import, so nothing was stored.")
-        Hold.objects.filter(Exists(staged.filter(text=OuterRef("slot__text"))), round=round).delete()
+        for hold in round.holds.filter(Exists(staged.filter(text=OuterRef("slot__text")))):
+            rounds.drop_hold(round, hold)
         simulated = [member.pk for number, member in self._members.items() if self.forms.simulated.get(number)]
         Member.objects.filter(pk__in=simulated).update(simulated=True)
         if random_sample:

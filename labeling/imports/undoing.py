@@ -126,7 +126,7 @@ class Removal:
     def loss(self) -> Loss:
         own, staying = {}, {}
         for field, model in batches.ROWS.values():
-            rows = model.with_staged.filter(batch__in=self.removed)
+            rows: QuerySet[Any] = model.with_staged.filter(batch__in=self.removed)
             own[_NOUNS[field]] = rows.filter(~self._is_claimed(field)).count()
             rows = rows.filter(self._is_claimed(field))
             staying[_NOUNS[field]] = (rows if model is Text else rows.exclude(text__in=self._texts)).count()

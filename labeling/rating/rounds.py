@@ -116,7 +116,7 @@ def reseat(round: Round, rated_by: list[Member] | None = None) -> None:
         if free > 0 and hold.member.status != Member.Status.EXCLUDED:
             held[hold.slot_id] += 1
         else:
-            hold.delete()
+            drop_hold(round, hold)
     seats = Greatest(Value(round.raters) - F("n_ratings"), 0)
     slots.filter(drawn=True).exclude(open_seats=seats).update(open_seats=seats)
     slots.filter(drawn=False, open_seats__gt=0).update(open_seats=0)
@@ -125,6 +125,13 @@ def reseat(round: Round, rated_by: list[Member] | None = None) -> None:
     _count_totals(round)
     if rated_by is None:
         _count_by_rater(round)
+
+
+def drop_hold(round: Round, hold: Hold) -> None:
+    """For a seat that is gone. The rater's page is still open, and the used ticket shows that the round has begun."""
+    hold.delete()
+    round.last_ticket += 1
+    round.save(update_fields=["last_ticket"])
 
 
 def _count_ratings(round: Round, slots: QuerySet[Slot]) -> None:

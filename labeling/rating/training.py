@@ -62,7 +62,8 @@ def next_trial(rater: Participant, round: Round) -> Trial | None:
 
 def end_early(rater: Participant) -> None:
     """For a rater with a quota, when no text is free for them."""
-    if rater.member.skips.count() > rater.n_rated:
+    n_skips = rater.member.skips.count() + rater.member.removed_work.filter(revision=0).count()
+    if n_skips > rater.n_rated:
         _end(rater, Participant.Outcome.SKIPPED)
     elif rater.n_rated:
         _end(rater, Participant.Outcome.NO_TEXTS)

@@ -46,7 +46,7 @@ def read_results(study: Study, files: Files, user: User | None = None) -> list[R
     # A first pass finds any fault before anything is stored.
     found = list(dict.fromkeys(run for run, _, _ in _results(study, files)))
     if not found:
-        raise UserError(f"There are no results in {listed(name for name, _ in files)}.")
+        raise UserError(f"There are no results in {listed(name for name, _ in files)} that the study can use.")
     for run in found:
         lifecycle.idle_job(run)
     for run, results in groupby(_results(study, files), key=lambda result: result[0]):
@@ -65,9 +65,10 @@ def _results(study: Study, files: Files) -> Iterator[tuple[Run, int, Completion]
         for where, custom_id, completion in batch_files.read_results(file, name):
             tag, _, digits = custom_id.partition("-")
             run, number = by_tag.get(tag), int(digits) if digits.isdecimal() and len(digits) < 19 else 0
-            if not run or not (number in texts if run.labels else 1 <= number <= run.size):
+            if not run or not number or (not run.labels and number > run.size):
                 raise UserError(f"{where}: {custom_id[:70]!r} is no request of the study {study.slug}.")
-            yield run, number, completion
+            if number in texts or not run.labels:  # A text may have been taken out since the requests were written.
+                yield run, number, completion
 
 
 def _without_keys(completion: Completion) -> Completion:

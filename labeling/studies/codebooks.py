@@ -11,7 +11,7 @@ from labeling.codebook.drafts import Draft, new_key
 from labeling.codebook.toml_file import RESERVED
 from labeling.db import lock_round, mark_results_stale, writing
 from labeling.errors import Conflict, UserError
-from labeling.models import CodebookVersion, ModelLabel, Round, Run, Study
+from labeling.models import CodebookVersion, Hold, ModelLabel, Rating, Round, Run, Study, Trial
 from labeling.rating import rounds, sampling
 
 
@@ -172,4 +172,5 @@ def open_round(study: Study, size: int | None = None, user: User | None = None) 
 
 def _has_begun(round: Round) -> bool:
     # A rater whose hold has expired may still have the old form open, or a rating waiting to be sent.
-    return bool(round.last_ticket) or round.holds.exists() or round.ratings(manager="with_staged").exists()
+    met = (Hold.objects, Trial.objects, Rating.objects)
+    return bool(round.last_ticket) or any(rows.filter(round=round).exists() for rows in met)

@@ -4,12 +4,14 @@ import pytest
 from django.core.management import CommandError, call_command
 
 from analysis.exports import TABLES
+from analysis.findings import facts, methods
 from labeling.codebook.toml_file import check_codebook
 from labeling.crowd import rater_status
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.rating import adjudication, queue, rounds, sampling, submitting
 from labeling.studies import codebooks
 from labeling.studies.managing import create_study
+from labeling.tables.subsets import Subset
 from tests.helpers import add_member, exported
 
 
@@ -150,3 +152,19 @@ def test_every_table_comes_out_of_the_command_with_nothing_computed_beforehand(t
         assert "measure" in str(refusal)
     else:
         assert (tmp_path / "out.csv").stat().st_size
+
+
+@pytest.mark.django_db
+def test_the_methods_say_what_each_draw_did(tmp_path):
+    case = Case(tmp_path, size=20, raters=1)
+    for size in (8, 12, 6):
+        sampling.draw_sample(case.study, size, seed=size)
+        case.rate(case.team[0], 1)
+    codebooks.open_round(case.study, 9)
+    said = [line.partition(" texts")[0] for line in methods._draws(facts.facts_of(Subset(case.study)))]
+    assert said == [
+        "Raters were given a random sample of 8",
+        "The sample was topped up to 12",
+        "The sample was lowered, keeping what raters had met, to 6",
+        "In round 2, raters were given a random sample of 9",
+    ]

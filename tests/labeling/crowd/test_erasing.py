@@ -4,8 +4,8 @@ import pytest
 
 from labeling import audit
 from labeling.crowd import erasing
-from labeling.imports import importing
-from labeling.models import Job, Skip
+from labeling.imports import importing, undoing
+from labeling.models import Job, Repeat, Skip
 from tests.helpers import add_member, add_texts
 
 REASON = "Scored 0% on 5 gold checks, under the mark of 50%"
@@ -65,3 +65,14 @@ def test_erasing_twice_erases_once(study):
     name = member.name
     erasing.erase(member)
     assert study.members.get().name == name and study.audit_entries.filter(member=member).count() == 1
+
+
+def test_an_undo_brings_back_no_erased_name(study, tmp_path):
+    member = add_member(study, "Ann Lee")
+    for kind, lines in (("texts", "id,text,rater\n1,a,Ann Lee\n2,b,Bo"), ("columns", "id,rater\n1,Bo\n2,Ann Lee")):
+        (tmp_path / "file.csv").write_text(lines)
+        importing.import_files(study, [tmp_path / "file.csv"], importing.ImportOptions(kind))
+    erasing.erase(member)
+    assert "Ann Lee" not in str(list(Repeat.objects.values()))
+    undoing.undo(study.batches.latest("pk"))
+    assert study.texts.get(key="1").extra == {"rater": study.members.get().name}

@@ -1,6 +1,7 @@
 """Undoing leaves the study as if that import had never been, and says first what else goes."""
 
 import io
+import json
 
 import pytest
 from django.core.management import call_command
@@ -12,7 +13,9 @@ from labeling.models import Adjudication, Batch, Member, ModelLabel, Rating, Ski
 from labeling.rating import queue, sampling, submitting
 from labeling.tables.progress import progress
 from labeling.tables.subsets import Subset
-from tests.helpers import add_member, answers, assert_books_balance, exported, rate, run_jobs
+from tests.crowd import Desk, arrive, open_link
+from tests.helpers import add_member, answers, assert_books_balance, client_for, exported, rate, run_jobs
+from tests.model_server import completion
 
 RATINGS, LABELS = ImportOptions("ratings"), ImportOptions("model_labels", model="m")
 WRONG = "id,text,city,seed\n1,a,Lagos,7\n2,b,Lagos,7\n3,c,Lagos,7\n"
@@ -169,6 +172,7 @@ def test_a_runs_texts_can_be_taken_out_and_brought_back_at_no_cost(study, model_
     texts = cells(study, "texts", "id", "city")
     rate(add_member(study, "Ann"))
     address = "/studies/study/runs/1/remove/"
+    assert f'href="{address}"' in as_admin.get("/studies/study/runs/1/").text
     assert "1 rating by 1 rater" in as_admin.get(address).text
     assert "Removed 2 texts" in as_admin.post(address, {"with_answers": "yes"}, follow=True).text
     assert (study.texts.count(), study.round.n_texts) == (0, 0)
@@ -176,3 +180,42 @@ def test_a_runs_texts_can_be_taken_out_and_brought_back_at_no_cost(study, model_
     generate()
     assert (cells(study, "texts", "id", "city"), len(model_server.seen)) == (texts, 2)
     assert_books_balance(study)
+
+
+def test_batch_results_about_undone_texts_do_not_hold_back_the_rest(study, bring, as_admin, no_connections, tmp_path):
+    wrong = bring(WRONG)
+    bring("id,text\n4,d\n")
+    call_command("model_label", "study", "--model", "tiny", "--write-batch", tmp_path / "sent", stdout=io.StringIO())
+    (sent,) = (tmp_path / "sent").iterdir()
+    response = {"status_code": 200, "body": completion()[1]}
+    lines = [
+        {"custom_id": json.loads(line)["custom_id"], "response": response} for line in sent.read_text().splitlines()
+    ]
+    (tmp_path / "results.jsonl").write_text("\n".join(map(json.dumps, lines)))
+    as_admin.post(wrong)
+    call_command("read_batch", "study", tmp_path / "results.jsonl", stdout=io.StringIO(), stderr=io.StringIO())
+    assert ModelLabel.objects.get().text.key == "4"
+
+
+def test_a_text_that_goes_between_its_claim_and_the_reply_gives_way_to_the_next(study, bring, as_admin, monkeypatch):
+    wrong, claim = [bring(WRONG)], queue.next_text
+
+    def claim_and_lose(member):
+        turn = claim(member)
+        if wrong:
+            as_admin.post(wrong.pop())
+            bring("id,text\n4,d\n")
+        return turn
+
+    monkeypatch.setattr(queue, "next_text", claim_and_lose)
+    assert client_for(add_member(study, "Ann")).post("/api/v1/studies/study/next/").json()["text"] == "d"
+
+
+def test_skips_of_undone_texts_still_send_a_rater_to_review(study, bring, as_admin):
+    wrong = bring(WRONG)
+    desk = Desk(arrive(open_link(study)), study)
+    desk.skip(), desk.skip()
+    as_admin.post(wrong, {"with_answers": "yes"})
+    bring("id,text\n4,d\n")
+    desk.next(), desk.rate()
+    assert desk.next()["exit"]["reason"] == "skipped"

@@ -10,13 +10,15 @@ from django.core.management import call_command
 
 from analysis.findings.tables import warnings_of
 from labeling.codebook.toml_file import check_codebook
+from labeling.crowd import rater_status
 from labeling.llm.prompts import labelling_prompt
-from labeling.models import Job
-from labeling.rating import queue, submitting
+from labeling.models import Batch, Job, Rating
+from labeling.rating import queue, sampling, submitting
 from labeling.runs import lifecycle
 from labeling.studies import codebooks
 from labeling.tables.subsets import Subset
-from tests.helpers import add_member, add_texts, exported, rate, run_jobs
+from tests.crowd import add_items
+from tests.helpers import add_member, add_texts, answers, exported, rate, run_jobs
 from tests.model_server import completion
 
 PAGE = "/studies/study/codebook/"
@@ -208,3 +210,36 @@ def test_a_form_sent_twice_is_saved_once(study, as_admin):
     form = editor(as_admin) | {"1-more": "Pride"}
     assert [as_admin.post(EDIT, form).status_code for _ in range(2)] == [302, 302]
     assert study.codebook.questions[1].keys == ("joy", "hardship", "sadness", "pride")
+
+
+def with_a_new_theme(study):
+    spec = study.codebook.to_dict()
+    spec["questions"][0]["labels"].append({"key": "food"})
+    return check_codebook(spec)
+
+
+@pytest.mark.parametrize("how", ["excluded", "not drawn", "in practice"])
+def test_a_page_that_is_open_without_a_seat_is_not_read_as_answering_a_new_label(study, how):
+    add_texts(study, 50)
+    ann = add_member(study, "Ann")
+    if how == "in practice":
+        add_items(study, "practice", ("joy",))
+    turn = queue.next_text(study.members.get())
+    if how == "excluded":
+        rater_status.set_status(study, [ann], "excluded")
+        rater_status.set_status(study, [ann], "active")
+    if how == "not drawn":
+        sampling.draw_sample(study, 1, seed=1)
+    assert not study.round.holds.exists()
+    codebooks.revise(study, with_a_new_theme(study))
+    submitting.submit(study.members.get(), turn.handle, answers("joy"))
+    (stored,) = ann.trials.get().forms if how == "in practice" else ann.ratings.values_list("values", flat=True)
+    assert stored["joy"] == 1 and "food" not in stored
+
+
+def test_an_unpublished_import_does_not_make_an_edit_wait_for_a_round(study):
+    (text,) = add_texts(study, 1)
+    batch = Batch.objects.create(study=study, kind="ratings")
+    Rating.objects.create(round=study.round, text=text, member=add_member(study, "Ann"), batch=batch, values={})
+    codebooks.revise(study, with_a_new_theme(study))
+    assert not codebooks.is_waiting(study)
