@@ -337,16 +337,28 @@ class AnyOrder(RuleBasedStateMachine):
         assert set(data.ratings["id"]) == set(Rating.objects.counted().values_list("text__key", flat=True))
 
 
-@pytest.mark.django_db
-def test_no_order_of_actions_stores_a_wrong_answer_or_strands_a_text(tmp_path):
+def try_orders(folder, n_orders, from_seed=0):
     run_state_machine_as_test(
-        seed(int(os.environ.get("ORDERS_SEED", 0)))(lambda: AnyOrder(tmp_path)),
+        seed(from_seed)(lambda: AnyOrder(folder)),
         settings=settings(
-            max_examples=int(os.environ.get("ORDERS", 10)),
+            max_examples=n_orders,
             stateful_step_count=40,
             deadline=None,
             database=None,
             phases=[Phase.generate],  # Shrinking takes far longer than reading the steps.
+            report_multiple_bugs=False,
             suppress_health_check=list(HealthCheck),
         ),
     )
+
+
+@pytest.mark.django_db
+def test_no_order_of_actions_stores_a_wrong_answer_or_strands_a_text(tmp_path):
+    try_orders(tmp_path, int(os.environ.get("ORDERS", 10)), int(os.environ.get("ORDERS_SEED", 0)))
+
+
+@pytest.mark.django_db
+def test_the_checks_fail_without_a_recount_after_bulk_changes(tmp_path, monkeypatch):
+    monkeypatch.setattr(rounds, "reseat", lambda *arguments, **options: None)
+    with pytest.raises(AssertionError):
+        try_orders(tmp_path, 10)
