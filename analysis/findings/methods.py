@@ -48,10 +48,9 @@ def _draws(facts: Facts) -> list[str]:
 
 def _what_a_draw_did(draw: DrawRecord, previous: DrawRecord | None) -> str:
     if previous and previous.round == draw.round:
-        is_lowered = draw.size < previous.size
-        return (
-            "The sample was lowered, keeping what raters had met, to" if is_lowered else "The sample was topped up to"
-        )
+        if draw.size < previous.size:
+            return "The sample was lowered, keeping what raters had met, to"
+        return "The sample was topped up to"
     who = f"In round {draw.round}, raters" if draw.round > 1 else "Raters"
     return f"{who} were given a random sample of"
 
