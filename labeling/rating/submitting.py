@@ -26,10 +26,11 @@ def submit(member: Member, handle: object, answers: object, seconds: float | Non
     with writing():
         current = _lock(member)
         claimed = read_handle(handle, member, current)
+        slot = _slot(claimed) if claimed.position < TRIALS else None
         round, values = claimed.round, claimed.round.codebook.content.to_values(answers)
-        if claimed.position < TRIALS:
+        if slot:
             cursor = queue.cursor_of(round, member)
-            if _store(Rating(round=round, member=member, values=values, seconds=seconds), claimed, cursor):
+            if _store(Rating(round=round, member=member, values=values, seconds=seconds), slot, claimed, cursor):
                 return queue.claim(current, member, cursor if round is current else None)
         elif trial := training.answer(member, claimed, values, seconds):
             return replace(
@@ -107,9 +108,8 @@ def _standing(ratings: list[Rating]) -> Rating:
     return max(ratings, key=lambda rating: (rating.state != Rating.State.SUPERSEDED, rating.revision))
 
 
-def _store(rating: Rating, claimed: Handle, cursor: Cursor) -> bool:
+def _store(rating: Rating, slot: Slot, claimed: Handle, cursor: Cursor) -> bool:
     """False if the request was out of date, and its answers do not stand."""
-    slot = _slot(claimed)
     earlier = _ratings_by(rating.member, slot)
     rating.text_id, rating.revision = slot.text_id, 1 + max((old.revision for old in earlier), default=0)
     if not earlier:

@@ -6,11 +6,13 @@ import json
 import pytest
 from django.core.management import call_command
 
+from labeling.codebook.toml_file import check_codebook
 from labeling.errors import Conflict
 from labeling.exports.raters import time_worked
 from labeling.imports.importing import ImportOptions, import_files
 from labeling.models import Adjudication, Batch, Member, ModelLabel, Rating, Skip, Text
 from labeling.rating import queue, sampling, submitting
+from labeling.studies import codebooks
 from labeling.tables.progress import progress
 from labeling.tables.subsets import Subset
 from tests.crowd import Desk, arrive, open_link
@@ -219,3 +221,12 @@ def test_skips_of_undone_texts_still_send_a_rater_to_review(study, bring, as_adm
     bring("id,text\n4,d\n")
     desk.next(), desk.rate()
     assert desk.next()["exit"]["reason"] == "skipped"
+
+
+def test_a_page_whose_text_has_gone_hears_that_first_even_if_the_questions_have_changed(study, bring, as_admin):
+    wrong, ann = bring(WRONG), add_member(study, "Ann")
+    turn = queue.next_text(ann)
+    as_admin.post(wrong)
+    codebooks.revise(study, check_codebook({"questions": [{"key": "other", "kind": "many", "labels": ["food"]}]}))
+    with pytest.raises(Conflict, match="taken out"):
+        submitting.submit(ann, turn.handle, answers("joy"))
