@@ -68,6 +68,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "annotation_site.server.middleware.ExplainErrors",
+    "annotation_site.server.sent_twice.SentTwice",
     "axes.middleware.AxesMiddleware",
 ]
 ROOT_URLCONF = "annotation_site.urls"

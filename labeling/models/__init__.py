@@ -7,6 +7,7 @@ from labeling.models.ratings import Adjudication, AgreementSnapshot, Labeller, M
 from labeling.models.results import StoredResult
 from labeling.models.rounds import Cursor, Draw, Hold, Round, Slot
 from labeling.models.runs import Reply, Run
+from labeling.models.sent_forms import SentForm
 from labeling.models.studies import Member, Study
 from labeling.models.texts import Batch, Text
 from labeling.models.undoing import RemovedWork, Repeat
@@ -38,6 +39,7 @@ __all__ = [
     "Reply",
     "Round",
     "Run",
+    "SentForm",
     "Skip",
     "Slot",
     "StoredResult",

@@ -113,6 +113,10 @@ def invite(member: Member | None, by: User | None = None) -> str:
     return f"/invite/{secret}/"
 
 
+def digest_of_link(path: str) -> str:
+    return digest(path.removeprefix("/invite/").removesuffix("/"))
+
+
 def find_invitation(secret: str) -> Invitation:
     found = Invitation.objects.select_related("member__study").filter(
         digest=digest(secret), expires_at__gt=timezone.now()

@@ -17,7 +17,7 @@ from django.utils.text import slugify
 from labeling.access import UserRequest, public, signed_in
 from labeling.models import Member
 from labeling.studies import accounts
-from labeling.views.forms import errors_to, posted
+from labeling.views.forms import errors_to, keep_for_reload, posted, shown_before
 
 BACKEND = "django.contrib.auth.backends.ModelBackend"
 
@@ -87,8 +87,12 @@ def account(request: UserRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, "Your password is changed.")
         return redirect("account")
-    if action == "token":
+    if shown := shown_before(request):
+        if user.api_tokens.filter(digest=accounts.digest(shown[0])).exists():
+            token = shown[0]
+    elif action == "token":
         token = accounts.create_token(user)
+        keep_for_reload(request, [token])
     elif request.POST.get("revoke", "").isdecimal():
         accounts.revoke_token(user, int(request.POST["revoke"]))
         messages.success(request, "The token no longer works.")

@@ -17,7 +17,7 @@ from labeling.crowd.roster import RosterEntry, everyone
 from labeling.db import writing
 from labeling.models import Invitation, Member, Study
 from labeling.studies import accounts
-from labeling.views.forms import errors_to, posted
+from labeling.views.forms import errors_to, keep_for_reload, posted, shown_before
 
 
 class InviteForm(forms.Form):
@@ -35,6 +35,8 @@ class InviteForm(forms.Form):
 
 @study_role(ADMIN)
 def people(request: StudyRequest, study: Study) -> HttpResponse:
+    if paths := shown_before(request):
+        return _page(request, study, InviteForm(), paths)
     form = InviteForm(**posted(request))
     if form.is_valid():
         names = Counter(" ".join(line.split()) for line in form.cleaned_data["names"].splitlines() if line.strip())
@@ -43,16 +45,18 @@ def people(request: StudyRequest, study: Study) -> HttpResponse:
             for name in (name for name, count in names.items() if count > 1):
                 advice = "If there are two people of that name, invite the other with an initial."
                 messages.warning(request, f"{name} is in your list more than once, and got one link. {advice}")
-            return _page(request, study, InviteForm(), members)
+            return _invite(request, study, members)
     return _page(request, study, form, [])
 
 
 @study_role(ADMIN)
 @require_POST
 def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
+    if paths := shown_before(request):
+        return _page(request, study, InviteForm(), paths)
     member = get_object_or_404(study.members, pk=pk, simulated=False, erased=False)
     if "link" in request.POST:
-        return _page(request, study, InviteForm(), [member])
+        return _invite(request, study, [member])
     if "remove" in request.POST:
         rater_status.remove(member, request.user)
         messages.success(request, f"{member.name} is removed. Their ratings and decisions stay in the study.")
@@ -65,10 +69,18 @@ def change_member(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("people", study.slug)
 
 
-def _page(request: StudyRequest, study: Study, form: InviteForm, to_invite: list[Member]) -> HttpResponse:
+def _invite(request: StudyRequest, study: Study, members: list[Member]) -> HttpResponse:
+    paths = [accounts.invite(member, request.user) for member in members]
+    keep_for_reload(request, paths)
+    return _page(request, study, InviteForm(), paths)
+
+
+def _page(request: StudyRequest, study: Study, form: InviteForm, link_paths: list[str]) -> HttpResponse:
     site = settings.TRIGPOINT_URL or request.build_absolute_uri("/").rstrip("/")
-    links = [(member, site + accounts.invite(member, request.user)) for member in to_invite]
     open_links = Invitation.objects.filter(member__study=study, expires_at__gt=timezone.now())
+    # By the time of a reload, a link may have been used or replaced.
+    owners = {link.digest: link.member for link in open_links.select_related("member")}
+    links = [(owner, site + path) for path in link_paths if (owner := owners.get(accounts.digest_of_link(path)))]
     invited = dict(open_links.values_list("member").annotate(Max("expires_at")))
     entries = sorted(everyone(study), key=_invited_first)
     rows = [(entry, invited.get(entry.member.pk)) for entry in entries]

@@ -95,7 +95,7 @@ def test_the_forms_for_people_and_crowds(study, admin):
 
 
 def test_the_forms_for_texts_and_rounds(study, admin):
-    admin.press(admin.press("uploads/", "Upload and preview", files=("texts.csv", TEXTS)), "Discard")
+    admin.press(admin.press("uploads/", "Upload and preview", files=("texts.csv", TEXTS)), "Cancel")
     import_texts(admin), run_jobs()
     admin.press("uploads/", "Undo"), run_jobs()
     job = import_texts(admin)
