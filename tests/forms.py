@@ -58,12 +58,15 @@ class _Reader(HTMLParser):
 
 
 def fill_in(client, address, button, **fields):
+    return form_on(client.get(address, follow=True), button, **fields)
+
+
+def form_on(page, button, **fields):
     """The page's first form with a button that starts with these words, ready to be sent by that button."""
-    page = client.get(address, follow=True)
     reader = _Reader(page.wsgi_request.get_full_path())
     reader.feed(page.text)
     for form in reader.forms:
         for words, adds in form.buttons:
             if words.startswith(button):
                 return Form(form.address, form.fields | adds | fields)
-    raise AssertionError(f"{address} has no button {button!r}, only {[form.buttons for form in reader.forms]}")
+    raise AssertionError(f"{reader.address} has no button {button!r}, only {[form.buttons for form in reader.forms]}")

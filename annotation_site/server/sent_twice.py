@@ -132,13 +132,13 @@ def _reply_to_keep(request: HttpRequest, response: HttpResponseBase, first: Firs
 
 
 def _repeat(request: HttpRequest, reply: Reply) -> HttpResponseBase | None:
-    if request.user.pk != reply.user_id:
-        if not reply.new_session or not request.session.exists(reply.new_session):
-            return None  # They have signed out since, and the view decides what a stranger gets.
-        # The browser dropped the first reply, and its cookies with it.
+    if reply.new_session and request.session.exists(reply.new_session):
+        # The browser may have dropped the first reply, and its cookies with it.
         request.session = SessionStore(reply.new_session)
         request.session.modified = True
         rotate_token(request)
+    elif request.user.pk != reply.user_id:
+        return None  # They have signed out since, and the view decides what a stranger gets.
     waiting = _messages(request)
     for level, text in reply.messages:
         if Message(level, text) not in waiting:
@@ -155,7 +155,7 @@ def _repeat_of_sign_in(request: HttpRequest) -> HttpResponseBase | None:
     """Signing in replaces the CSRF cookie, so a browser that got it fails the check with the same form."""
     if record := SentForm.objects.filter(**_identity(request)).exclude(reply=None).first():
         reply = _decrypt(request, bytes(record.reply or b""))
-        if reply.new_session == request.session.session_key:
+        if reply.location and reply.user_id == request.user.pk:
             return HttpResponseRedirect(reply.location)
     return None
 

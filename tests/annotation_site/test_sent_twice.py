@@ -3,6 +3,7 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from copy import deepcopy
+from datetime import timedelta
 from pathlib import Path
 from threading import Event
 
@@ -11,11 +12,15 @@ from django.apps import apps
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
-from labeling.models import ApiToken, Invitation, Job
+from annotation_site.server import sent_twice
+from labeling.models import ApiToken, Invitation, Job, SentForm
 from labeling.studies import accounts, codebooks
+from labeling.views.accounts import BACKEND
 from tests.crowd import arrive, open_link
-from tests.forms import fill_in
+from tests.forms import fill_in, form_on
 from tests.helpers import add_member, add_texts, client_for, rate, run_jobs
 
 STUDY, PASSWORD = "/studies/study/", "a long test password"
@@ -25,6 +30,11 @@ TEXTS = b"id,city,text\na,Lima,Go to Lima and Paris.\nb,Springfield,See Rome.\nc
 def everything_stored():
     models = [model for model in apps.get_models() if model.__name__ not in ("Session", "SentForm")]
     return {model.__name__: list(model._base_manager.order_by("pk").values_list()) for model in models}
+
+
+def all_as_text():
+    rows = [row for model in apps.get_models() for row in model._base_manager.values_list()]
+    return str([bytes(cell) if isinstance(cell, memoryview) else cell for row in rows for cell in row])
 
 
 def browser(client):
@@ -43,17 +53,20 @@ class DoubleClicker:
         self.client, self.faults = client, []
 
     def press(self, address, button, **fields):
-        """The first reply is lost. The second must say the same, and change nothing. Gives where it leads."""
         form = fill_in(self.client, address if address.startswith("/") else STUDY + address, button, **fields)
+        return self.send_twice(form)
+
+    def send_twice(self, form):
+        """The first reply is lost. The second must say the same, and change nothing. Gives where it leads."""
         first = form.send(browser(self.client))
-        assert first.status_code == 302 or links_on(first), f"{button}: {first.text}"
+        assert first.status_code == 302 or links_on(first), f"{form}: {first.text}"
         before = everything_stored()
         second = form.send(self.client)
         if changed := [name for name, rows in everything_stored().items() if rows != before[name]]:
-            self.faults.append(f"{address} {button}: changed {changed} again")
+            self.faults.append(f"{form}: changed {changed} again")
         replies = [(reply.status_code, reply.get("Location"), links_on(reply)) for reply in (first, second)]
         if replies[0] != replies[1]:
-            self.faults.append(f"{address} {button}: {replies}")
+            self.faults.append(f"{form}: {replies}")
         return first.get("Location")
 
 
@@ -97,12 +110,16 @@ def test_the_forms_for_people_and_crowds(study, admin):
 def test_the_forms_for_texts_and_rounds(study, admin):
     admin.press(admin.press("uploads/", "Upload and preview", files=("texts.csv", TEXTS)), "Cancel")
     import_texts(admin), run_jobs()
-    admin.press("uploads/", "Undo"), run_jobs()
+    admin.press(f"uploads/{study.batches.get().pk}/undo/", "Undo"), run_jobs()
     job = import_texts(admin)
     admin.press(job, "Pause"), admin.press(job, "Resume"), run_jobs()
     admin.press(f"places/{study.places.get(given_city='Springfield').pk}/", "Choose")
     admin.press("places/groupings/", "Upload", name="bloc", file=("bloc.csv", b"country,group\nPeru,South\n"))
     admin.press("places/groupings/", "Remove")
+    columns = ("more.csv", b"id,tone\na,warm\nb,cold\nc,dry\n")
+    admin.press(admin.press("uploads/", "Upload and preview", kind="columns", files=columns), "Import"), run_jobs()
+    assert "warm" in str(study.texts.values_list().get(key="a"))
+    admin.press("sample/", "Draw", size=3), admin.press("sample/", "Draw", size=2), admin.press("sample/", "Withdraw")
     admin.press("sample/", "Draw", size=2)
     for n in range(3):
         rate(add_member(study, f"rater{n}"), *["joy"] * bool(n))
@@ -111,6 +128,17 @@ def test_the_forms_for_texts_and_rounds(study, admin):
     admin.press("codebook/edit/", "Save", **{"0-more": "Food"})
     admin.press("codebook/", "Open round")
     assert admin.faults == []
+
+
+def test_confirming_a_change_to_the_codebook(study, admin):
+    add_texts(study, 1)
+    rate(add_member(study, "Ann"), "joy")
+    form = fill_in(admin.client, STUDY + "codebook/edit/", "Save", **{f"{n}-remove": "joy" for n in range(3)})
+    for _ in range(2):
+        page = form.send(admin.client)
+        assert "Nothing is saved yet" in page.text
+    admin.send_twice(form_on(page, "Save the change"))
+    assert admin.faults == [] and study.codebooks.count() == 2
 
 
 def test_the_forms_for_runs_and_analysis(study, admin):
@@ -185,7 +213,8 @@ def test_a_reload_brings_back_no_link_or_token_that_is_spent(study, as_admin):
     member = accounts.add_member(study, "Ann", "rater")
     new_link, token = fill_in(as_admin, STUDY + "people/", "New link"), fill_in(as_admin, "/account/", "Make a token")
     secrets = links_on(new_link.send(as_admin)) + links_on(token.send(as_admin))
-    stored = str([list(model._base_manager.values_list()) for model in apps.get_models()])
+    assert len(secrets) == 2
+    stored = all_as_text()
     assert [secret for secret in secrets if secret.rstrip("/").rpartition("/")[2] in stored] == []
     newer = accounts.invite(member)
     ApiToken.objects.all().delete()
@@ -219,10 +248,86 @@ def test_a_refused_form_can_be_sent_again(study, as_admin):
     assert "Paused 1 rater" in form.send(as_admin, follow=True).text
 
 
-def test_a_script_that_posts_twice_means_it(as_admin):
+@pytest.mark.parametrize("sends_the_cookie", [False, True])
+def test_a_script_that_posts_twice_means_it(as_admin, sends_the_cookie):
+    cookie = as_admin.get("/account/").cookies["csrftoken"].value
     for _ in range(2):
-        as_admin.post("/account/", {"action": "token"})
-    assert ApiToken.objects.count() == 2
+        as_admin.post("/account/", {"action": "token", "csrfmiddlewaretoken": cookie if sends_the_cookie else ""})
+    assert (ApiToken.objects.count(), SentForm.objects.count()) == (2, 0)
+
+
+def test_the_api_is_left_alone(study, as_admin):
+    add_texts(study, 1)
+    form = fill_in(as_admin, "/account/", "Make a token")
+    with CaptureQueriesContext(connection) as queries:
+        assert as_admin.post("/api/v1/studies/study/next/", form.fields).status_code == 200
+    assert "sentform" not in str(queries.captured_queries)
+
+
+def test_another_file_of_the_same_name_is_no_repeat(as_admin):
+    form = fill_in(as_admin, STUDY + "uploads/", "Upload and preview", files=("texts.csv", TEXTS))
+    first = form.send(as_admin).url
+    form.fields["files"] = ("texts.csv", TEXTS.replace(b"Lima", b"Kyiv"))
+    assert form.send(as_admin).url != first
+
+
+def test_a_sign_in_keeps_no_password_and_no_link_that_it_leads_to(study):
+    client, link = Client(), accounts.invite(accounts.add_member(study, "Ann", "rater"))
+    User.objects.create_user("ann", password=PASSWORD)
+    assert fill_in(client, f"/login/?next={link}", "Sign in", username="ann", password=PASSWORD).send(client).url == link
+    assert SentForm.objects.count() == 1 and link not in all_as_text() and PASSWORD not in all_as_text()
+
+
+def test_a_sign_up_signs_in_no_other_browser(study):
+    client, other = Client(enforce_csrf_checks=True), Client(enforce_csrf_checks=True)
+    form = fill_in(client, accounts.invite(accounts.add_member(study, "Ann", "rater")), "Make", password=PASSWORD)
+    form.send(client), other.get("/login/")
+    assert form.send(other).status_code == 403 and other.get("/").status_code == 302
+
+
+def test_a_reload_after_signing_out_shows_no_token(as_admin):
+    form = fill_in(as_admin, "/account/", "Make a token")
+    form.send(as_admin), as_admin.post("/logout/")
+    assert form.send(as_admin).url.startswith("/login/")
+
+
+def test_a_password_changed_twice_at_once_keeps_the_person_signed_in(study, monkeypatch):
+    """The second click is recognised by the old session, which the first then ends."""
+    member = add_member(study, "Ann")
+    member.user.set_password(PASSWORD), member.user.save()
+    client, new = client_for(member), dict.fromkeys(["new_password1", "new_password2"], "another long password")
+    form = fill_in(client, "/account/", "Change", old_password=PASSWORD, **new)
+    form.send(browser(client))
+    with monkeypatch.context() as patch:
+        patch.setattr("django.contrib.auth.get_user", lambda request: member.user)
+        form.send(client)
+    assert client.get("/account/").status_code == 200
+
+
+def test_someone_who_is_signed_in_can_sign_in_again_with_a_double_click(study):
+    member = add_member(study, "Ann")
+    member.user.set_password(PASSWORD), member.user.save()
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(member.user, BACKEND)
+    form = fill_in(client, "/login/", "Sign in", username=member.user.username, password=PASSWORD)
+    assert [form.send(client).get("Location") for _ in range(2)] == ["/", "/"]
+
+
+def test_a_form_whose_first_sending_never_finished_is_not_acted_on_blindly(as_admin, monkeypatch):
+    form = fill_in(as_admin, "/account/", "Make a token")
+    form.send(as_admin)
+    SentForm.objects.update(reply=None)  # as when the server is killed
+    monkeypatch.setattr(sent_twice, "WAIT_SECONDS", 0.2)
+    assert "has not finished" in form.send(as_admin).text and ApiToken.objects.count() == 1
+    assert links_on(fill_in(as_admin, "/account/", "Make a token").send(as_admin))
+
+
+def test_old_records_are_deleted(as_admin):
+    fill_in(as_admin, STUDY + "settings/", "Save").send(as_admin)
+    SentForm.objects.update(sent_at=timezone.now() - timedelta(days=15))
+    old = SentForm.objects.get()
+    fill_in(as_admin, STUDY + "settings/", "Save").send(as_admin)
+    assert SentForm.objects.get().form != old.form
 
 
 @pytest.mark.django_db(transaction=True)
