@@ -131,14 +131,15 @@ def test_the_forms_for_texts_and_rounds(study, admin):
 
 
 def test_confirming_a_change_to_the_codebook(study, admin):
-    add_texts(study, 1)
-    rate(add_member(study, "Ann"), "joy")
+    import_texts(admin), run_jobs()
+    labels = {"kind": "model_labels", "model": "tiny", "files": ("labels.csv", b"id,joy\na,1\n")}
+    admin.press(admin.press("uploads/", "Upload and preview", **labels), "Import"), run_jobs()
     form = fill_in(admin.client, STUDY + "codebook/edit/", "Save", **{f"{n}-remove": "joy" for n in range(3)})
     for _ in range(2):
         page = form.send(admin.client)
         assert "Nothing is saved yet" in page.text
     admin.send_twice(form_on(page, "Save the change"))
-    assert admin.faults == [] and study.codebooks.count() == 2
+    assert admin.faults == [] and "joy" not in codebooks.newest(study).content.columns
 
 
 def test_the_forms_for_runs_and_analysis(study, admin):
@@ -274,7 +275,9 @@ def test_another_file_of_the_same_name_is_no_repeat(as_admin):
 def test_a_sign_in_keeps_no_password_and_no_link_that_it_leads_to(study):
     client, link = Client(), accounts.invite(accounts.add_member(study, "Ann", "rater"))
     User.objects.create_user("ann", password=PASSWORD)
-    assert fill_in(client, f"/login/?next={link}", "Sign in", username="ann", password=PASSWORD).send(client).url == link
+    assert (
+        fill_in(client, f"/login/?next={link}", "Sign in", username="ann", password=PASSWORD).send(client).url == link
+    )
     assert SentForm.objects.count() == 1 and link not in all_as_text() and PASSWORD not in all_as_text()
 
 
