@@ -172,7 +172,7 @@ def _token(request: HttpRequest) -> str:
     return request.POST.get("csrfmiddlewaretoken", "")
 
 
-def _identity(request: HttpRequest) -> dict[str, str]:
+def _identity(request: HttpRequest) -> dict[str, Any]:
     files = []
     for field, uploads in request.FILES.lists():
         for upload in uploads:
