@@ -2,7 +2,8 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-    dependencies = [("analysis", "0001_initial")]
+    # Renaming a model renames its content type, so that table must have its final shape.
+    dependencies = [("analysis", "0001_initial"), ("contenttypes", "0002_remove_content_type_name")]
 
     operations = [
         # Both held only what a worker works out again when a page is next opened.

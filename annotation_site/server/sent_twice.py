@@ -8,12 +8,13 @@ if it calls `keep_for_reload`. Any other sending is forgotten, so a refused form
 import hashlib
 import json
 import logging
-import secrets
+from base64 import urlsafe_b64encode
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 from time import monotonic, sleep
 from typing import Any, cast
 
+from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.messages.storage.base import BaseStorage, Message
@@ -36,7 +37,6 @@ KEPT_FOR = timedelta(days=INVITATION_DAYS)  # so that no reload cancels a link t
 WAIT_SECONDS = 30
 SENT_TWICE = "This form was sent twice. The second time changed nothing."
 UNFINISHED = "This form was already sent, and has not finished. Open its page afresh to see whether it worked."
-_NONCE_BYTES = 16
 
 
 @dataclass(frozen=True)
@@ -191,17 +191,13 @@ def _digest(request: HttpRequest, text: str) -> str:
 
 
 def _encrypt(request: HttpRequest, reply: Reply) -> bytes:
-    """A reply can hold links, tokens and the names of people who are later erased. Only its page can read it."""
-    nonce = secrets.token_bytes(_NONCE_BYTES)
-    return nonce + _mask(request, nonce, json.dumps(asdict(reply)).encode())
+    return _cipher(request).encrypt(json.dumps(asdict(reply)).encode())
 
 
 def _decrypt(request: HttpRequest, stored: bytes) -> Reply:
-    return Reply(**json.loads(_mask(request, stored[:_NONCE_BYTES], stored[_NONCE_BYTES:])))
+    return Reply(**json.loads(_cipher(request).decrypt(stored)))
 
 
-def _mask(request: HttpRequest, nonce: bytes, data: bytes) -> bytes:
-    """SHAKE-256 as a stream cipher, since neither Python nor Django has a cipher. Masking twice gives the data back."""
-    key = _digest(request, "the reply's key").encode()
-    stream = hashlib.shake_256(key + nonce).digest(len(data))
-    return bytes(a ^ b for a, b in zip(data, stream, strict=True))
+def _cipher(request: HttpRequest) -> Fernet:
+    """A reply can hold links, tokens and the names of people who are later erased. Only its page can read it."""
+    return Fernet(urlsafe_b64encode(bytes.fromhex(_digest(request, "the reply's key"))))

@@ -128,11 +128,11 @@ def test_a_body_sent_in_chunks_is_read_within_the_same_limits(site, scripts):
         chunks = (form.body[start : start + 50_000] for start in range(0, len(form.body), 50_000))
         return script.post(f"{site.api}/imports/", chunks, headers={"Content-Type": form.headers["Content-Type"]})
 
-    large = "text\n" + "".join(f"{n}{' word' * 1000}\n" for n in range(520))
+    large = "text\n" + "".join(f"{n}{' word' * 1000}\n" for n in range(540))  # over Django's 2.5 MiB
     job = upload(admin, large)
     assert job.status_code == 202, job.text
     eventually(lambda: admin.get(f"{site.api}/jobs/{job.json()['id']}/").json()["state"] == "done")
-    assert len(site.table("study", "texts")) == 520
+    assert len(site.table("study", "texts")) == 540
     assert upload(rater, large).status_code == 413
     skip = rater.post(
         f"{site.api}/skips/", iter([b'{"reason":', b'"other"}']), headers={"Content-Type": "application/json"}
