@@ -6,8 +6,20 @@ in `labeling.reliability`. A model's labels and adjudications have `id` and the 
 
 from analysis.stats.alt_test import alt_test
 from analysis.stats.checking import model_check
-from analysis.stats.comparison import Comparison, compare, compare_means
+from analysis.stats.comparison import Comparison, compare, compare_means, contrasts
 from analysis.stats.pilot import pilot_inputs
+from analysis.stats.planned import Hypothesis, hypotheses
 from analysis.stats.planning import plan
 
-__all__ = ["Comparison", "alt_test", "compare", "compare_means", "model_check", "pilot_inputs", "plan"]
+__all__ = [
+    "Comparison",
+    "Hypothesis",
+    "alt_test",
+    "compare",
+    "compare_means",
+    "contrasts",
+    "hypotheses",
+    "model_check",
+    "pilot_inputs",
+    "plan",
+]

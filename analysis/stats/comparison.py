@@ -1,21 +1,36 @@
-"""From texts, ratings and a model's labels to the `prevalence` and `tests` tables."""
+"""From texts, ratings and a model's labels to estimates, tests and checks."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from analysis.stats.contrast_table import contrasts_table
 from analysis.stats.differences import ADJUSTMENTS
 from analysis.stats.estimates import Estimates, estimate_scopes
+from analysis.stats.gaps import Check, LabelEstimates
 from analysis.stats.layout import Layout, read_layout
 from analysis.stats.merging import SampleDesign, merged_scopes, read_design
-from analysis.stats.tables import LabelEstimates, prevalence_table, tests_table
+from analysis.stats.tables import prevalence_table, tests_table
+from analysis.stats.threats.nesting import check_nesting, with_countries_as_places
+from analysis.stats.threats.screening import Screening
 from labeling.codebook import Codebook
 from labeling.errors import UserError
-from labeling.reliability.labels import answers_of, codes_by_id, compared_labels, infer_codebook, require, score_codes
+from labeling.reliability.labels import (
+    ComparedLabel,
+    answers_of,
+    codes_by_id,
+    compared_labels,
+    infer_codebook,
+    require,
+    score_codes,
+)
 from labeling.reliability.votes import Ratings
 from labeling.reliability.voting import outcomes
+
+NO_MODEL_LABELS = "The model has labelled none of these texts."
 
 
 @dataclass(frozen=True)
@@ -23,18 +38,29 @@ class Comparison:
     """An undefined figure is NaN, and `note` says why. A row with nothing to say has the note "".
 
     `prevalence`: label, source, scope, group, n_texts, n_places, n_human, estimate, low, high, note, se, df, n_ties,
-    model_weight (the lambda of source `merged`).
+    model_weight (the lambda of source `merged`), bound_low and bound_high (with lost texts filled in each way).
 
     `tests`: label, source, scope, group_a, group_b, difference (a - b), se, t, df, p, p_adjusted, low, high,
     significant (True, False, or NA for no verdict), note, adjustment, family_size. Its words are Categorical.
     A family is every test of one source and scope. `low` and `high` are not adjusted.
 
-    `n_ungrouped` counts the texts that were left out for having no group.
+    `contrasts`: label, source, group, n_places, estimate, rest, the test's columns, p_any, ruled_out (the largest gap
+    that a result which is not significant leaves possible), bound_low, bound_high, withheld_by (a check's name).
+
+    `checks`: check, label, group, withholds, message, source, column. It is empty for a sound study.
+
+    `n_ungrouped` counts the texts that were left out for having no group. `by_country` says whether each country was
+    counted as one place.
     """
 
     prevalence: pd.DataFrame
     tests: pd.DataFrame
     n_ungrouped: int
+    contrasts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    checks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    by_country: bool = False
+    blocks: list[LabelEstimates] = field(default_factory=list, repr=False)  # for testing hypotheses
+    groups: list[str] = field(default_factory=list, repr=False)
 
 
 def compare(
@@ -52,8 +78,9 @@ def compare(
     random_sample: bool = False,
     adjust: str = "holm",
     student: bool = False,
+    failed: pd.DataFrame | None = None,
 ) -> Comparison:
-    """Estimate each label in each group of `texts[by]`, and test every two groups against each other.
+    """Estimate each label in each group of `texts[by]`, and test each group against the rest and against each other.
 
     Source `human` appears if there are ratings, `model` if there are model labels, and `merged` if there are both.
     Scopes `these_places` and `general` appear if any text has a place in `texts[cluster]`. Labels are named as in
@@ -63,25 +90,40 @@ def compare(
     `design` has a row per text: `id`, `stratum` (strata are the groups split by it) and `random` (whether the text, if
     rated, is known to have been drawn at random). `random_sample` stands for `random` wherever the design is silent.
     `adjust` is "holm" or "bh". `student` pools the variances in scope `texts`, in place of Welch's test.
+
+    The checks use whichever of these columns there are. Of `texts`: country, words, model, task, context, template and
+    prompt_template. Of `design`: `skipped` (why a rater did), `round`, `declared` (False where `random` is certain).
+    `failed` has a row for each request that gave no text, with its group, place and `cause`.
     """
     _check(adjust)
     layout = read_layout(texts, by, cluster)
+    by_country, checks = check_nesting(texts, layout, by, may_change=cluster == "place")
+    if by_country:
+        texts, failed = with_countries_as_places(texts), None if failed is None else with_countries_as_places(failed)
+        layout = read_layout(texts, by, cluster)
     codebook = codebook or infer_codebook(ratings, model_labels, adjudications)
-    sample = read_design(design, random_sample, layout)
+    labels, sample = compared_labels(codebook), read_design(design, random_sample, layout)
+    screening = Screening(texts, layout, codebook, by=by, cluster=cluster, design=design, failed=failed)
+    if ratings is None or ratings.empty:
+        screening.check_without_ratings()
+    elif layout.groups:
+        table = Ratings(ratings)
+        screening.check_ratings(table, raters)
+        by_model = label_values(layout, codebook, None, model_labels, raters, None, consensus)
+        scores = ((labels[key].full_name, model) for key, *_, model in by_model if model is not None)
+        sample = screening.check_design(sample, table, scores)
     blocks = []
-    for name, step, human, tied, model in label_values(
-        layout, codebook, ratings, model_labels, raters, adjudications, consensus
-    ):
-        if human is not None:
-            blocks.append(LabelEstimates(name, "human", _human_scopes(human, layout, sample), step is None, tied))
-        if model is not None:
-            scopes = estimate_scopes(model, layout, "The model has labelled none of these texts.")
-            blocks.append(LabelEstimates(name, "model", scopes, step is None))
-        if human is not None and model is not None:
-            blocks.append(
-                LabelEstimates(name, "merged", merged_scopes(human, model, layout, sample, step), step is None, tied)
-            )
-    return _comparison(blocks, texts, layout, adjust, student)
+    for values in label_values(layout, codebook, ratings, model_labels, raters, adjudications, consensus):
+        blocks += _blocks_of_label(labels[values.key], values, sample, screening)
+    found = _comparison(blocks, len(texts), layout, adjust, student, checks + screening.checks)
+    return replace(found, by_country=by_country)
+
+
+def contrasts(
+    texts: pd.DataFrame, ratings: pd.DataFrame | None = None, model_labels: pd.DataFrame | None = None, **options: Any
+) -> pd.DataFrame:
+    """Each group against all other places: `Comparison.contrasts`, from the arguments of `compare`."""
+    return compare(texts, ratings, model_labels, **options).contrasts
 
 
 def compare_means(
@@ -106,7 +148,17 @@ def compare_means(
             raise UserError(f"The column {name!r} is infinite for text {layout.ids[np.isinf(values).argmax()]!r}.")
         scopes = estimate_scopes(values, layout, "None of these texts has a value.")
         blocks.append(LabelEstimates(name, "measure", scopes, pd.api.types.is_bool_dtype(texts[name])))
-    return _comparison(blocks, texts, layout, adjust, student)
+    return _comparison(blocks, len(texts), layout, adjust, student, [])
+
+
+class LabelValues(NamedTuple):
+    """One compared label. The arrays have an entry per text, and are None where the study lacks that source."""
+
+    key: str
+    step: float | None  # a scale's smallest
+    human: np.ndarray | None
+    tied: np.ndarray | None
+    model: np.ndarray | None
 
 
 def label_values(
@@ -117,8 +169,7 @@ def label_values(
     raters: int | pd.Series,
     adjudications: pd.DataFrame | None,
     consensus: str,
-) -> Iterator[tuple[str, float | None, np.ndarray | None, np.ndarray | None, np.ndarray | None]]:
-    """Per compared label: its name, a scale's smallest step, and each text's human score, tie and model score."""
+) -> Iterator[LabelValues]:
     settled = codes = None
     if ratings is not None and len(ratings):
         table = Ratings(ratings)
@@ -134,7 +185,24 @@ def label_values(
         for name, label in labels.items():
             if label.column is column:
                 human = np.append(outcome.scores(label), np.nan)[rows] if outcome else None
-                yield name, step, human, tied, score_codes(codes[key], label) if codes else None
+                yield LabelValues(name, step, human, tied, score_codes(codes[key], label) if codes else None)
+
+
+def _blocks_of_label(
+    label: ComparedLabel, values: LabelValues, design: SampleDesign, screening: Screening
+) -> Iterator[LabelEstimates]:
+    key, step, human, tied, model = values
+    layout, points = screening.layout, answers_of(label.column)
+    ends = (min(points), max(points)) if step else (0, 1)
+    if human is not None:
+        block = LabelEstimates(key, "human", _human_scopes(human, layout, design), not step, tied, label.full_name)
+        yield screening.lost.with_bounds(screening.screened(block, human), human, None, design, ends, step)
+    if model is not None:
+        yield LabelEstimates(key, "model", estimate_scopes(model, layout, NO_MODEL_LABELS), not step)
+    if human is not None and model is not None:
+        scopes, corrected = merged_scopes(human, model, layout, design, step)
+        block = LabelEstimates(key, "merged", scopes, not step, tied, label.full_name)
+        yield screening.lost.with_bounds(screening.screened(block, corrected), human, model, design, ends, step)
 
 
 def _human_scopes(human: np.ndarray, layout: Layout, design: SampleDesign) -> dict[str, Estimates]:
@@ -162,7 +230,15 @@ def _check(adjust: str) -> None:
 
 
 def _comparison(
-    blocks: list[LabelEstimates], texts: pd.DataFrame, layout: Layout, adjust: str, student: bool
+    blocks: list[LabelEstimates], n_texts: int, layout: Layout, adjust: str, student: bool, checks: list[Check]
 ) -> Comparison:
-    tests = tests_table(blocks, layout, adjust, student)
-    return Comparison(prevalence_table(blocks, layout), tests, len(texts) - len(layout.ids))
+    against_rest, doubts = contrasts_table(blocks, layout, adjust, student)
+    return Comparison(
+        prevalence=prevalence_table(blocks, layout),
+        tests=tests_table(blocks, layout, adjust, student),
+        n_ungrouped=n_texts - len(layout.ids),
+        contrasts=against_rest,
+        checks=pd.DataFrame(checks + doubts, columns=Check._fields).astype({"withholds": bool}),
+        blocks=blocks,
+        groups=layout.groups,
+    )

@@ -1,4 +1,7 @@
-"""t-tests between every two groups, and their adjustment for multiple comparisons."""
+"""t-tests between two groups, and their adjustment for multiple comparisons."""
+
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import special, stats
@@ -10,29 +13,72 @@ ADJUSTMENTS = ("holm", "bh")
 LEVEL = 0.05
 
 
-def t_tests(estimates: Estimates, scope: str, student: bool) -> dict[str, np.ndarray]:
-    """Each group minus each later one, in the order of `np.triu_indices`. `se` is 0 if neither group varies."""
-    a, b = np.triu_indices(len(estimates.estimate), 1)
-    v, dfs, n = estimates.variance, estimates.df, estimates.n_texts
+@dataclass(frozen=True)
+class TTests:
+    """An entry per gap. `se` is 0 if neither side varies, and NaN if there can be no test."""
+
+    difference: np.ndarray
+    se: np.ndarray
+    df: np.ndarray
+
+    @property
+    def t(self) -> np.ndarray:
+        return ratio(self.difference, self.se)
+
+    @cached_property
+    def p(self) -> np.ndarray:
+        return 2 * special.stdtr(self.df, -np.abs(self.t))
+
+    def quantile(self, coverage: float = 1 - LEVEL) -> np.ndarray:
+        """How many standard errors an interval reaches to each side."""
+        distinct, position = np.unique(self.df, return_inverse=True)
+        return special.stdtrit(distinct, (1 + coverage) / 2)[position]
+
+    def interval(self, coverage: float = 1 - LEVEL) -> tuple[np.ndarray, np.ndarray]:
+        margin = self.quantile(coverage) * self.se
+        return self.difference - margin, self.difference + margin
+
+    def columns(self) -> dict[str, np.ndarray]:
+        low, high = self.interval()
+        figures = {"difference": self.difference, "se": self.se, "t": self.t, "df": self.df, "p": self.p}
+        return figures | {"low": low, "high": high}
+
+
+@dataclass(frozen=True)
+class Pairs:
+    """Each group of `first` against the one in the same position of `second`."""
+
+    first: np.ndarray
+    second: np.ndarray
+    student: bool = False
+
+    def test(self, own: Estimates, others: Estimates, scope: str) -> TTests:
+        """The first groups' figures come from `own`, and the second groups' from `others`."""
+        a, b = self.first, self.second
+        v1, v2 = _testable_variance(own, scope)[a], _testable_variance(others, scope)[b]
+        df1, df2, n1, n2 = own.df[a], others.df[b], own.n_texts[a], others.n_texts[b]
+        variance, df = v1 + v2, welch_df(v1, df1, v2, df2)
+        if scope == "general":
+            df = np.minimum(df, df_cap(own.n_places[a], others.n_places[b]))
+        elif scope == "texts" and self.student:
+            plain = (df1 == n1 - 1) & (df2 == n2 - 1)  # A corrected variance is no variance of texts, to be pooled.
+            pooled = (v1 * n1 * df1 + v2 * n2 * df2) / (df1 + df2) * (ratio(1, n1) + ratio(1, n2))
+            variance, df = np.where(plain, pooled, variance), np.where(plain & (pooled > 0), df1 + df2, df)
+        return TTests(own.estimate[a] - others.estimate[b], np.sqrt(variance), df)
+
+    def opposite(self, by_group: np.ndarray) -> np.ndarray:
+        """The other side's value, for each gap."""
+        return by_group[self.second]
+
+    def share_opposite(self, relation: np.ndarray) -> np.ndarray:
+        """How much of the other side is in a relation, which is a matrix of groups by groups, to the first."""
+        return relation[self.first, self.second]
+
+
+def _testable_variance(estimates: Estimates, scope: str) -> np.ndarray:
     if scope == "general":
-        v = np.where(estimates.n_places >= MIN_PLACES, v, np.nan)
-    variance, df = v[a] + v[b], welch_df(v[a], dfs[a], v[b], dfs[b])
-    if scope == "general":
-        df = np.minimum(df, df_cap(estimates.n_places[a], estimates.n_places[b]))
-    elif scope == "texts" and student:
-        plain = (dfs == n - 1)[a] & (dfs == n - 1)[b]  # A corrected variance is no variance of texts, to be pooled.
-        squares = v * n * dfs
-        pooled = (squares[a] + squares[b]) / (dfs[a] + dfs[b]) * (ratio(1, n[a]) + ratio(1, n[b]))
-        variance, df = np.where(plain, pooled, variance), np.where(plain & (pooled > 0), dfs[a] + dfs[b], df)
-    difference, se = estimates.estimate[a] - estimates.estimate[b], np.sqrt(variance)
-    t = ratio(difference, se)
-    distinct, position = np.unique(df, return_inverse=True)
-    margin = special.stdtrit(distinct, 1 - LEVEL / 2)[position] * se
-    p = 2 * special.stdtr(df, -np.abs(t))
-    return {"difference": difference, "se": se, "t": t, "df": df, "p": p} | {
-        "low": difference - margin,
-        "high": difference + margin,
-    }
+        return np.where(estimates.n_places >= MIN_PLACES, estimates.variance, np.nan)
+    return estimates.variance
 
 
 def welch_df(v1: np.ndarray, df1: np.ndarray, v2: np.ndarray, df2: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from labeling.wording import counted
 SCOPES = ("texts", "these_places", "general")
 MIN_PLACES = 3
 FEW_PLACES = 5
+PATCHY = 0.75  # A label is patchy if under this share of places have it.
 
 
 @dataclass
@@ -25,6 +26,8 @@ class Estimates:
     variance: np.ndarray
     df: np.ndarray
     model_weight: float = np.nan
+    floor: np.ndarray | float = 0.0  # the part of `variance` that allows for a model's unseen errors
+    is_patchy: bool = False  # few places have the label, or few lack it. Only scope `general` says.
     notes: list[str] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -71,10 +74,12 @@ def over_places(
 
     def scope(variance: np.ndarray, df: np.ndarray) -> Estimates:
         variance = np.where(variance <= rounding, 0, variance) + floor
-        return Estimates(n_texts, n_places, 0 * n_texts, estimate, variance, np.where(df > 0, df, np.nan))
+        return Estimates(n_texts, n_places, 0 * n_texts, estimate, variance, np.where(df > 0, df, np.nan), floor=floor)
 
     these = ratio(np.bincount(group, within[used] / size[used], n_groups), n_places**2)
-    return scope(these, n_texts - 1), scope(ratio(between, n_places), n_places - 1)
+    general = scope(ratio(between, n_places), n_places - 1)
+    general.is_patchy = max(np.sum(mean == 0), np.sum(mean == 1)) > (1 - PATCHY) * used.sum()
+    return scope(these, n_texts - 1), general
 
 
 def explain(scopes: dict[str, Estimates], known: np.ndarray, layout: Layout) -> None:
@@ -116,6 +121,16 @@ def interval(estimates: Estimates, is_share: bool) -> tuple[np.ndarray, np.ndarr
     p = np.clip(estimates.estimate, 0, 1)
     labelled = np.where(estimates.n_human > 0, estimates.n_human, estimates.n_texts)
     effective = np.where((p * (1 - p) < 1e-12) | (variance == 0), labelled, ratio(p * (1 - p), variance))
+    if estimates.is_patchy:
+        # A group whose places happen to lack the label looks steady. The other groups show how it clusters.
+        effective = np.minimum(effective, estimates.n_texts / _design_effect(estimates, p))
     s = ratio(t**2, effective)
     margin = np.sqrt(s * p * (1 - p) + s**2 / 4)
     return np.clip((p + s / 2 - margin) / (1 + s), 0, p), np.clip((p + s / 2 + margin) / (1 + s), p, 1)
+
+
+def _design_effect(estimates: Estimates, p: np.ndarray) -> float:
+    """How many texts it takes to tell as much as one unrelated text would, pooled over the groups."""
+    seen = np.nansum(estimates.df * estimates.variance * estimates.n_texts)
+    if_unrelated = np.nansum(estimates.df * p * (1 - p))
+    return max(1.0, seen / if_unrelated) if if_unrelated > 0 else 1.0

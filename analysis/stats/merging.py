@@ -38,22 +38,26 @@ def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout
 
 def merged_scopes(
     human: np.ndarray, model: np.ndarray, layout: Layout, design: SampleDesign, step: float | None
-) -> dict[str, Estimates]:
-    """The corrected estimates. `step` is the smallest possible error on a scale, and None for a share."""
+) -> tuple[dict[str, Estimates], np.ndarray]:
+    """The corrected estimates, and the texts' values that the widest scope averages.
+
+    `step` is the smallest possible error on a scale, and None for a share.
+    """
     scopes = {}
-    weight = None
+    weight = values = None
     if len(layout.cell_group):
-        scopes["these_places"], scopes["general"] = _merge(human, model, layout, design, step, None)
+        scopes["these_places"], scopes["general"], values = _merge(human, model, layout, design, step, None)
         if (layout.cell >= 0).all():
             weight = scopes["general"].model_weight
-    scopes = {"texts": _merge(human, model, layout.unclustered, design, step, weight)[0], **scopes}
+    over_texts, _, unclustered = _merge(human, model, layout.unclustered, design, step, weight)
+    scopes = {"texts": over_texts, **scopes}
     explain(scopes, np.ones(len(human), dtype=bool), layout)
-    return scopes
+    return scopes, unclustered if values is None else values
 
 
 def _merge(
     human: np.ndarray, model: np.ndarray, layout: Layout, design: SampleDesign, step: float | None, weight: float | None
-) -> tuple[Estimates, Estimates]:
+) -> tuple[Estimates, Estimates, np.ndarray]:
     n_groups = len(layout.groups)
     inside = layout.cell >= 0
     rated = inside & ~np.isnan(human)
@@ -107,7 +111,7 @@ def _merge(
         estimates.n_texts, estimates.n_places, estimates.n_human = n_texts, n_places, n_human
         estimates.model_weight, estimates.notes = weight, refusals.tolist()
         _warn(estimates, partly & ~refused, n_drawn, None if step else positives, layout.count(unlabelled))
-    return these, general
+    return these, general, values
 
 
 def _tuned_weight(importance: np.ndarray, covariance: np.ndarray, model_variance: np.ndarray, n_rated: int) -> float:
@@ -132,7 +136,7 @@ def _refusals(
         if n_human[g] and not n_drawn[g]:
             reasons[g] = (
                 "No corrected estimate: the rated texts are not known to be a random sample. "
-                "Draw a sample, or, if they were drawn at random, import them with --random-sample."
+                "Draw a sample, or, if they were drawn at random, import them again and declare that."
             )
         elif n_drawn[g] < MIN_HUMAN:
             reasons[g] = (

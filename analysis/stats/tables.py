@@ -1,16 +1,15 @@
 """Lay out estimates as the `prevalence` and `tests` tables."""
 
-from typing import NamedTuple
-
 import numpy as np
 import pandas as pd
 
-from analysis.stats.differences import LEVEL, adjusted, t_tests
-from analysis.stats.estimates import SCOPES, Estimates, interval
+from analysis.stats.differences import LEVEL, Pairs, adjusted
+from analysis.stats.estimates import SCOPES, interval
+from analysis.stats.gaps import Gaps, LabelEstimates, withheld
 from analysis.stats.layout import Layout
 
 PREVALENCE = ["label", "source", "scope", "group", "n_texts", "n_places", "n_human", "estimate", "low", "high", "note"]
-PREVALENCE += ["se", "df", "n_ties", "model_weight"]
+PREVALENCE += ["se", "df", "n_ties", "model_weight", "bound_low", "bound_high"]
 FIGURES = ["difference", "se", "t", "df", "p", "p_adjusted", "low", "high"]
 # Past this many groups, notes that named them would be the bulk of the table.
 MAX_NAMED_GROUPS = 30
@@ -22,16 +21,6 @@ SHARED_PLACES = "The groups share places but are tested as if independent, which
 OVERRULED = "Not significant, because the listed places themselves do not differ significantly."
 
 
-class LabelEstimates(NamedTuple):
-    """One label from one source."""
-
-    label: str
-    source: str
-    scopes: dict[str, Estimates]
-    is_share: bool
-    tied: np.ndarray | None = None
-
-
 def prevalence_table(blocks: list[LabelEstimates], layout: Layout) -> pd.DataFrame:
     parts: dict[str, list[np.ndarray]] = {name: [] for name in PREVALENCE}
     for block in blocks:
@@ -41,12 +30,14 @@ def prevalence_table(blocks: list[LabelEstimates], layout: Layout) -> pd.DataFra
             flat = (estimates.variance == 0) & (not block.is_share)
             lead = UNCORRECTED if block.source == "model" else ""
             notes = [
-                _join(lead, note, NO_INTERVAL if is_flat else "")
+                sentences(lead, note, NO_INTERVAL if is_flat else "")
                 for note, is_flat in zip(estimates.notes, flat, strict=True)
             ]
             columns = vars(estimates) | {"label": block.label, "source": block.source, "scope": scope}
             columns |= {"group": layout.groups, "low": low, "high": high, "se": np.sqrt(estimates.variance)}
             columns |= {"note": notes, "n_ties": layout.count(tied & layout.counts_in(scope))}
+            bounds = [filled[scope].estimate for filled in block.filled] if block.filled else [np.nan, np.nan]
+            columns |= {"bound_low": bounds[0], "bound_high": bounds[1]}
             for name, part in parts.items():
                 part.append(np.broadcast_to(columns[name], len(layout.groups)))
     return pd.DataFrame({name: np.concatenate(part) if part else [] for name, part in parts.items()})
@@ -55,11 +46,11 @@ def prevalence_table(blocks: list[LabelEstimates], layout: Layout) -> pd.DataFra
 def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, student: bool) -> pd.DataFrame:
     """236 countries make millions of rows, so the columns are filled in place and their words are Categorical."""
     a, b = np.triu_indices(len(layout.groups), 1)
-    keys = [(block, scope) for block in blocks for scope in block.scopes]
+    pairs, keys = Pairs(a, b, student), [(block, scope) for block in blocks for scope in block.scopes]
     shape = (len(keys), len(a))
     figures = {name: np.empty(shape) for name in FIGURES}
     for row, (block, scope) in enumerate(keys):
-        for name, values in t_tests(block.scopes[scope], scope, student).items():
+        for name, values in Gaps(block, scope, pairs, layout.groups).tests.columns().items():
             figures[name][row] = values
     figures["p_adjusted"], family_size = _adjust_by_family(
         figures["p"], [(block.source, scope) for block, scope in keys], adjust
@@ -75,6 +66,9 @@ def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, stude
             remarks[OVERRULED] = significant[row] & ~significant[row - 1] & ~no_verdict[row]
             remarks[SHARED_PLACES] = layout.overlap[a, b] & ~np.isnan(figures["p"][row])
             significant[row] &= significant[row - 1]
+        doubts = Gaps(block, scope, pairs, layout.groups).doubts(significant[row])
+        no_verdict[row] |= withheld(doubts, len(a))
+        remarks = {doubt.note: doubt.applies for doubt in doubts} | remarks
         words, position = _pair_notes(block, scope, layout.groups, remarks)
         note_codes[row] = np.array([notes.setdefault(note, len(notes)) for note in words], dtype=np.int32)[position]
 
@@ -129,10 +123,10 @@ def _pair_notes(
     _, examples, position = np.unique(key, return_index=True, return_inverse=True)
     lead = f"{UNCORRECTED} No verdict is given." if block.source == "model" else ""
     return [
-        _join(lead, *(remark for remark, applies in remarks.items() if applies[i]), first[a[i]], second[b[i]])
+        sentences(lead, *(remark for remark, applies in remarks.items() if applies[i]), first[a[i]], second[b[i]])
         for i in examples
     ], position
 
 
-def _join(*sentences: str) -> str:
-    return " ".join(filter(None, sentences))
+def sentences(*parts: str) -> str:
+    return " ".join(filter(None, parts))

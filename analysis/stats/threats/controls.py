@@ -1,0 +1,81 @@
+"""How much of a gap another column accounts for: `length`, and the ground of `mixed_conditions`."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from analysis.stats.gaps import Doubt, Gaps
+from analysis.stats.layout import Layout, moments, ratio
+
+CLEAR = 2.58  # standard errors: the two-sided 1% point
+UNKNOWABLE = 1e6  # the variance of a slope that the data cannot show
+
+
+@dataclass(frozen=True)
+class Slopes:
+    """A regression of texts' values on their group and on controls, with each place weighing the same."""
+
+    means: np.ndarray  # of each control in each group
+    variances: np.ndarray  # of those means, over places
+    slopes: np.ndarray
+    covariances: list[np.ndarray]  # of the slopes: for unrelated texts, and clustered by place
+
+    @classmethod
+    def fit(cls, values: np.ndarray, controls: sparse.csr_array, layout: Layout) -> "Slopes":
+        known = np.flatnonzero(~np.isnan(values))
+        y, x, group, n_groups = values[known], controls[known], layout.group[known], len(layout.groups)
+        # A text with no place is a place of its own, unless it would outweigh the real ones.
+        unplaced = -1 - (group if len(layout.cell_group) else np.arange(len(y)))
+        _, first, place = np.unique(
+            np.where(layout.cell[known] >= 0, layout.cell[known], unplaced), return_index=True, return_inverse=True
+        )
+        weight = 1 / np.bincount(place)[place]
+        by_place = sparse.csr_array((weight, (place, np.arange(len(y)))))
+        place_means, place_group = (by_place @ x).toarray(), group[first]
+        summed = [moments(column, place_group, n_groups) for column in place_means.T]
+        n_places, means = summed[0][0], np.nan_to_num(np.column_stack([mean for _, mean, _ in summed]))
+        variances = np.column_stack([ratio(variance, n_places) for _, _, variance in summed])
+
+        scatter = (x.T @ (x * weight[:, None])).toarray() - means.T @ (means * n_places[:, None])
+        sizes, axes = np.linalg.eigh(scatter)
+        is_seen = sizes > 1e-9 * max(1, np.abs(place_means).max() ** 2) * len(first)
+        inverse = axes[:, is_seen] / sizes[is_seen] @ axes[:, is_seen].T
+        y = y - np.nan_to_num(moments(by_place @ y, place_group, n_groups)[1])[group]
+        slopes = inverse @ (x.T @ (weight * y))
+        residual = y - x @ slopes + (means @ slopes)[group]
+
+        scores = (by_place @ (x * residual[:, None])).toarray() - means[place_group] * (by_place @ residual)[:, None]
+        unseen = UNKNOWABLE * axes[:, ~is_seen] @ axes[:, ~is_seen].T
+        unrelated = inverse * np.mean(residual**2) * np.average(weight, weights=weight)
+        return cls(means, variances, slopes, [unrelated + unseen, inverse @ scores.T @ scores @ inverse + unseen])
+
+    def explained(self, gaps: Gaps) -> tuple[np.ndarray, np.ndarray]:
+        """The part of each gap that the controls account for, and the larger of its two standard errors."""
+        apart = gaps.between(self.means)
+        variances = [np.einsum("gi,ij,gj->g", apart, covariance, apart) for covariance in self.covariances]
+        return apart @ self.slopes, np.sqrt(np.maximum(np.maximum(*variances), 0))
+
+
+@dataclass(frozen=True)
+class Length:
+    """A place may be the cause of its texts' length, so this only warns."""
+
+    words: Slopes
+
+    def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
+        (explained, se), raw = self.words.explained(gaps), gaps.tests.difference
+        own = self.words.means[gaps.sides.first, 0]
+        other = gaps.sides.opposite(self.words.means[:, 0])
+        applies = significant & (np.abs(explained) > CLEAR * se) & (explained * np.sign(raw) > np.abs(raw) / 3)
+        applies &= np.abs(own - other) >= np.maximum(0.05 * other, 1)
+
+        def explain(gap: int) -> str:
+            points = gaps.block.points
+            return (
+                f"Length may account for {gaps.subject(gap)}: the texts average {own[gap]:,.0f} words against "
+                f"{other[gap]:,.0f}, and at equal length the gap of {points(raw[gap])} points is "
+                f"{points(raw[gap] - explained[gap])}. Report both, or ask for texts of one length."
+            )
+
+        return Doubt("length", applies, False, "Much of this gap goes with the texts' length.", explain)

@@ -1,0 +1,126 @@
+"""`separate_raters` and `uneven_ratings`: a gap between groups that were rated differently may lie in the rating."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.stats.gaps import Check, Doubt, Gaps, Threat
+from analysis.stats.layout import Layout, moments, ratio
+from labeling.reliability.votes import Ratings
+from labeling.wording import joined
+
+SEPARATE, PARTLY_SEPARATE = 0.2, 0.5  # the overlap of two groups' raters, as a share of what a shuffle gives
+ENOUGH = 10  # texts or ratings, to tell a pattern from chance
+MATTERS_IN_REST = 0.1  # of its places
+
+
+@dataclass(frozen=True)
+class SeparateRaters:
+    apart: np.ndarray  # whether each two groups share almost no raters
+
+    def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
+        applies = gaps.sides.share_opposite(self.apart) >= MATTERS_IN_REST
+        return Doubt("separate_raters", applies, True, "No verdict: the two sides had different raters.")
+
+
+@dataclass(frozen=True)
+class NoVerdicts:
+    """A flaw that no gap escapes."""
+
+    check: str
+    note: str
+
+    def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
+        return Doubt(self.check, np.full(len(significant), True), True, self.note)
+
+
+def check_overlap(ratings: Ratings, layout: Layout) -> tuple[list[Threat], list[Check]]:
+    position = layout.ids.get_indexer(ratings.ids)
+    group = np.append(layout.group, -1)[position]
+    # In a crowd, small groups share few raters by chance. Dealing the rated texts out afresh shows how few.
+    shuffled = group.copy()
+    shuffled[group >= 0] = np.random.default_rng(0).permutation(group[group >= 0])
+    (seen, n), (by_chance, _) = (
+        _overlap(each[ratings.text], ratings, len(layout.groups)) for each in (group, shuffled)
+    )
+    share = np.where(by_chance * np.minimum.outer(n, n) >= ENOUGH, ratio(seen, by_chance), np.nan)
+    apart = share < SEPARATE
+    remedy = "Have the same people rate every group. Intervals hold for these raters only."
+    checks = []
+    for relation, withholds in ((apart, True), ((share < PARTLY_SEPARATE) & ~apart, False)):
+        unsaid = relation.copy()
+        while unsaid.any():
+            g = int(unsaid.sum(axis=1).argmax())
+            name, others = layout.groups[g], joined([layout.groups[other] for other in np.flatnonzero(relation[g])])
+            cause = "almost no raters" if withholds else "under half of its ratings' raters"
+            effect = "gets no verdict" if withholds else "may partly be theirs"
+            message = f"{name} shares {cause} with {others}, so a gap between them {effect}. {remedy}"
+            checks.append(Check("separate_raters", "", name, withholds, message))
+            unsaid[g], unsaid[:, g] = False, False
+    return [SeparateRaters(apart)] if apart.any() else [], checks
+
+
+def _overlap(group: np.ndarray, ratings: Ratings, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each two groups, the share of their ratings that the same people gave; and each group's ratings."""
+    kept, shape = group >= 0, (n_groups, len(ratings.raters))
+    counts = sparse.coo_array((np.ones(kept.sum()), (group[kept], ratings.rater[kept])), shape).toarray()
+    shares = ratio(counts, counts.sum(axis=1, keepdims=True))
+    return np.array([np.minimum(own, shares).sum(axis=1) for own in shares]), counts.sum(axis=1)
+
+
+def check_counts(
+    ratings: Ratings, layout: Layout, columns: list[str], is_finished: np.ndarray
+) -> tuple[list[Threat], list[Check]]:
+    """`columns` are the codebook's. `is_finished` is whether each of the layout's texts has all its ratings."""
+    position = layout.ids.get_indexer(ratings.ids)
+    inside = position >= 0
+    count, finished = ratings.raters_per_text()[inside], is_finished[position[inside]]
+    if len(np.unique(count)) < 2:
+        return [], []
+    if usual := _usual_count_if_disputes_get_more(count, _is_disputed(ratings, columns)[inside]):
+        if finished[count == usual].any():
+            return [], []  # A further vote cannot overturn a unanimous pair, so nothing is biased.
+        message = (
+            f"Only texts that {usual} raters disagreed on got a further rating, so the finished texts are the doubtful "
+            f"ones and get no verdict. Set the raters per text to {usual}, so that all of them count."
+        )
+        threat = NoVerdicts("uneven_ratings", "No verdict: only disputed texts have all their ratings.")
+        return [threat], [Check("uneven_ratings", "", "", True, message)]
+    return [], _uneven_groups(count, layout.group[position[inside]], layout.groups)
+
+
+def _is_disputed(ratings: Ratings, columns: list[str]) -> np.ndarray:
+    disputed = np.full(len(ratings.ids), False)
+    for key in ratings.frame.columns.intersection(columns):
+        codes = pd.factorize(ratings.frame[key])[0]
+        spread = moments(codes[codes >= 0].astype(float), ratings.text[codes >= 0], len(disputed))[2]
+        disputed |= spread > 0
+    return disputed
+
+
+def _usual_count_if_disputes_get_more(count: np.ndarray, disputed: np.ndarray) -> int:
+    """0 unless texts have more ratings just where their raters disagree."""
+    for usual in np.unique(count[count >= 2]):
+        plain, further = disputed[count == usual], disputed[count > usual]
+        if min(len(plain), len(further)) >= ENOUGH and plain.mean() <= 0.05 and further.mean() >= 0.9:
+            return int(usual)
+    return 0
+
+
+def _uneven_groups(count: np.ndarray, group: np.ndarray, names: list[str]) -> list[Check]:
+    n, mean, _ = moments(count.astype(float), group, len(names))
+    mean = np.where(n >= ENOUGH, mean, np.nan)
+    if np.isnan(mean).all():
+        return []
+    fewest, most = int(np.nanargmin(mean)), int(np.nanargmax(mean))
+    by_chance = 4 * count.std() * np.sqrt(1 / n[fewest] + 1 / n[most])
+    if mean[most] - mean[fewest] < max(0.5, by_chance):
+        return []
+    message = (
+        f"Texts have {mean[fewest]:.2g} ratings each in {names[fewest]} and {mean[most]:.2g} in {names[most]}, and "
+        "the size of a vote changes how often a label wins it, which can invent a gap. "
+        "Have the missing ratings made, so that every text has as many."
+    )
+    return [Check("uneven_ratings", "", names[fewest], False, message)]

@@ -1,0 +1,96 @@
+"""Running every check: first on the study as a whole, then on each label."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from analysis.stats.gaps import Check, LabelEstimates, Threat
+from analysis.stats.layout import Layout
+from analysis.stats.merging import SampleDesign
+from analysis.stats.threats import raters, sample
+from analysis.stats.threats.conditions import conditions_in
+from analysis.stats.threats.controls import Length, Slopes
+from analysis.stats.threats.lost_texts import LostTexts
+from labeling.codebook import Codebook
+from labeling.reliability.labels import compared_labels, look_up, read_ids
+from labeling.reliability.votes import Ratings
+
+
+class Screening:
+    """The frames are those of `compare`. `checks` has what is wrong with the study as a whole."""
+
+    def __init__(
+        self,
+        texts: pd.DataFrame,
+        layout: Layout,
+        codebook: Codebook,
+        *,
+        by: str,
+        cluster: str | None,
+        design: pd.DataFrame | None,
+        failed: pd.DataFrame | None,
+    ) -> None:
+        self.layout, self.codebook, self._design = layout, codebook, design
+        self.checks: list[Check] = []
+        self._threats: list[Threat] = []
+        self._n_labels = len(compared_labels(codebook))
+        self._conditions = conditions_in(texts, layout, by)
+        self._words = _words(texts, layout)
+        columns = [by, cluster] if cluster and len(layout.cell_group) else [by]
+        self.lost = LostTexts(texts, failed, self._of_design("skipped", ""), layout, columns)
+
+    def check_ratings(self, ratings: Ratings, needed: int | pd.Series) -> None:
+        layout = self.layout
+        count = np.append(ratings.raters_per_text(), 0)[ratings.ids.get_indexer(layout.ids)]
+        enough = look_up(needed, layout.ids).to_numpy(float) if isinstance(needed, pd.Series) else needed
+        is_finished = count >= enough
+        self.checks += self.lost.checks(is_finished)
+        for threats, checks in (
+            raters.check_overlap(ratings, layout),
+            raters.check_counts(ratings, layout, list(self.codebook.columns), is_finished),
+        ):
+            self._threats += threats
+            self.checks += checks
+        self.checks += sample.check_rounds(self._of_design("round", 0).astype(int) * is_finished)
+
+    def check_without_ratings(self) -> None:
+        self.checks += self.lost.checks(np.full(len(self.layout.ids), False))
+
+    def check_design(self, design: SampleDesign, ratings: Ratings, model: sample.Scores) -> SampleDesign:
+        """The design without a declaration of randomness that the model's labels refute."""
+        is_rated = ratings.ids.get_indexer(self.layout.ids) >= 0
+        declared = self._of_design("declared", True).astype(bool) & design.random & is_rated
+        if not declared.any() or is_rated.all():
+            return design
+        # Texts that are known to have been picked are no part of the sample, nor of what it was drawn from.
+        model = ((name, np.where(is_rated & ~design.random, np.nan, scores)) for name, scores in model)
+        refuted = sample.check_randomness(model, is_rated | (self.lost.skipped != ""), design.stratum, self.layout)
+        if not refuted:
+            return design
+        self.checks += refuted
+        self._threats.append(raters.NoVerdicts("not_random", "No verdict: the rated texts are no random sample."))
+        return design._replace(random=design.random & ~declared)
+
+    def screened(self, block: LabelEstimates, values: np.ndarray) -> LabelEstimates:
+        """The block with all that threatens its verdicts. `values` are what its estimates average."""
+        threats = list(self._threats)
+        if not np.isnan(values).all() and len(self.layout.groups) > 1:
+            for condition in self._conditions:
+                threats += condition.threats(values, self._n_labels)
+            if self._words is not None:
+                threats.append(Length(Slopes.fit(values, self._words, self.layout)))
+        return replace(block, threats=threats)
+
+    def _of_design(self, column: str, default: object) -> np.ndarray:
+        if self._design is None or column not in self._design:
+            return np.full(len(self.layout.ids), default, dtype=object)
+        rows = read_ids(self._design, "design's rows").get_indexer(self.layout.ids)
+        return np.append(self._design[column].to_numpy(object, na_value=default), default)[rows]
+
+
+def _words(texts: pd.DataFrame, layout: Layout) -> sparse.csr_array | None:
+    if "words" not in texts or not pd.api.types.is_numeric_dtype(texts["words"]) or texts["words"].isna().any():
+        return None
+    return sparse.csr_array(texts["words"].to_numpy(float)[layout.rows, None])
