@@ -9,20 +9,18 @@ import re
 import warnings
 from collections.abc import Iterator
 from datetime import datetime
-from functools import cache
 from typing import IO, Any
-from xml.etree.ElementTree import Element, iterparse
+from xml.etree.ElementTree import Element, fromstring, iterparse
 
-from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
-from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+from openpyxl.styles.numbers import BUILTIN_FORMATS, is_date_format, is_timedelta_format
 from openpyxl.utils.datetime import from_excel
 from openpyxl.utils.escape import unescape
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, VALUE_TAG, WorkSheetParser
 from openpyxl.worksheet.cell_range import CellRange
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import ARC_STYLE, SHARED_STRINGS, SHEET_MAIN_NS
 
 from labeling.files.grid import merged_cells_fault, number_text
 from labeling.files.input_table import RawRow
@@ -32,7 +30,10 @@ warnings.filterwarnings("ignore", module="openpyxl")
 
 _SHARED_TEXT_TAG = f"{{{SHEET_MAIN_NS}}}si"
 _MERGED_CELLS_TAG = f"{{{SHEET_MAIN_NS}}}mergeCell"
-_EAST_ASIAN_DATE_FORMATS = {*range(27, 37), *range(50, 59)}  # built into Excel, but unknown to openpyxl
+_FONT_OF_PASSAGE_TAG = f"{{{SHEET_MAIN_NS}}}rPr"
+# Built into Excel, but unknown to openpyxl.
+_EAST_ASIAN_DATE_FORMATS = dict.fromkeys([*range(27, 37), *range(50, 59)], "yyyy-mm-dd h:mm")
+_NOT_FINITE = {"nan", "inf", "-inf", "infinity", "-infinity"}
 _DAY_SECONDS = 86_400
 _LAST_DAY = 2_900_000  # Dates end with the year 9999.
 _LITERALS = re.compile(r'"[^"]*"|\[[^]]*\]|\\.')  # in a number format
@@ -43,25 +44,50 @@ def visible_sheets(file: IO[bytes]) -> dict[str, "Sheet"]:
     try:
         reader = _BookReader(file, read_only=True, keep_links=False)
         reader.read()
+        formats = reader.number_formats()
     except (TypeError, ValueError, LookupError, AttributeError, OSError):
         return {}
-    return {sheet.title: Sheet(sheet) for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"}
+    return {sheet.title: Sheet(sheet, formats) for sheet in reader.wb.worksheets if sheet.sheet_state == "visible"}
 
 
 class _BookReader(ExcelReader):
+    def read(self) -> None:
+        """Only what the cells need, since openpyxl refuses a whole workbook for a flaw in a font or a fill."""
+        self.read_manifest()
+        self.read_strings()
+        self.read_workbook()
+        self.read_worksheets()
+
+    def number_formats(self) -> dict[int, str]:
+        """By the number of the style. The usual format is empty."""
+        if ARC_STYLE not in self.valid_files:
+            return {}
+        styles = fromstring(self.archive.read(ARC_STYLE))
+        own = {int(each.attrib["numFmtId"]): each.attrib["formatCode"] for each in styles.iterfind("{*}numFmts/*")}
+        codes = BUILTIN_FORMATS | _EAST_ASIAN_DATE_FORMATS | own
+        return {
+            number: codes.get(int(style.get("numFmtId", 0)), "").lower().removeprefix("general")
+            for number, style in enumerate(styles.iterfind("{*}cellXfs/*"))
+        }
+
     def read_strings(self) -> None:
         """As openpyxl does, except that it deletes every `x005F_`, after which a typed `_x000D_` is a line end."""
         if part := self.package.find(SHARED_STRINGS):
             with self.archive.open(part.PartName.lstrip("/")) as source:
                 for _, element in iterparse(source):
                     if element.tag == _SHARED_TEXT_TAG:
-                        self.shared_strings.append(Text.from_tree(element).content)
+                        self.shared_strings.append(Text.from_tree(_without_fonts(element)).content)
                         element.clear()
 
 
 class _CellParser(WorkSheetParser):
     def parse_cell(self, element: Element) -> dict[str, Any]:
-        cell = super().parse_cell(element)
+        stored = element.find(VALUE_TAG)
+        if stored is not None and element.get("t", "n") == "n" and (stored.text or "").lower() in _NOT_FINITE:
+            # Some programs write these as numbers, and openpyxl would stop at them.
+            stored.text = str(float(stored.text or ""))
+            element.set("t", "str")
+        cell = super().parse_cell(_without_fonts(element))
         if cell["data_type"] == "d":  # a date that is stored as text
             cell["value"] = element.findtext(VALUE_TAG)
         elif cell["value"] is None and element.get("t") != "str" and element.find(FORMULA_TAG) is not None:
@@ -70,11 +96,17 @@ class _CellParser(WorkSheetParser):
         return cell
 
 
+def _without_fonts(element: Element) -> Element:
+    for font in element.iter(_FONT_OF_PASSAGE_TAG):
+        font.clear()
+    return element
+
+
 class Sheet:
-    def __init__(self, sheet: ReadOnlyWorksheet) -> None:
+    def __init__(self, sheet: ReadOnlyWorksheet, number_formats: dict[int, str]) -> None:
         self._sheet = sheet
+        self._number_formats = number_formats
         self._row_number = 0
-        self._format_of = cache(self._number_format)
 
     def share_read(self) -> float:
         """A sheet may state no size, or a wrong one."""
@@ -110,7 +142,7 @@ class Sheet:
             return _unescaped(value)
         if isinstance(value, bool):
             return "TRUE" if value else "FALSE"
-        shown_as = self._format_of(style)
+        shown_as = self._number_formats.get(style, "")
         if shown_as and 0 <= value < _LAST_DAY and is_date_format(shown_as):
             return _moment_text(value, shown_as, self._sheet.parent.epoch)
         digits = str(value) if isinstance(value, int) else number_text(value)
@@ -119,16 +151,6 @@ class Sheet:
             if not zeros.strip("0"):
                 return digits.zfill(len(zeros))
         return digits
-
-    def _number_format(self, style: int) -> str:
-        """Empty for the usual format."""
-        cell = ReadOnlyCell(self._sheet, row=1, column=1, value=None, style_id=style)
-        try:
-            if cell.style_array.numFmtId in _EAST_ASIAN_DATE_FORMATS:
-                return "yyyy-mm-dd h:mm"
-            return cell.number_format.lower().removeprefix("general")
-        except IndexError:  # The workbook lacks the style that it names.
-            return ""
 
 
 def _moment_text(days: float, shown_as: str, epoch: datetime) -> str:

@@ -314,6 +314,33 @@ def test_a_sheets_settings_do_not_stop_its_reading(read, change):
     assert read(edited(SAME["xlsx"], change)) == RECORDS
 
 
+@pytest.mark.parametrize("options", [{}, {"constant_memory": True}], ids=["shared texts", "inline texts"])
+@pytest.mark.parametrize(
+    "change",
+    [
+        ('<fill><patternFill patternType="none"/></fill>', "<fill/>"),
+        ('<family val="2"/>', '<family val="34"/>'),
+        ('<color theme="1"/>', '<color rgb="#000000"/>'),
+        ('W3CDTF">2', 'W3CDTF">Monday 2'),
+    ],
+    ids=["fill", "font", "colour", "date of creation"],
+)
+def test_a_flaw_in_a_workbooks_looks_changes_no_cell(read, change, options):
+    with xlsxwriter.Workbook(data := io.BytesIO(), options) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["id", "text"])
+        sheet.write(1, 0, 7, book.add_format({"num_format": "000"}))
+        sheet.write_rich_string(1, 1, "A ", book.add_format({"bold": True}), "calm", " city")
+    assert read(edited(data.getvalue(), change)) == [{"id": "007", "text": "A calm city"}]
+    assert read.notes.warnings == {}
+
+
+@pytest.mark.parametrize(("stored", "text"), [("NaN", "nan"), ("Infinity", "inf"), ("-Infinity", "-inf")])
+def test_a_number_that_is_not_finite_does_not_stop_a_workbook(read, stored, text):
+    data = edited(workbook(a=[["id", "score"], ["a", 7]]), ("<v>7<", f"<v>{stored}<"))
+    assert read(data) == [{"id": "a", "score": text}]
+
+
 def hide_second(book):
     book["b"].sheet_state = "hidden"
 
@@ -333,7 +360,9 @@ STRICT = [
 
 
 @pytest.mark.filterwarnings("ignore:::openpyxl.reader.workbook")
-@pytest.mark.parametrize("changes", [STRICT, [("<fill><patternFill /></fill>", "<fill />")]], ids=["strict", "styles"])
+@pytest.mark.parametrize(
+    "changes", [STRICT, [("<workbookView ", '<workbookView WindowWidth="1" ')]], ids=["strict", "unknown setting"]
+)
 def test_a_workbook_that_openpyxl_refuses_is_read_without_its_formats(read, changes):
     assert read(edited(workbook(hide_second, a=[COLUMNS, *ROWS], b=[COLUMNS, ROWS[0]]), *changes)) == RECORDS
     assert "an id shown as 007 may be read as 7" in next(iter(read.notes.warnings))
