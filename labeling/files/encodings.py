@@ -32,8 +32,9 @@ ENCODINGS = {
     "cp949": "Korean",
 }
 BYTE_ORDER_MARK = "\ufeff"
-_CANDIDATES = [*ENCODINGS, "ascii", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
-_MENU_NAMES = {"ascii": "utf-8", "big5hkscs": "cp950"}  # where chardet has its own
+# Without Latin-1 among them, chardet takes English with a few accents in Windows-1252 for DOS Latin.
+_CANDIDATES = [*ENCODINGS, "ascii", "iso8859-1", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+_MENU_NAMES = {"ascii": "utf-8", "iso8859-1": "cp1252", "big5hkscs": "cp950"}  # where chardet has its own
 _SAMPLE_BYTES = 200_000  # All that chardet reads.
 _LINE_BYTES = 1000
 _PIECE_BYTES = 1 << 20

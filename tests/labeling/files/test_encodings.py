@@ -2,6 +2,7 @@ import tracemalloc
 
 import pytest
 
+from labeling.bundled import FIXTURES
 from labeling.errors import UserError
 from labeling.files.encodings import ENCODINGS, choose_encoding, decode
 from labeling.files.input_table import Notes
@@ -114,6 +115,13 @@ def test_a_wrong_guess_shows_in_the_warning_and_can_be_overruled(texts, notes, w
 def test_western_windows_text_is_read_with_a_warning(texts, notes, text, found):
     assert texts(table(text, "cp1252")) == [text]
     assert f"read as {found}" in next(iter(notes.warnings))
+
+
+@pytest.mark.parametrize("n_lines", [3, 30, 300])
+def test_english_texts_saved_by_excel_on_windows_keep_their_accents(n_lines):
+    lines = (FIXTURES / "demo" / "texts.csv").read_text(encoding="utf-8").splitlines(keepends=True)
+    data = "".join(lines[:n_lines]).encode("cp1252", "replace")
+    assert "Ébrié Lagoon" in decode(data, "texts.csv")
 
 
 @pytest.mark.parametrize("encoding", ["mac-roman", "cp850"])
