@@ -66,12 +66,12 @@ class ImportSummary:
 
     def outcome(self, added: str = "Added", updated: str = "Updated") -> str:
         """The two verbs give its tense."""
-        sentences = []
-        if not self.only_columns:
+        sentences, updates = [], self.applies_changes and self.changes
+        if not self.only_columns and (any(self.added.values()) or not updates):
             sentences.append(f"{added} {self.what()}.")
             if self.known:
                 sentences.append(f"{self.known:,} {'was' if self.known == 1 else 'were'} already in the study.")
-        if self.applies_changes and self.changes:
+        if updates:
             sentences.append(f"{updated} {counted(self.n_differing, 'text')}: {self.changed_columns}.")
         return " ".join(sentences) or f"{updated} nothing: the study has these cells already."
 

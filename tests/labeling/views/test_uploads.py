@@ -120,7 +120,8 @@ def test_an_upload_of_known_texts_offers_to_apply_its_columns(as_admin, study):
     page = upload(as_admin, "id,text,city,seed\n1,a,Lima,7\n")
     for part in ('name="apply" checked', "Lagos, Nigeria", "Lima, Peru", "seed"):
         assert part in page.text
-    assert "import_columns" not in page.text
+    assert "import_columns" not in page.text and "add nothing" not in page.text
     press(as_admin, page, "import", apply="on")
     run_jobs()
+    assert study.jobs.filter(routine=False).latest("pk").message == "Updated 1 text: place, seed."
     assert (study.texts.get().place.city, study.texts.get().extra) == ("Lima", {"seed": "7"})
