@@ -256,3 +256,17 @@ def test_the_adjudicators_second_tap_decides_nothing_and_a_click_leaves_the_arro
     press(page, "Enter")
     expect(page.get_by_role("heading", name="Nothing is left to decide")).to_be_visible()
     assert sorted(row["tone"] for row in site.table("disputes", "majority")) == ["cold", "warm"]
+
+
+def test_a_removed_rater_is_told_so_and_their_rating_arrives_once_they_are_let_back_in(site, desk, join):
+    page, slug = desk(["One.", "Two."])
+    admin = join(site.add_users(slug, "admin", "admin")["admin"], f"admin-{slug}")
+    admin.on("dialog", lambda dialog: dialog.accept())
+    admin.goto(f"{site.url}/studies/{slug}/people/")
+    admin.get_by_role("button", name="Remove").click()
+    expect(admin.get_by_text("rater1 is removed")).to_be_visible()
+    press(page, "1", "Enter")
+    expect(page.locator("#problem")).to_contain_text("safe in this browser")
+    assert "no longer in this study" in page.locator("#problem").inner_text()
+    admin.get_by_role("button", name="Let back in").click()
+    rated(page, 1)

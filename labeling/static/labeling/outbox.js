@@ -4,7 +4,7 @@
 const { api, rater } = document.getElementById("desk").dataset;
 const prefix = `trigpoint:${api}:${rater}:`;
 const PATIENCE = 30_000;
-const TROUBLES = { 401: "login", 403: "login", 404: "login", 412: "other rater" };
+const TROUBLES = { 401: "login", 403: "login", 404: "outsider", 412: "other rater" };
 
 // Storage can be switched off or full. The page then still works, but cannot outlive a reload.
 export const store = {
