@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from labeling.codebook.codebook import Codebook
 from labeling.codebook.kinds import KINDS
 from labeling.codebook.questions import Question, read_number, write_number
 from labeling.codebook.toml_file import check_codebook
+from labeling.errors import UserError
 
 
 @dataclass(frozen=True)
@@ -67,8 +69,13 @@ class Draft:
                 if any(step.key not in ("", new.key) for step, new in zip(steps, keyed, strict=True)):
                     renumbered.append(question.key)
                 question = replace(question, labels=keyed)
+            if any(not label.key and not label.name.strip() for label in question.labels):
+                raise UserError(f"Question {len(tables) + 1}: each new label or step needs a name.")
             tables.append(_table(question, taken))
-        return Finished(check_codebook({"guidelines": self.guidelines, "questions": tables}), renumbered)
+        codebook = check_codebook({"guidelines": self.guidelines, "questions": tables})
+        if problems := list(_names_differ(codebook)):
+            raise UserError("The codebook cannot be used.", problems)
+        return Finished(codebook, renumbered)
 
 
 def new_key(name: str, taken: set[str]) -> str:
@@ -84,6 +91,16 @@ def new_key(name: str, taken: set[str]) -> str:
         key = f"{stem}_{number}"
     taken.add(key)
     return key
+
+
+def _names_differ(codebook: Codebook) -> Iterator[str]:
+    """A rater sees no keys."""
+    for number, question in enumerate(codebook.questions, start=1):
+        seen = set()
+        for label in question.labels:
+            if label.name.casefold() in seen:
+                yield f"Question {number}: two of its labels are called “{label.name}”."
+            seen.add(label.name.casefold())
 
 
 def _in_order(scale: DraftQuestion, before: list[DraftLabel]) -> list[DraftLabel]:

@@ -157,10 +157,33 @@ def _swap_version(round: Round, version: CodebookVersion) -> None:
         version.save(update_fields=["version"])
 
 
-def open_round(study: Study, size: int | None = None, user: User | None = None) -> Round:
-    """Start a round on the newest version, over all texts or a random sample of `size`."""
+def state_of(round: Round, version: CodebookVersion) -> str:
+    """Changes with what the codebook's page says of the next round."""
+    return f"{round.number}-{version.content.digest}"
+
+
+def discard_waiting(study: Study, user: User | None = None, seen: str = "") -> None:
+    """Go back to the version that raters have. `seen` is the `state_of` the page that asked."""
+    with writing():
+        round, version = lock_round(study), newest(study)
+        if version == round.codebook or seen not in ("", state_of(round, version)):
+            raise Conflict("The codebook has changed since that page was opened, so nothing was discarded.")
+        audit.record(study, user, f"Discarded codebook version {version.version}")
+        version.delete()
+
+
+def open_round(study: Study, size: int | None = None, user: User | None = None, seen: str = "") -> Round:
+    """Start a round on the newest version, over all texts or a random sample of `size`.
+
+    `seen` is the `state_of` the page that asked.
+    """
     with writing():
         current, version = lock_round(study), newest(study)
+        if seen not in ("", state_of(current, version)):
+            raise Conflict(
+                "The round or the codebook has changed since that page was opened, so no round was opened. "
+                f"Raters are on round {current.number}."
+            )
         if not _has_begun(current):
             raise UserError(f"Nobody has begun round {current.number} yet, so there is no need for another.")
         round = rounds.start_round(study, version, current.raters)

@@ -23,6 +23,7 @@ def codebook(request: StudyRequest, study: Study) -> HttpResponse:
     context = {
         "round": round,
         "version": version,
+        "seen": codebooks.state_of(round, version),
         "is_waiting": version != round.codebook,
         "effects": codebooks.effects_on_results(study, version.content),
         "questions": [(DraftQuestion.of(question), kind_of(question)) for question in version.content.questions],
@@ -39,6 +40,8 @@ def download(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(ADMIN)
 def edit(request: StudyRequest, study: Study) -> HttpResponse:
+    if "discard" in request.POST:
+        return _discard(request, study)
     current = codebooks.newest(study).content
     draft, based_on, error = Draft.of(current), request.POST.get("based_on", current.digest), None
     if request.method == "POST":
@@ -75,9 +78,22 @@ def open_round(request: StudyRequest, study: Study) -> HttpResponse:
     size = request.POST.get("size", "").strip()
     if size and not re.fullmatch("[0-9]{1,9}", size):
         raise UserError("The number of texts must be a whole number, or empty for all of them.")
-    round = codebooks.open_round(study, int(size) if size else None, request.user)
+    try:
+        round = codebooks.open_round(study, int(size) if size else None, request.user, request.POST.get("seen", ""))
+    except Conflict as conflict:
+        messages.error(request, conflict.message)
+        return redirect("codebook", study.slug)
     messages.success(request, f"Round {round.number} is open.")
     return redirect("study", study.slug)
+
+
+def _discard(request: StudyRequest, study: Study) -> HttpResponse:
+    try:
+        codebooks.discard_waiting(study, request.user, request.POST["discard"])
+        messages.success(request, "That version is discarded. This is the one that raters have.")
+    except Conflict as conflict:
+        messages.error(request, conflict.message)
+    return redirect("codebook", study.slug)
 
 
 def _ask_first(request: StudyRequest, study: Study, revised: Codebook, based_on: str) -> HttpResponse | None:

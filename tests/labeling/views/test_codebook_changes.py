@@ -18,6 +18,7 @@ from labeling.runs import lifecycle
 from labeling.studies import codebooks
 from labeling.tables.subsets import Subset
 from tests.crowd import add_items
+from tests.forms import fill_in
 from tests.helpers import add_member, add_texts, answers, exported, rate, run_jobs
 from tests.model_server import completion
 
@@ -243,3 +244,47 @@ def test_an_unpublished_import_does_not_make_an_edit_wait_for_a_round(study):
     Rating.objects.create(round=study.round, text=text, member=add_member(study, "Ann"), batch=batch, values={})
     codebooks.revise(study, with_a_new_theme(study))
     assert not codebooks.is_waiting(study)
+
+
+def test_a_stale_page_opens_no_further_round(study, as_admin):
+    ask(study, TONE)
+    answer(study, tone="warm")
+    first, second = fill_in(as_admin, PAGE, "Open round 2"), fill_in(as_admin, PAGE, "Open round 2")
+    first.send(as_admin)
+    answer(study, tone="cold")
+    assert "no round was opened" in as_admin.get(second.send(as_admin).url).text
+    assert study.rounds.count() == 2
+
+
+def test_a_round_opens_only_on_the_version_that_its_page_showed(study, as_admin):
+    ask(study, TONE)
+    answer(study, tone="warm")
+    form = fill_in(as_admin, PAGE, "Open round 2")
+    save(as_admin, {"0-more": ["Mixed"]})
+    page = as_admin.get(form.send(as_admin).url).text
+    assert study.rounds.count() == 1 and "no round was opened" in page and "will leave the results" in page
+
+
+def test_a_version_that_waits_can_be_discarded(study, as_admin):
+    ask(study, TONE)
+    answer(study, tone="warm")
+    save(as_admin, {"0-more": ["Mixed"]})
+    stale = fill_in(as_admin, PAGE, "Discard this version")
+    save(as_admin, {"guidelines": ["An hour's work."]})
+    assert "has changed" in as_admin.get(stale.send(as_admin).url).text and codebooks.is_waiting(study)
+    fill_in(as_admin, PAGE, "Discard this version").send(as_admin)
+    assert list(codebooks.newest(study).content.columns) == ["tone"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "problem"),
+    [
+        ({"0-worth": ["1", "2", "3", "7", ""]}, "needs a name"),
+        ({"0-name": ["Poor", "good", "Good", "", ""]}, "are called “Good”"),
+    ],
+)
+def test_the_editor_refuses_labels_that_a_rater_could_not_tell(study, as_admin, changes, problem):
+    ask(study, QUALITY)
+    before = study.codebook
+    assert problem in save(as_admin, changes).text
+    assert codebooks.newest(study).content == before
