@@ -123,12 +123,16 @@ def decide(member: Member, dispute: Dispute, answers: Mapping[str, str], seen: s
         audit.record(member.study, member.user, f"Adjudicated {', '.join(values)} for text {slot.text.key}")
 
 
-def withdraw(study: Study, slot: Slot, member: Member) -> None:
+def withdraw(member: Member, position: int, seen: str = "") -> None:
+    """`seen` is when the decision that the adjudicator saw was made. Another may have taken its place since."""
     with writing():
-        lock_round(study)
-        if slot.round.adjudications.filter(text_id=slot.text_id).delete()[0]:
-            mark_results_stale(study)
-            audit.record(study, member.user, f"Withdrew the adjudication of text {slot.text.key}")
+        round = lock_round(member.study)
+        decision = round.adjudications.filter(text__in=round.slots.filter(position=position).values("text")).first()
+        if decision is None or seen not in ("", decision.decided_at.isoformat()):
+            raise Conflict("The decisions have changed since that page was opened, so nothing was withdrawn.")
+        decision.delete()
+        mark_results_stale(member.study)
+        audit.record(member.study, member.user, f"Withdrew the adjudication of text {decision.text.key}")
 
 
 def _read_answers(round: Round, dispute: Dispute, answers: Mapping[str, str]) -> Values:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
@@ -46,7 +46,7 @@ class DecisionRow:
 @study_role(ADMIN)
 def start(request: StudyRequest, study: Study) -> HttpResponse:
     round = study.round
-    decisions = round.adjudications.select_related("member").order_by("-decided_at", "-pk")
+    decisions = round.adjudications.select_related("member", "text").order_by("-decided_at", "-pk")
     page = Paginator(decisions, PAGE).get_page(request.GET.get("page"))
     context = {
         "columns": round.codebook.content.columns.values(),
@@ -72,9 +72,7 @@ def following(request: StudyRequest, study: Study, after: int = -1) -> HttpRespo
 def dispute(request: StudyRequest, study: Study, position: int) -> HttpResponse:
     round, (ties_only, column) = study.round, _narrowing(request)
     if "withdraw" in request.POST:
-        member = request.member or accounts.join_as_site_admin(study, request.user)
-        adjudication.withdraw(study, get_object_or_404(round.slots, position=position), member)
-        return redirect(f"{reverse('adjudicate', args=[study.slug])}?{request.GET.urlencode()}")
+        return _withdraw(request, study, position)
     found = adjudication.dispute_at(round, position, ties_only=ties_only, column=column)
     if found is None:
         ending = ", so your decision was not stored." if request.method == "POST" else "."
@@ -96,6 +94,16 @@ def _decide(request: StudyRequest, study: Study, dispute: adjudication.Dispute) 
         messages.warning(request, f"{conflict.message} Here it is as it now stands.")
         return redirect(request.get_full_path())
     return redirect(f"{reverse('next_dispute', args=[study.slug, dispute.slot.position])}?{request.GET.urlencode()}")
+
+
+def _withdraw(request: StudyRequest, study: Study, position: int) -> HttpResponse:
+    member = request.member or accounts.join_as_site_admin(study, request.user)
+    try:
+        adjudication.withdraw(member, position, request.POST.get("seen", ""))
+        messages.success(request, "The decision is withdrawn.")
+    except Conflict as conflict:
+        messages.warning(request, conflict.message)
+    return redirect(f"{reverse('adjudicate', args=[study.slug])}?{request.GET.urlencode()}")
 
 
 def _narrowing(request: StudyRequest) -> tuple[bool, str]:

@@ -17,6 +17,7 @@ from labeling.models import Adjudication, AuditEntry
 from labeling.rating import adjudication, queue, submitting
 from labeling.studies import codebooks
 from labeling.tables.frames import load_study
+from tests.forms import fill_in
 from tests.helpers import add_member, add_texts, answers, exported, rate
 
 PAGE = "/studies/study/adjudicate/"
@@ -173,3 +174,26 @@ def test_pages_and_results_agree_on_which_decisions_stand(study):
     assert on_pages == set(zip(cells["id"], cells["variable"], strict=True))
     assert on_pages and any(each.lapsed for each in reviewed)
     assert adjudication.count_open(study.round) == sum(each.is_open for each in adjudication.disputes(study.round)) > 0
+
+
+def test_a_stale_list_withdraws_no_decision_that_it_did_not_show(study, as_admin):
+    members = rated(study, ["joy"], [], [])
+    address = decide_next(as_admin, "joy")
+    changed, of_round_1 = fill_in(as_admin, PAGE, "Withdraw"), fill_in(as_admin, PAGE, "Withdraw")
+    as_admin.post(address, {"answer-joy": "0"})
+    page = as_admin.get(changed.send(as_admin).url)
+    assert Adjudication.objects.count() == 1 and "nothing was withdrawn" in page.text
+    codebooks.open_round(study)
+    for member, labels in zip(members, (["joy"], [], []), strict=True):
+        rate(member, *labels)
+    decide_next(as_admin, "joy")
+    page = as_admin.get(of_round_1.send(as_admin).url)
+    assert Adjudication.objects.count() == 2 and "nothing was withdrawn" in page.text
+
+
+def test_the_list_says_which_text_each_decision_is_on_and_what_withdrawing_did(study, as_admin):
+    rated(study, ["joy"], [], [])
+    decide_next(as_admin, "joy")
+    assert "Text number 0." in as_admin.get(PAGE).text
+    page = as_admin.get(fill_in(as_admin, PAGE, "Withdraw").send(as_admin).url)
+    assert not Adjudication.objects.exists() and "The decision is withdrawn" in page.text
