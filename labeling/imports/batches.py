@@ -10,7 +10,7 @@ from django.db.models import Max, QuerySet
 from labeling.db import lock_round, writing
 from labeling.jobs import leases
 from labeling.jobs.leases import Work
-from labeling.models import Batch, Cursor, Job, ModelLabel, Rating, Repeat, Reply, Study, Text
+from labeling.models import Batch, Cursor, Job, ModelLabel, Rating, Repeat, Study, Text
 
 KIND = "labeling.importing"
 # The rows that each kind of import is about, and the field of a `Repeat` that points to one.
@@ -112,7 +112,6 @@ def _discard(batch: Batch) -> None:
             # In format 1, the queue passed over texts that an import was about to give a rater's rating.
             Cursor.objects.filter(round__study=study).update(position=-1)
             _delete_what_came_with(batch)
-            _free_replies(batch)
 
 
 def _delete_what_came_with(batch: Batch) -> None:
@@ -125,13 +124,6 @@ def _delete_what_came_with(batch: Batch) -> None:
     if "places_after" in summary and not may_come_back:
         last = summary.get("places_until", last_place(study))
         study.places.filter(pk__gt=summary["places_after"], pk__lte=last, texts=None).exclude(status="chosen").delete()
-
-
-def _free_replies(batch: Batch) -> None:
-    """Once all that a run brought is gone, its replies can join the study again."""
-    number = batch.summary.get("run")
-    if number and not batch.study.batches.filter(summary__run=number).exists():
-        Reply.objects.filter(run__study=batch.study, run__number=number).update(delivered=False)
 
 
 def _unfinished(study: Study) -> QuerySet[Batch]:

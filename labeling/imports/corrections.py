@@ -31,10 +31,14 @@ def apply_to_inherited(heir: Batch, texts: QuerySet[Text]) -> set[str]:
     applied_since = Repeat.objects.filter(batch__published=True, batch__gt=heir.pk, replaced__isnull=False)
     for repeats in _in_chunks(heir.repeats.filter(text__in=texts, cells__isnull=False, replaced__isnull=True)):
         changes = {repeat.text_id: repeat.cells for repeat in repeats}
-        for text, corrected in applied_since.filter(text__in=changes).values_list("text", "cells"):
-            changes[text] = {name: cell for name, cell in changes[text].items() if name not in (corrected or {})}
-        _write(changes)
         columns.update(name for cells in changes.values() for name in cells)
+        # The heir's cell goes beneath the first correction of it, so that undoing that one brings it out.
+        beneath = []
+        since = applied_since.filter(text__in=changes).order_by("batch").values_list("pk", "text", "replaced")
+        for pk, text, replaced in since:
+            beneath.append((to_json({name: changes[text].pop(name, old) for name, old in replaced.items()}), pk))
+        update_rows(Repeat, ["replaced"], beneath)
+        _write(changes)
     return columns.difference(_FIELDS)
 
 

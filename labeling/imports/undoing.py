@@ -33,10 +33,16 @@ from labeling.wording import counted, joined, listed
 
 _NOUNS = {"text": "text", "rating": "rating", "label": "model label"}
 _SUPERSEDED = Rating.State.SUPERSEDED
+TAKEN_OUT = "This run was taken out of the study."
+TEXTS_WENT = "Texts that this run had labelled have been removed from the study, and their replies with them."
 
 
 class AnswersWouldGo(Conflict):
     """The texts have been rated or labelled, and nobody has agreed to lose that."""
+
+
+class LossHasChanged(Conflict):
+    """Other rows would go than those that the admin agreed to lose."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,11 @@ class Loss:
     heirs: list[str]  # the later files that have what stays
     n_corrected: int  # texts whose earlier cells come back
     ends_sample: bool
+
+    @property
+    def extent(self) -> str:
+        """What a confirmation agrees to. It leaves out the answers, which raters may add to all the while."""
+        return joined(self.own) if self.own else "nothing"
 
     @property
     def outcome(self) -> str:
@@ -69,23 +80,24 @@ class Loss:
         return f"{joined(self.staying)} {stay}, since {joined(self.heirs, 3)} {have} {them} too."
 
 
-def undo(batch: Batch, user: User | None = None, *, with_answers: bool = False) -> Loss:
-    """It takes effect at once, and a job then deletes the rows."""
+def undo(batch: Batch, user: User | None = None, *, with_answers: bool = False, seen: str = "") -> Loss:
+    """It takes effect at once, and a job then deletes the rows. `seen` is the `extent` that the admin was shown."""
     with writing():
         lock_round(batch.study)
-        loss = removal_of_import(batch).carry_out(with_answers)
+        loss = removal_of_import(batch).carry_out(with_answers, seen)
         files = f"{counted(len(batch.files), 'file')}: {listed(batch.files, 3)}"
         audit.record(batch.study, user, f"Undid the import of {files}. {loss.outcome}")
     return loss
 
 
-def take_out(run: Run, user: User | None = None, *, with_answers: bool = False) -> Loss:
+def take_out(run: Run, user: User | None = None, *, with_answers: bool = False, seen: str = "") -> Loss:
     """Remove a run's texts or labels. Its replies were paid for, so they stay with the run."""
     with writing():
         lock_round(run.study)
-        loss = removal_of_run(run).carry_out(with_answers)
+        loss = removal_of_run(run).carry_out(with_answers, seen)
+        run.replies.update(delivered=False)
         run.study.runs.filter(pk=run.pk).update(batch=None)
-        Job.objects.filter(runs=run).update(state=Job.State.CANCELLED, message=loss.outcome, problems=[])
+        Job.objects.filter(runs=run).update(state=Job.State.CANCELLED, message=TAKEN_OUT, problems=[])
         audit.record(run.study, user, f"Took run {run.number} out of the study. {loss.outcome}")
     return loss
 
@@ -141,12 +153,14 @@ class Removal:
             ends_sample=self.study.round.draws.exists() and not drawn.exclude(text__in=self._texts).exists(),
         )
 
-    def carry_out(self, with_answers: bool) -> Loss:
+    def carry_out(self, with_answers: bool, seen: str) -> Loss:
         """The caller holds the round's lock."""
         for job in self.study.jobs.filter(routine=False).exclude(state=Job.State.DONE):
             if leases.is_being_worked_on(job):
                 raise Conflict(f"Wait for “{job.title}” to finish, then try again.")
         loss = self.loss()
+        if seen not in ("", loss.extent):
+            raise LossHasChanged(f"This would now remove {loss.extent}, not {seen}.")
         if loss.answers and not with_answers:
             raise AnswersWouldGo(f"With the texts would go {joined(loss.answers)}.")
         for batch in self.removed:
@@ -212,7 +226,9 @@ class Removal:
         ratings = Rating.with_staged.filter(text__in=texts).exclude(batch__in=self.removed)
         labels = ModelLabel.with_staged.filter(text__in=texts).exclude(batch__in=self.removed)
         skips = Skip.objects.filter(text__in=texts)
+        replies = Reply.objects.filter(text__in=texts)
         _keep_credit(ratings.filter(batch=None, member__simulated=False), skips)
+        self.study.jobs.filter(runs__in=replies.values("run"), state=Job.State.DONE).update(message=TEXTS_WENT)
         for rows in (
             Repeat.objects.filter(text__in=texts),
             Repeat.objects.filter(rating__in=ratings),
@@ -220,7 +236,7 @@ class Removal:
             ratings,
             labels,
             skips,
-            Reply.objects.filter(text__in=texts),
+            replies,
             Adjudication.objects.filter(text__in=texts),
             Hold.objects.filter(slot__text__in=texts),
             Slot.objects.filter(text__in=texts),

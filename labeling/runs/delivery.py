@@ -36,7 +36,11 @@ def _stage_labels(run: Run) -> None:
         values = {reply: prompts.read_answers(read_completion(reply.raw).content, run.codebook) for reply in replies}
         with writing():
             batch = _open_batch(run)
-            rows = [[run.labeller_id, batch.pk, reply.text_id, to_json(values[reply])] for reply in _take(replies)]
+            # A file that repeats some of the labels keeps them when the run is taken out.
+            known = ModelLabel.objects.filter(labeller=run.labeller_id, text__in=[reply.text_id for reply in replies])
+            kept = set(known.values_list("text", flat=True))
+            new = [reply for reply in _take(replies) if reply.text_id not in kept]
+            rows = [[run.labeller_id, batch.pk, reply.text_id, to_json(values[reply])] for reply in new]
             insert_rows(ModelLabel, ["labeller", "batch", "text", "values"], rows)
 
 
@@ -48,7 +52,10 @@ def _stage_texts(run: Run) -> None:
         place_ids |= _place_ids(run.study, {request.site for request in requests.values()} - place_ids.keys())
         with writing():
             batch, rows = _open_batch(run), []
+            kept = _make_way(run.study, [run.request_id(reply.number) for reply in replies])
             for reply in _take(replies):
+                if run.request_id(reply.number) in kept:
+                    continue
                 request = requests[reply]
                 extra = request.columns | _about_reply(run, reply)
                 batch.columns = list(dict.fromkeys([*batch.columns, *extra]))
@@ -58,6 +65,13 @@ def _stage_texts(run: Run) -> None:
                 )
             batch.save(update_fields=["columns"])
             insert_rows(Text, _TEXT_FIELDS, rows)
+
+
+def _make_way(study: Study, keys: list[str]) -> set[str]:
+    """Of a run that was taken out, delete the texts that wait to be cleared away. Returns those that a file kept."""
+    texts = Text.with_staged.filter(study=study, key__in=keys)
+    texts.filter(batch__published=False, batch__summary__has_keys=["run", "imported"]).delete()
+    return set(texts.filter(batch__published=True).values_list("key", flat=True))
 
 
 def _take(replies: list[Reply]) -> list[Reply]:

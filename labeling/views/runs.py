@@ -123,6 +123,8 @@ def control(request: StudyRequest, study: Study, number: int) -> HttpResponse:
         for each in found:
             lifecycle.start(each, None, user=request.user)
         run = found[0]
+    elif action == "deliver":
+        lifecycle.start(run, None, user=request.user)
     elif action in ("pause", "cancel") and run.job:
         stop = runner.pause if action == "pause" else runner.cancel
         stop(run.job)

@@ -49,7 +49,11 @@ def _confirm(
             with read_snapshot():
                 loss = removal().loss()
             return render(request, "labeling/undo.html", about | {"loss": loss})
-        messages.success(request, remove(request.user, with_answers="with_answers" in request.POST).outcome)
+        loss = remove(request.user, with_answers="with_answers" in request.POST, seen=request.POST.get("seen", ""))
+        messages.success(request, loss.outcome)
+    except undoing.LossHasChanged as change:
+        messages.warning(request, f"Nothing was removed yet: the study changed while the page was open. {change}")
+        return redirect(request.path)
     except undoing.AnswersWouldGo:
         messages.warning(request, "Nothing was removed yet: these texts have been rated or labelled. See what goes.")
         return redirect(request.path)

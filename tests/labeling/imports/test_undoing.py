@@ -2,6 +2,8 @@
 
 import io
 import json
+from functools import partial
+from itertools import permutations
 
 import pytest
 from django.core.management import call_command
@@ -16,11 +18,13 @@ from labeling.studies import codebooks
 from labeling.tables.progress import progress
 from labeling.tables.subsets import Subset
 from tests.crowd import Desk, arrive, open_link
+from tests.forms import fill_in, form_on
 from tests.helpers import add_member, answers, assert_books_balance, client_for, exported, rate, run_jobs
 from tests.model_server import completion
 
 RATINGS, LABELS = ImportOptions("ratings"), ImportOptions("model_labels", model="m")
 WRONG = "id,text,city,seed\n1,a,Lagos,7\n2,b,Lagos,7\n3,c,Lagos,7\n"
+DESIGN = 'places = ["Lagos", "Lima"]\n[[templates]]\nname = "a"\ntext = "Describe {city}."\n'
 
 
 @pytest.fixture
@@ -161,14 +165,7 @@ def test_an_unresolved_place_does_not_outlive_its_texts(study, bring, as_admin):
     assert progress(study).n_unresolved == 0
 
 
-def test_a_runs_texts_can_be_taken_out_and_brought_back_at_no_cost(study, model_server, as_admin, tmp_path):
-    design = 'places = ["Lagos", "Lima"]\n[[templates]]\nname = "a"\ntext = "Describe {city}."\n'
-    (tmp_path / "design.toml").write_text(design)
-
-    def generate(*options):
-        arguments = ["study", "--model", "tiny", "--design", str(tmp_path / "design.toml"), *options]
-        call_command("generate", *arguments, stdout=io.StringIO(), stderr=io.StringIO())
-
+def test_a_runs_texts_can_be_taken_out_and_brought_back_at_no_cost(study, generate, model_server, as_admin):
     generate("--limit", "1")
     generate()
     texts = cells(study, "texts", "id", "city")
@@ -230,3 +227,84 @@ def test_a_page_whose_text_has_gone_hears_that_first_even_if_the_questions_have_
     codebooks.revise(study, check_codebook({"questions": [{"key": "other", "kind": "many", "labels": ["food"]}]}))
     with pytest.raises(Conflict, match="taken out"):
         submitting.submit(ann, turn.handle, answers("joy"))
+
+
+def test_a_stale_page_removes_no_more_texts_than_it_named(study, bring, as_admin):
+    wrong = bring(WRONG)
+    later = bring("id,text\n2,b\n3,c\n", name="later.csv")
+    bring("rater,id,joy\nAnn,1,1\nAnn,2,1\nAnn,3,1\n", RATINGS)
+    assert "<strong>1 rating by 1 rater" in as_admin.get(wrong).text
+    form = fill_in(as_admin, wrong, "Undo the import", with_answers="yes")
+    as_admin.post(later)
+    page = as_admin.get(form.send(as_admin).url)
+    assert Rating.objects.count() == 3
+    assert "Nothing was removed yet" in page.text and "<strong>3 ratings by 1 rater" in page.text
+    form_on(page, "Undo the import", with_answers="yes").send(as_admin)
+    assert not study.texts.exists()
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_an_undone_files_cells_never_come_back(study, bring, as_admin, order):
+    columns = ImportOptions("columns")
+    wrong = bring("id,text,city,seed\n1,a,Paris,1\n")
+    bring("id,text,city,seed\n1,a,Lima,2\n2,b,Lima,2\n")
+    undos = [wrong, bring("id,city\n1,Tokyo\n", columns), bring("id,seed\n1,3\n", columns)]
+    for n in order:
+        as_admin.post(undos[n])
+        run_jobs()
+    assert cells(study, "texts", "id", "city", "seed") == [("1", "Lima", "2"), ("2", "Lima", "2")]
+
+
+@pytest.fixture
+def generate(study, model_server, tmp_path):
+    (tmp_path / "design.toml").write_text(DESIGN)
+    arguments = ["generate", "study", "--model", "tiny", "--design", str(tmp_path / "design.toml")]
+    return partial(call_command, *arguments, stdout=io.StringIO(), stderr=io.StringIO())
+
+
+def test_a_run_is_out_at_once_and_can_go_on_before_its_rows_are_cleared_away(study, generate, model_server, as_admin):
+    generate("--limit", "1")
+    page = as_admin.post("/studies/study/runs/1/remove/", follow=True)
+    generate()
+    run_jobs()
+    assert (cells(study, "texts", "city"), len(model_server.seen)) == ([("Lagos",), ("Lima",)], 2)
+    assert (page.context["progress"].in_study, page.text.count("Removed 1 text")) == (0, 1)
+    assert_books_balance(study)
+
+
+def test_a_run_comes_back_beside_the_texts_that_a_file_kept(study, generate, bring, as_admin):
+    generate()
+    kept = study.texts.first()
+    bring(json.dumps({"id": kept.key, "text": kept.body}), name="kept.jsonl")
+    as_admin.post("/studies/study/runs/1/remove/")
+    run_jobs()
+    generate()
+    assert cells(study, "texts", "city") == [("Lagos",), ("Lima",)]
+    assert_books_balance(study)
+
+
+def test_one_click_brings_a_run_back_and_sends_nothing(study, generate, model_server, as_admin):
+    generate("--limit", "1")
+    page = as_admin.post("/studies/study/runs/1/remove/", follow=True)
+    form_on(page, "Add the 1 stored reply").send(as_admin)
+    run_jobs()
+    assert (study.texts.count(), len(model_server.seen)) == (1, 1)
+
+
+def test_a_run_does_not_claim_labels_that_went_with_their_texts(study, bring, model_server, as_admin):
+    wrong = bring(WRONG)
+    call_command("model_label", "study", "--model", "tiny", stdout=io.StringIO(), stderr=io.StringIO())
+    as_admin.post(wrong, {"with_answers": "yes"})
+    page = as_admin.get("/studies/study/runs/1/").text
+    assert "3 labelled texts" not in page and "have been removed" in page
+
+
+def test_a_run_comes_back_beside_the_labels_that_a_file_kept(study, bring, model_server, as_admin):
+    bring(WRONG)
+    label = partial(call_command, "model_label", "study", "--model", "m", stdout=io.StringIO(), stderr=io.StringIO())
+    label()
+    bring("id,themes,emotions\n1,culture,\n", LABELS)
+    as_admin.post("/studies/study/runs/1/remove/")
+    run_jobs()
+    label()
+    assert sorted(ModelLabel.objects.values_list("text__key", flat=True)) == ["1", "2", "3"]
