@@ -17,7 +17,9 @@ class ColumnImport(TextImport):
     CLASH = "other cells"
 
     def _layout(self, table: InputTable, mapping: Mapping[str, str]) -> TextLayout:
-        fields = recognise(table, TEXT_FIELDS, mapping)
+        # A column that the study keeps, such as `location`, is meant as itself, not as another name for a field.
+        kept = self._column_spellings.keys() - TEXT_FIELDS.keys()
+        fields = recognise(table, TEXT_FIELDS, mapping, lambda position: table.columns[position].casefold() in kept)
         if "id" not in fields:
             raise UserError(
                 f"{table.name} has no column named id. Its columns are: {listed(table.columns)}. "

@@ -61,6 +61,14 @@ def test_part_of_a_place_is_enough(study, correct, data, row, place):
     assert cells(study, "city", "country", "region")[row] == place
 
 
+@pytest.mark.parametrize("column", ["summary", "Location", "model_id"])
+def test_a_column_that_the_study_has_is_not_taken_for_a_field(study, file, correct, column):
+    name = column.lower()
+    import_files(study, file(f'id,text,place,model,{name}\n4,d,"Lima, Peru",old,before\n'))
+    correct(f"id,{column}\n4,after\n")
+    assert cells(study, name, "text", "city", "model")[3] == ("after", "d", "Lima", "old")
+
+
 def test_a_corrected_place_is_no_longer_unresolved(study, correct):
     assert progress(study).n_unresolved == 1
     correct("id,city\n3,Lima\n")
