@@ -112,7 +112,7 @@ def compare(
         by_model = label_values(layout, codebook, None, model_labels, raters, None, consensus)
         scores = ((labels[key].full_name, model) for key, *_, model in by_model if model is not None)
         sample = screening.check_design(sample, table, scores)
-    blocks = []
+    blocks: list[LabelEstimates] = []
     for values in label_values(layout, codebook, ratings, model_labels, raters, adjudications, consensus):
         blocks += _blocks_of_label(labels[values.key], values, sample, screening)
     found = _comparison(blocks, len(texts), layout, adjust, student, checks + screening.checks)

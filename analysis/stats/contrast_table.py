@@ -1,6 +1,7 @@
 """Lay out each group against the rest as the `contrasts` table, and the doubts about it as rows of `checks`."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -22,7 +23,7 @@ def contrasts_table(
     blocks: list[LabelEstimates], layout: Layout, adjust: str, student: bool
 ) -> tuple[pd.DataFrame, list[Check]]:
     """Each source is one family."""
-    every_group, parts, checks = np.arange(len(layout.groups)), {}, []
+    every_group, parts, checks = np.arange(len(layout.groups)), {}, list[Check]()
     for source in dict.fromkeys(block.source for block in blocks if layout.groups):
         family = [Gaps.against_rest(b, layout.groups, every_group, student) for b in blocks if b.source == source]
         p_adjusted, significant, size = _adjust(family, adjust)
@@ -62,7 +63,7 @@ def _first_of_pair(gaps: Gaps) -> np.ndarray:
 
 def _columns(
     gaps: Gaps, layout: Layout, p_adjusted: np.ndarray, significant: np.ndarray, doubts: list[Doubt]
-) -> dict[str, object]:
+) -> dict[str, Any]:
     block, tests, n = gaps.block, gaps.tests, len(layout.groups)
     estimates = block.scopes[gaps.scope]
     means, is_tested, is_model = PlaceMeans.of(estimates, gaps.scope), ~np.isnan(tests.p), block.source == "model"
@@ -86,7 +87,7 @@ def _columns(
         "estimate": estimates.estimate,
         "rest": estimates.estimate - tests.difference,
         "p_adjusted": p_adjusted,
-        "significant": np.where(has_verdict, significant.astype(object), None),
+        "significant": np.where(has_verdict, significant.astype(object), np.nan),
         "note": [
             sentences(*(remark for remark, applies in remarks.items() if applies[g]), estimates.notes[g])
             for g in range(n)

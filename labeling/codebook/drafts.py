@@ -61,7 +61,7 @@ class Draft:
     def finish(self, base: Codebook, taken: set[str]) -> Finished:
         """Check the draft, which was made from `base`. New labels and questions get keys that are not `taken`."""
         before = {question.key: DraftQuestion.of(question).labels for question in base.questions}
-        tables, renumbered = [], []
+        tables, renumbered = list[dict[str, Any]](), []
         for question in self.questions:
             if question.has_steps:
                 steps = _in_order(question, before.get(question.key, []))

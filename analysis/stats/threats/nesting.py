@@ -39,4 +39,4 @@ def check_nesting(texts: pd.DataFrame, layout: Layout, by: str, *, may_change: b
             f"{cause}, so a gap may hold for these countries only. "
             f"Add texts about at least {MIN_PLACES} countries in each group."
         )
-    return has_enough and may_change, [Check("nested_places", "", "", False, message)]
+    return bool(has_enough) and may_change, [Check("nested_places", "", "", False, message)]

@@ -83,7 +83,7 @@ class Screening:
                 threats.append(Length(Slopes.fit(values, self._words, self.layout)))
         return replace(block, threats=threats)
 
-    def _of_design(self, column: str, default: object) -> np.ndarray:
+    def _of_design(self, column: str, default: str | int) -> np.ndarray:
         if self._design is None or column not in self._design:
             return np.full(len(self.layout.ids), default, dtype=object)
         rows = read_ids(self._design, "design's rows").get_indexer(self.layout.ids)
