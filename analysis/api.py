@@ -1,6 +1,7 @@
-"""Tables and reports in the REST API."""
+"""Tables, hypotheses and reports in the REST API."""
 
 from collections.abc import Iterable
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
@@ -12,11 +13,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.exports import TABLES
-from analysis.models import Report
+from analysis.hypotheses import recording
+from analysis.hypotheses.preregistration import preregistration
+from analysis.hypotheses.stating import Stating
+from analysis.models import RecordedHypothesis, Report
 from analysis.report import storing
 from analysis.views.query import read_options
 from labeling import access, audit
-from labeling.api.base import StudyList, StudyView
+from labeling.api.base import StudyList, StudyView, checked
 from labeling.api.jobs import JobSerializer
 from labeling.exports.release import release_zip
 from labeling.files.writers import FORMATS
@@ -28,6 +32,7 @@ OPTIONS = [
     OpenApiParameter("cluster", description="The column that names a text's place. Default: city, else country."),
     OpenApiParameter("model", description="Whose labels. Needed only when there are several."),
     OpenApiParameter("where", description="COLUMN=VALUE: keep only those texts.", many=True),
+    OpenApiParameter("strata", description="The column within whose values imported ratings were drawn at random."),
     OpenApiParameter("epsilon", float, description="For the Alternative Annotator Test. Default: 0.1."),
     *(OpenApiParameter(name, enum=list(allowed)) for name, allowed in CHOICES.items()),
 ]
@@ -74,6 +79,57 @@ class Release(Download):
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The dataset release, as a zip."""
         return self.send(release_zip(self.study), "release.zip", "application/zip")
+
+
+class HypothesisSerializer(serializers.ModelSerializer[RecordedHypothesis]):
+    class Meta:
+        model = RecordedHypothesis
+        exclude = ["study"]
+
+
+class NewHypothesisSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        """Not as attributes, since a serializer has a `label` of its own."""
+        return {
+            "label": serializers.CharField(),
+            "group": serializers.CharField(),
+            "versus": serializers.CharField(required=False, help_text="Another group. Default: rest."),
+            "expect": serializers.ChoiceField(RecordedHypothesis.Expect.values, required=False),
+            "margin": serializers.FloatField(required=False, help_text="For `same`: a share, or points of a scale."),
+            "by": serializers.CharField(required=False, help_text="Default: the first column that has the group."),
+        }
+
+
+class Hypotheses(StudyList):
+    """Every hypothesis on record, the withdrawn ones too. The table `hypotheses` has the results."""
+
+    write_rule, serializer_class = access.RESEARCHER, HypothesisSerializer
+
+    def get_queryset(self) -> QuerySet[RecordedHypothesis]:
+        return self.study.hypotheses.all()
+
+    @extend_schema(request=NewHypothesisSerializer, responses={201: HypothesisSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Record a hypothesis. It replaces any other about the same label and groups."""
+        stated = Stating(self.study).hypothesis(checked(NewHypothesisSerializer, request.data))
+        return Response(HypothesisSerializer(recording.add(stated, self.user)).data, 201)
+
+
+class OneHypothesis(StudyView):
+    access_rule = access.RESEARCHER
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, id: int) -> Response:
+        """Withdraw a hypothesis. It stays on record."""
+        recording.withdraw(self.study, get_object_or_404(self.study.hypotheses, pk=id).pk, self.user)
+        return Response(status=204)
+
+
+class Preregistration(Download):
+    @extend_schema(responses=A_FILE)
+    def get(self, request: Request, slug: str) -> HttpResponseBase:
+        """The hypotheses, design, sample size and codebook, as Markdown."""
+        return self.send([preregistration(self.study).encode()], "preregistration.md", "text/markdown; charset=utf-8")
 
 
 class Reports(StudyList):

@@ -30,6 +30,7 @@ TABS = {
         ("Model check", "model_check", RESEARCHER),
         ("Measures", "measures", RESEARCHER),
         ("Cities named", "mentions", RESEARCHER),
+        ("Hypotheses", "hypotheses", RESEARCHER),
         ("Plan", "plan", RESEARCHER),
     ],
     "Export": [("Tables", "exports", RESEARCHER), ("Reports", "reports", RESEARCHER)],

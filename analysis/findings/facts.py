@@ -69,7 +69,8 @@ def data_hash(data: StudyData, by: str) -> str:
     digest = hashlib.sha256(json.dumps([questions, list(data.model_labels)]).encode())
     places = CLUSTER if data.cluster else "place"
     texts = data.texts[list(dict.fromkeys(["id", by, places]))]
-    for frame in (texts, data.design, data.ratings, data.adjudications, *data.model_labels.values()):
+    design = data.design[["id", "raters", "stratum", "random"]]
+    for frame in (texts, design, data.ratings, data.adjudications, *data.model_labels.values()):
         rows = np.sort(pd.util.hash_pandas_object(frame, index=False).to_numpy())
         digest.update(len(rows).to_bytes(8) + rows.astype("<u8").tobytes())
     return digest.hexdigest()

@@ -20,10 +20,12 @@ class AnalysisCommand(ProductCommand):
         add("--consensus", choices=CHOICES["consensus"], default="majority", help="(default: majority)")
         add("--adjust", choices=CHOICES["adjust"], default="holm", help="Holm (default) or Benjamini-Hochberg")
         add("--t-test", choices=CHOICES["t_test"], default="welch", help="for the scope `texts` (default: welch)")
+        add("--rounds", choices=CHOICES["rounds"], default="all", help="whose ratings to use (default: all)")
+        add("--strata", metavar="COLUMN", default="", help="of an imported random sample (default: stratum, if there)")
         add("--epsilon", metavar="E", type=float, default=0.1, help="the alt-test's allowance (default: 0.1)")
 
     def analysis_options(self, given: dict[str, Any]) -> Options:
-        names = ("by", "cluster", "model", "consensus", "adjust", "t_test", "epsilon")
+        names = ("by", "cluster", "model", "consensus", "adjust", "t_test", "epsilon", "rounds", "strata")
         return Options(
             **{name: given[name] for name in names}, where=read_filters(given["where"]), split=given.get("split", "")
         )

@@ -1,3 +1,4 @@
+from analysis.models.hypotheses import RecordedHypothesis
 from analysis.models.indicators import CorpusCount, Indicator
 from analysis.models.measures import ScoredCorpus, TextMeasures
 from analysis.models.mentions import Mention, MentionRule
@@ -8,6 +9,7 @@ __all__ = [
     "Indicator",
     "Mention",
     "MentionRule",
+    "RecordedHypothesis",
     "Report",
     "ReportPiece",
     "ScoredCorpus",

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from analysis.views import drilldown, exports, plan, results
+from analysis.views import drilldown, exports, hypotheses, plan, results
 
 urlpatterns = [
     path("studies/<slug:slug>/results/", results.results, name="results"),
@@ -8,6 +8,9 @@ urlpatterns = [
     path("studies/<slug:slug>/results/texts/", drilldown.result_texts, name="result_texts"),
     path("studies/<slug:slug>/model-check/", results.model_check, name="model_check"),
     path("studies/<slug:slug>/model-check/texts/", drilldown.differences, name="model_differences"),
+    path("studies/<slug:slug>/hypotheses/", hypotheses.hypotheses, name="hypotheses"),
+    path("studies/<slug:slug>/hypotheses/<int:pk>/withdraw/", hypotheses.withdraw, name="withdraw_hypothesis"),
+    path("studies/<slug:slug>/hypotheses/preregistration.md", hypotheses.plan_file, name="preregistration"),
     path("studies/<slug:slug>/plan/", plan.plan, name="plan"),
     path("studies/<slug:slug>/exports/", exports.exports, name="exports"),
     path("studies/<slug:slug>/exports/release.zip", exports.release, name="export_release"),

@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -14,6 +13,7 @@ from labeling.codebook.kinds import KINDS, Kind, TickAll, kind_of
 from labeling.codebook.questions import points_of, read_number, repeated_keys, write_number
 from labeling.errors import UserError
 from labeling.files.encodings import decode
+from labeling.files.toml import parse_toml
 
 DEFAULT = "themes_and_emotions"
 MAX_BYTES = 1_000_000
@@ -42,14 +42,12 @@ def load_codebook(name_or_path: str | Path = DEFAULT) -> Codebook:
 def parse_codebook(data: bytes, filename: str) -> Codebook:
     if len(data) > MAX_BYTES:
         raise UserError(f"{filename} is over 1 MB, too large for a codebook.")
-    text = decode(data, filename)
+    spec = parse_toml(decode(data, filename), filename)
     try:
-        return check_codebook(tomllib.loads(re.sub(r"\r\n?", "\n", text)))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UserError(f"{filename} is not valid TOML: {error}") from None
+        return check_codebook(spec)
     except UserError as error:
         raise UserError(f"{filename}: {error.message}", error.problems) from None
-    except ValueError:  # Python neither reads nor writes a whole number of over 4,300 digits.
+    except ValueError:  # Python writes no whole number of over 4,300 digits.
         raise UserError(f"{filename} holds a number that is too long.") from None
 
 

@@ -1,7 +1,6 @@
 """Design files: which prompts to send, about which places, and how often."""
 
 import re
-import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,6 +10,7 @@ from labeling import geo
 from labeling.bundled import FIXTURES
 from labeling.errors import UserError
 from labeling.files.encodings import decode
+from labeling.files.toml import parse_toml
 from labeling.llm.replies import storable
 from labeling.llm.settings import check_settings
 
@@ -25,8 +25,6 @@ _COLUMN_NAMES = {
     *("model_version", "stop_reason", "cut_off", "run"),
 }
 _MOST_DIGITS = 100
-# tomllib takes time and memory by the square of a dotted key's length.
-_DEEP_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
 _TYPE_NAMES = {str: "text in quotes", int: "a whole number", list: "a list", dict: "a table"}
 
 
@@ -85,12 +83,7 @@ def read_text(path: Path) -> str:
 
 
 def parse_design(source: str, name: str = "The design") -> Design:
-    if _DEEP_KEY.search(source):
-        raise UserError(f"{name} has a dotted key of more than 32 parts.")
-    try:
-        spec = tomllib.loads(re.sub(r"\r\n?", "\n", source))
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{name} is not valid TOML: {error}") from None
+    spec = parse_toml(source, name)
     try:
         return _design(spec)
     except UserError as error:

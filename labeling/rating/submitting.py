@@ -52,6 +52,8 @@ def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.T
         elif not _ratings_by(member, slot := _slot(claimed)):
             why = {"reason": reason, "note": note}
             Skip.objects.get_or_create(round=claimed.round, text_id=slot.text_id, member=member, defaults=why)
+            claimed.round.revision += 1  # The findings count skipped texts.
+            claimed.round.save(update_fields=["revision"])
             if hold := Hold.objects.filter(member=member, slot=slot).first():
                 queue.release(claimed.round, hold)
         return queue.claim(current, member)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from labeling.db import insert_rows, lock_round, to_json, writing
+from labeling.db import insert_rows, lock_round, mark_results_stale, to_json, writing
 from labeling.llm import prompts
 from labeling.llm.plans import Site
 from labeling.llm.replies import read_completion
@@ -29,6 +29,8 @@ def deliver(run: Run) -> None:
             rounds.publish(run.batch)
             run.batch = None
             run.save(update_fields=["batch"])
+        elif not run.labels:
+            mark_results_stale(run.study)  # The findings count failed requests too.
 
 
 def _stage_labels(run: Run) -> None:

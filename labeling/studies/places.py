@@ -58,22 +58,19 @@ def town_ids(study: Study, towns: Mapping[int, tuple[str, str]]) -> dict[int, in
 
     Looking the name up could find a namesake, even in the same province.
     """
-    given = {geonames_id: f"GeoNames {geonames_id}" for geonames_id in towns}
-    new = [
-        Place(
-            study=study,
-            given_city=name,
-            given_country=country,
-            given_place=given[geonames_id],
-            **_fields(geo.Resolution("resolved", name, geonames_id, country)),
-        )
-        for geonames_id, (name, country) in towns.items()
-    ]
+    new = [town(study, geo.Resolution("resolved", name, number, country)) for number, (name, country) in towns.items()]
+    given = {number: place.given_place for number, place in zip(towns, new, strict=True)}
     with writing():
         lock_round(study)
         Place.objects.bulk_create(new, ignore_conflicts=True)
     stored = dict(study.places.filter(given_place__in=given.values()).values_list("given_place", "pk"))
     return {geonames_id: stored[name] for geonames_id, name in given.items()}
+
+
+def town(study: Study, found: geo.Resolution) -> Place:
+    """The unsaved place of a town that a design drew."""
+    given = {"given_city": found.city, "given_country": found.country, "given_place": f"GeoNames {found.geonames_id}"}
+    return Place(study=study, **given, **_fields(found))
 
 
 def settle(

@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 
 from labeling.codebook import Codebook, Column, Values
 from labeling.codebook.columns import ScaleColumn
-from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Study
+from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Round, Study
 from labeling.tables.reading import raw_rows
 
 
@@ -24,6 +24,8 @@ class Rated(NamedTuple):
     raters: pd.Series  # how many ratings complete each rated text
     picked: pd.Index  # texts that a file rated, with no word that they were drawn at random
     not_random: pd.Index  # those of them whose result the queue had no part in
+    declared: pd.Index  # texts that a file rated, and said were drawn at random
+    rounds: pd.Series  # the number of the round that each text's ratings come from
 
 
 class Labelled(NamedTuple):
@@ -33,8 +35,8 @@ class Labelled(NamedTuple):
     left_out: list[str]  # the columns in which it gave answers that the codebook no longer has
 
 
-def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
-    needed = dict(study.rounds.values_list("pk", "raters"))
+def load_rated(study: Study, rounds: Sequence[Round], codebook: Codebook, ids: pd.Series) -> Rated:
+    needed = {round.pk: round.raters for round in rounds}
     batch = Coalesce("batch", 0, output_field=BigIntegerField())
     counted = (
         Rating.objects.counted().filter(round__in=list(needed)).values_list("text", "round", "member", batch, "values")
@@ -42,12 +44,14 @@ def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
     keys, answers = answers_frame(raw_rows(counted), ["text", "round", "member", "batch"], codebook)
     undeclared = list(study.batches.filter(random_sample=False).values_list("pk", flat=True))
     picked = pd.Index(keys["text"][keys["batch"].isin(undeclared)].unique())
+    declared = pd.Index(keys["text"][~keys["batch"].isin([0, *undeclared])].unique())
     if several := keys["round"].nunique() > 1:
         keys, answers = _one_round_per_label(keys, answers, needed)
     turn = keys["text"] * (max(needed) + 1) + keys["round"]
     by_file = keys["batch"].isin(undeclared) & ~turn.isin(turn[keys["batch"] == 0])
     not_random = pd.Index(keys["text"][by_file].unique())
     raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
+    numbers = keys["round"].groupby(keys["text"]).max().map({round.pk: round.number for round in rounds})
     adjudications = _adjudications(study, codebook, keys, answers, ids, raters)
     if several:  # One rater may have answered some labels in one round and the rest in another.
         answers = answers.groupby([keys["text"], keys["member"]]).last()
@@ -60,7 +64,7 @@ def load_rated(study: Study, codebook: Codebook, ids: pd.Series) -> Rated:
         answers[key] = answers[key].array.take(order)
     answers.insert(0, "rater", pd.Categorical.from_codes(rater[order], list(names.values())).remove_unused_categories())
     answers.insert(0, "id", ids.array.take(text[order]))
-    return Rated(answers, adjudications, raters, picked, not_random)
+    return Rated(answers, adjudications, raters, picked, not_random, declared, numbers)
 
 
 def load_model_labels(labeller: Labeller, codebook: Codebook, ids: pd.Series) -> Labelled:

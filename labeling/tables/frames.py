@@ -11,13 +11,15 @@ import pandas as pd
 from labeling import geo
 from labeling.codebook import Codebook
 from labeling.db import read_snapshot
-from labeling.models import Place, Slot, Study
-from labeling.tables.answers import load_model_labels, load_rated
+from labeling.models import Member, Place, Rating, Round, Skip, Slot, Study
+from labeling.tables.answers import Rated, load_model_labels, load_rated
+from labeling.tables.options import DEFAULTS, Options
 from labeling.tables.reading import raw_rows
 from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, place_names, text_rows
 
 # The column of `StudyData.texts` that says which texts count as related. No file's column can start with a space.
 CLUSTER = " cluster"
+STRATUM = "stratum"  # a column of this name gives the strata of an imported random sample
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ class StudyData:
     #   raters    how many ratings complete the text
     #   stratum   texts had equal chances of being rated only if they share this
     #   random    False if a rating came from a file that was not declared a random sample
+    #   declared  True if a rating came from a file that was
+    #   round     the number of the round that rated it, or 0
+    #   skipped   why a rater passed over it, or ""
     design: pd.DataFrame
     ratings: pd.DataFrame  # those that count, with `rater`
     model_labels: dict[str, pd.DataFrame]
@@ -77,32 +82,34 @@ class StudyData:
             column = "country"
         if column in ("", "place"):
             return self
-        if column == "city":
-            names = texts["place"]  # Namesakes in two countries are two cities.
-        elif column == "country":
-            names = texts["country"].map({code: country.name for code, country in geo.countries().items()})
-        else:
-            names = texts[column]
-        clusters = names.astype("str").where(texts[column] != "")
-        return replace(self, texts=texts.assign(**{CLUSTER: clusters}), cluster=column)
+        return replace(self, texts=texts.assign(**{CLUSTER: clusters_of(texts, column)}), cluster=column)
+
+    def with_namesakes_apart(self) -> "StudyData":
+        """For grouping by city: Córdoba in Spain and Córdoba in Argentina each go by their full name."""
+        city, place = self.texts["city"], self.texts["place"]
+        is_shared = (city != "") & (place.groupby(city).transform("nunique") > 1)
+        return replace(self, texts=self.texts.assign(city=city.mask(is_shared, place)))
 
 
-def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool = True) -> StudyData:
-    """Everything but the texts' bodies, as it stood at one moment. `columns` names further columns of the texts."""
+def clusters_of(texts: pd.DataFrame, column: str) -> pd.Series:
+    if column == "city":
+        names = texts["place"]  # Namesakes in two countries are two cities.
+    elif column == "country":
+        names = texts["country"].map({code: country.name for code, country in geo.countries().items()})
+    else:
+        names = texts[column]
+    return names.astype("str").where(texts[column] != "")
+
+
+def load_study(study: Study, options: Options = DEFAULTS, *, model_labels: bool = True) -> StudyData:
+    """Everything but the texts' bodies, as it stood at one moment. It is neither filtered nor clustered yet."""
     with read_snapshot():
-        codebook = study.codebook
-        if "cluster" in extra_columns(study):
-            columns = [*columns, "cluster"]
+        codebook, rounds = study.codebook, rounds_in_use(study, options)
+        columns = [*options.columns, *(name for name in ("cluster", STRATUM) if name in extra_columns(study))]
         texts = texts_frame(study, columns)
         texts[CLUSTER] = texts["place"]
         ids = texts["id"]
-        rated = load_rated(study, codebook, ids)
-        design = texts[["id"]].copy()
-        design["raters"] = rated.raters.reindex(texts.index, fill_value=study.round.raters)
-        # Texts that somebody chose may be unlike the rest, and had another chance of being finished.
-        design["stratum"] = _strata(study, texts.index)
-        design.loc[rated.picked, "stratum"] += "chosen by hand;"
-        design["random"] = ~texts.index.isin(rated.not_random)
+        rated = load_rated(study, rounds, codebook, ids)
         labellers = study.labellers.order_by("name") if model_labels else []
         by_model = {labeller.name: load_model_labels(labeller, codebook, ids) for labeller in labellers}
         simulated = frozenset(study.members.filter(simulated=True).values_list("name", flat=True))
@@ -111,7 +118,7 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
         return StudyData(
             codebook=codebook,
             texts=texts,
-            design=design,
+            design=_design(study, rounds, texts, rated, options.strata),
             ratings=rated.ratings,
             model_labels={name: found.labels for name, found in by_model.items() if len(found.labels)},
             adjudications=rated.adjudications,
@@ -119,6 +126,31 @@ def load_study(study: Study, columns: Sequence[str] = (), *, model_labels: bool 
             fingerprint=study.fingerprint(),
             left_out={name: found.left_out for name, found in by_model.items() if found.left_out},
         )
+
+
+def rounds_in_use(study: Study, options: Options) -> list[Round]:
+    rounds = list(study.rounds.order_by("number"))
+    if options.rounds == "all":
+        return rounds
+    rated = [round for round in rounds if Rating.objects.counted().filter(round=round).exists()]
+    return (rated or rounds)[-1:]
+
+
+def _design(study: Study, rounds: list[Round], texts: pd.DataFrame, rated: Rated, strata: str) -> pd.DataFrame:
+    design, index = texts[["id"]].copy(), texts.index
+    design["raters"] = rated.raters.reindex(index, fill_value=study.round.raters)
+    design["stratum"] = _strata(rounds, index)
+    # Texts that somebody chose may be unlike the rest, and had another chance of being finished.
+    design.loc[rated.picked, "stratum"] += "chosen by hand;"
+    if strata or (STRATUM in texts and len(rated.declared)):
+        design["stratum"] += texts[strata or STRATUM]
+    design["random"] = ~index.isin(rated.not_random)
+    design["declared"] = index.isin(rated.declared)
+    design["round"] = rated.rounds.reindex(index, fill_value=0).astype("int32")
+    skips = Skip.objects.filter(round__in=rounds).exclude(member__status=Member.Status.EXCLUDED)
+    last_reasons = dict(skips.order_by("pk").values_list("text", "reason"))
+    design["skipped"] = by_text(last_reasons.items()).reindex(index, fill_value="")
+    return design
 
 
 def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
@@ -133,11 +165,11 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
         pieces.append(pd.DataFrame(list(chunk.values()), columns=names, index=keys, dtype="str"))
     frame = pd.concat(pieces)
     places = place_names(Place.objects.filter(study=study))
-    frame["place"] = _by_text((pk, places.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place")))
+    frame["place"] = by_text((pk, places.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place")))
     return frame
 
 
-def _by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
+def by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
     """Strings that repeat a great deal, indexed by each text's primary key."""
     keys, codes, words = array("q"), array("q"), dict[str | None, int]()
     for key, word in pairs:
@@ -146,11 +178,11 @@ def _by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
     return pd.Series(pd.array(list(words), dtype="str").take(np.asarray(codes)), index=np.asarray(keys))
 
 
-def _strata(study: Study, index: pd.Index) -> pd.Series:
+def _strata(rounds: list[Round], index: pd.Index) -> pd.Series:
     strata = pd.Series("", index=index, dtype="str")
-    for round in study.rounds.order_by("number"):
+    for round in rounds:
         if round.n_filled or round.draws.exists():
             slots = raw_rows(Slot.objects.filter(round=round).values_list("text", "wave", "stratum"))
-            names = _by_text((text, f"{stratum} batch {wave + 1};".replace("\n", " ")) for text, wave, stratum in slots)
+            names = by_text((text, f"{stratum} batch {wave + 1};".replace("\n", " ")) for text, wave, stratum in slots)
             strata += names.str.lstrip().reindex(index, fill_value="later;")
     return strata

@@ -6,7 +6,12 @@ from typing import Any
 
 from labeling.errors import UserError
 
-CHOICES = {"consensus": ("majority", "dawid-skene"), "adjust": ("holm", "bh"), "t_test": ("welch", "student")}
+CHOICES = {
+    "consensus": ("majority", "dawid-skene"),
+    "adjust": ("holm", "bh"),
+    "t_test": ("welch", "student"),
+    "rounds": ("all", "latest"),
+}
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,8 @@ class Options:
     t_test: str = "welch"
     where: dict[str, str] = field(default_factory=dict)  # keep only the texts with these cells
     split: str = ""  # the findings also chart each value of this column apart
+    rounds: str = "all"  # or only the latest that has ratings
+    strata: str = ""  # the column within whose values imported ratings were drawn at random
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
@@ -36,7 +43,7 @@ class Options:
     @property
     def columns(self) -> list[str]:
         """The columns of the texts that these options name."""
-        return [name for name in (self.by, self.cluster, self.split, *self.where) if name]
+        return [name for name in (self.by, self.cluster, self.split, self.strata, *self.where) if name]
 
     def model_among(self, names: list[str]) -> str:
         """Settle whose labels to use. It is empty only if the study has none."""

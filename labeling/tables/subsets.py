@@ -53,9 +53,11 @@ class Subset:
         from labeling.tables.frames import load_study
 
         with read_snapshot():
-            data = load_study(self.study, self.options.columns, model_labels=model_labels)
+            data = load_study(self.study, self.options, model_labels=model_labels)
             if self.chosen is not None:
                 data = data.only(data.texts.index.isin(list(self.chosen)))
+        if "city" in (self.options.by, self.options.split):
+            data = data.with_namesakes_apart()
         return data.clustered_by(self.options.cluster)
 
 

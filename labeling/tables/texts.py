@@ -89,14 +89,19 @@ def text_rows(
 
 
 def _name_patterns(study: Study) -> dict[int, re.Pattern[str]]:
-    """For each place, what matches its names in a prompt, with "Lagos, Nigeria" as one name."""
-    patterns = {}
-    for place in study.places.all():
-        names = {place.given_place, place.given_city, place.given_country, place.city, place.country_name} - {""}
-        name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        if name:
-            patterns[place.pk] = re.compile(rf"(?<!\w)(?:{name})(?:, (?:{name}))*(?!\w)")
-    return patterns
+    return {place.pk: pattern for place in study.places.all() if (pattern := name_pattern(place))}
+
+
+def name_pattern(place: Place) -> re.Pattern[str] | None:
+    """What matches a place's names in a prompt, with "Lagos, Nigeria" as one name."""
+    names = {place.given_place, place.given_city, place.given_country, place.city, place.country_name} - {""}
+    name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(rf"(?<!\w)(?:{name})(?:, (?:{name}))*(?!\w)") if name else None
+
+
+def word_counts(study: Study) -> Iterator[tuple[int, int]]:
+    """Each text's primary key, and how many runs of characters lie between its spaces."""
+    return ((pk, len(body.split())) for pk, body in raw_rows(study.texts.values_list("pk", "body"), size=500))
 
 
 def group_columns(study: Study) -> list[str]:
