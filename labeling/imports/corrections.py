@@ -36,7 +36,8 @@ def apply_to_inherited(heir: Batch, texts: QuerySet[Text]) -> set[str]:
         beneath = []
         since = applied_since.filter(text__in=changes).order_by("batch").values_list("pk", "text", "replaced")
         for pk, text, replaced in since:
-            beneath.append((to_json({name: changes[text].pop(name, old) for name, old in (replaced or {}).items()}), pk))
+            cells = {name: changes[text].pop(name, old) for name, old in (replaced or {}).items()}
+            beneath.append((to_json(cells), pk))
         update_rows(Repeat, ["replaced"], beneath)
         _write(changes)
     return columns.difference(_FIELDS)
