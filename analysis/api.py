@@ -13,12 +13,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from analysis.exports import TABLES
+from analysis.findings.selection import SCOPES, SOURCES
 from analysis.hypotheses import recording
 from analysis.hypotheses.preregistration import preregistration
 from analysis.hypotheses.stating import Stating
 from analysis.models import RecordedHypothesis, Report
 from analysis.report import storing
-from analysis.views.query import read_options
+from analysis.views.query import read_options, read_selection
 from labeling import access, audit
 from labeling.api.base import StudyList, StudyView, checked
 from labeling.api.jobs import JobSerializer
@@ -35,6 +36,10 @@ OPTIONS = [
     OpenApiParameter("strata", description="The column within whose values imported ratings were drawn at random."),
     OpenApiParameter("epsilon", float, description="For the Alternative Annotator Test. Default: 0.1."),
     *(OpenApiParameter(name, enum=list(allowed)) for name, allowed in CHOICES.items()),
+]
+SELECTION = [
+    OpenApiParameter("source", enum=list(SOURCES), description="Default: the one to quote."),
+    OpenApiParameter("scope", enum=list(SCOPES), description="Default: the one to quote."),
 ]
 A_FILE = {(200, "*/*"): bytes}
 
@@ -140,11 +145,12 @@ class Reports(StudyList):
     def get_queryset(self) -> QuerySet[Report]:
         return Report.objects.filter(study=self.study, ready=True)
 
-    @extend_schema(parameters=OPTIONS, request=None, responses={202: JobSerializer})
+    @extend_schema(parameters=[*OPTIONS, *SELECTION], request=None, responses={202: JobSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Start making a report. It is listed once its job is done."""
         options = read_options(self.study, request.query_params)
-        return Response(JobSerializer(storing.start(self.study, options, self.user)).data, 202)
+        job = storing.start(self.study, options, self.user, **read_selection(request.query_params))
+        return Response(JobSerializer(job).data, 202)
 
 
 class ReportFile(Download):

@@ -22,6 +22,7 @@ class Export:
     function: Callable[[Subset], Table]
     has_every_model: bool = False  # unless one is named. Any other table that uses a model's labels needs just one.
     is_about_raters: bool = False  # Only admins get it, from the rater dashboard.
+    warning: str = ""  # shown beside its name
 
     @property
     def name(self) -> str:
@@ -39,13 +40,17 @@ EXPORTS = [
     Export(labels.texts),
     Export(labels.ratings),
     Export(labels.majority),
-    Export(labels.merged),
+    Export(labels.merged, warning="not the corrected estimates"),
     Export(labels.agreement),
     Export(labels.model_labels, has_every_model=True),
     Export(labels.rating_history),
     Export(labels.skips),
+    Export(findings.hypotheses),
+    Export(findings.contrasts),
+    Export(findings.checks),
     Export(findings.prevalence),
     Export(findings.tests),
+    Export(findings.accounting),
     Export(findings.model_check, has_every_model=True),
     Export(runs.model_failures),
     Export(runs.model_replies),

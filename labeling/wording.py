@@ -22,13 +22,13 @@ def listed(names: Iterable[str], most: int = 30) -> str:
     return ", ".join(shown[:most]) + more
 
 
-def joined(names: Sequence[str], most: int = 6) -> str:
+def joined(names: Sequence[str], most: int = 6, word: str = "and") -> str:
     """A, B and C: for sentences."""
     if len(names) > most:
         names = [*names[: most - 1], f"{len(names) - most + 1:,} more"]
     if len(names) < 2:
         return "".join(names)
-    return f"{', '.join(names[:-1])} and {names[-1]}"
+    return f"{', '.join(names[:-1])} {word} {names[-1]}"
 
 
 def figure(value: float | None, digits: int = 2) -> str:

@@ -15,12 +15,10 @@ def dot_figure(
     legend: dict[int, str],
     caption: str,
     columns: int,
-    *,
-    same_axis: bool = True,
 ) -> Figure | None:
     if not panels:
         return None
-    draw = partial(dot_plot, panels, heading, legend, same_axis=same_axis)
+    draw = partial(dot_plot, panels, heading, legend)
     wide = draw(columns=columns, width=WIDTH if min(columns, len(panels)) > 1 else 580)
     return Figure(name, wide, caption, draw(columns=1, width=PHONE))
 

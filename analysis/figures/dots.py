@@ -40,9 +40,8 @@ def dot_plot(
     *,
     columns: int,
     width: float = WIDTH,
-    same_axis: bool = True,
 ) -> str:
-    """Panels with the same rows name them once, at the left. With `same_axis`, panels of shares have one axis."""
+    """Panels with the same rows name them once, at the left. Panels of shares have one axis."""
     columns = min(columns, len(panels))
     names = [[name for name, _ in panel.rows] for panel in panels]
     shared = all(each == names[0] for each in names)
@@ -64,10 +63,7 @@ def dot_plot(
                 for n, (name, _) in enumerate(panel.rows):
                     body.append(text(left + room, top + pitch * (n + 0.5), fit(name, room), anchor="end"))
                 left += room + 10
-            axis = _axis(
-                shares if same_axis and not panel.scale else [panel],
-                _ticks_that_fit(plot - values),
-            )
+            axis = _axis([panel] if panel.scale else shares, _ticks_that_fit(plot - values))
             body.append(
                 tag(
                     "g",

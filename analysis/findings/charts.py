@@ -31,11 +31,15 @@ def overview(shown: Selection) -> Figure | None:
         if groups := _groups_to_draw(shown, label, each_end=5):
             panels.append(Panel(label.name, _lines(shown, label, groups, [shown.source_of(label)]), label.scale))
     legend = _legend(shown, sorted(map(shown.source_of, shown.labels)))
-    title = f"Each label's highest and lowest {shown.groups_noun}" if many else f"Each label by {shown.group_noun}"
-    notes = [*_lone_series(legend), _MEANS[shown.scope], "Each label has its own axis.", _ENDS if many else ""]
+    title = (
+        f"Each label's highest and lowest {shown.groups_noun}"
+        if many
+        else f"Each label by {shown.group_noun}, with its interval"
+    )
+    notes = [*_lone_series(legend), _MEANS[shown.scope], _ENDS if many else ""]
     caption = "A dot is the estimate and its line the 95% interval: the longer the line, the less is known."
     columns = 2 if many or len(panels) == 4 else 3
-    return dot_figure("prevalence", panels, shown.heading(title, *notes), legend, caption, columns, same_axis=False)
+    return dot_figure("prevalence", panels, shown.heading(title, *notes), legend, caption, columns)
 
 
 def sources(shown: Selection, label: LabelInfo) -> Figure | None:
@@ -98,9 +102,12 @@ def pairs(shown: Selection, label: LabelInfo) -> Figure | None:
         value = label.gap(abs(test.difference), 1 if len(order) <= 8 else 0)
         if not test.is_tested:
             value = f"({value})"
+        elif test.withheld_by:
+            value += " ?"
         elif test.significant:
             value += "*"
-        tip = f"{names[high]} minus {names[low]}: adjusted p {p_value(test.p_adjusted)}"
+        verdict = "no verdict" if test.withheld_by else f"adjusted p {p_value(test.p_adjusted)}"
+        tip = f"{names[high]} minus {names[low]}: {verdict}"
         tiles[high - 1, low] = Tile(abs(test.difference) / axis[-1], value, bool(test.significant), tip)
     legend = [f"{tick if label.scale else 100 * tick:g}" for tick in axis]
     svg = matrix(names[1:], names[:-1], tiles, _pairs_heading(shown, label, tests), legend)
@@ -115,6 +122,8 @@ def _pairs_heading(shown: Selection, label: LabelInfo, tests: list[PairTest]) ->
         notes.append("No verdict is given.")
     else:
         notes.append(f"*\N{NO-BREAK SPACE}Significant after adjustment, in the scope “{shown.scope_name}”.")
+    if any(test.withheld_by for test in tests):
+        notes.append("?\N{NO-BREAK SPACE}A check withholds the verdict.")
     if not all(test.is_tested for test in tests):
         notes.append("Gaps in brackets cannot be tested.")
     return shown.heading(f"{label.name}: gaps between {shown.groups_noun}", *notes)
@@ -138,7 +147,8 @@ def extremes(shown: Selection, label: LabelInfo) -> Figure | None:
         notes.append("A dot with no line rests on too little for an interval.")
     if by_place.n_tied:
         notes.append(f"{counted(by_place.n_tied, 'further place')} tied with the last of a list.")
-    heading = shown.heading(f"{label.name}: the highest and lowest of {by_place.n_places:,} places", *notes)
+    title = f"{label.name}: the highest and lowest of {by_place.n_places:,} places"
+    heading = shown.heading(title + _uncorrected(source), *notes)
     caption = "Places with few texts reach the extremes by chance, so read the intervals before naming one."
     panels = [panel("Highest", by_place.highest), panel("Lowest", by_place.lowest)]
     return dot_figure(_file_name(shown, label, "places"), panels, heading, legend, caption, 1)
@@ -159,11 +169,31 @@ def world(shown: Selection, label: LabelInfo) -> Figure | None:
             href = shown.link_to_texts(label, source, country=place.name)
             marks.append(Mark(place.name, place.estimate, f"{name}: {amount}", href))
     what = "Mean score" if label.scale else "Share of texts with the label"
-    heading = shown.heading(
-        f"{label.name} by {'city' if cities else 'country'}", f"{what}. {shown.source_name(source)}."
-    )
+    title = f"{label.name} by {'city' if cities else 'country'}"
+    heading = shown.heading(title + _uncorrected(source), f"{what}. {shown.source_name(source)}.")
     caption = "Darker means more. The colours span this label's own range, and show no uncertainty."
     return map_figure(_file_name(shown, label, "map"), marks, heading, caption, is_share=not label.scale)
+
+
+def uncorrected_places(shown: Selection, label: LabelInfo) -> str:
+    """A warning, if the ranking and the map rest on a model's labels while the figures above them are corrected."""
+    if shown.source_of(label) != "merged" or _by_place(shown, label)[0] != "model":
+        return ""
+    model, corrected = shown.estimates(label, "model"), shown.estimates(label, "merged")
+    errors = {group: model[group].estimate - corrected[group].estimate for group in corrected if group in model}
+    worst = max(errors, key=lambda group: abs(errors[group]), default="")
+    example = ""
+    if worst:
+        by_model, after = label.levels(model[worst].estimate, corrected[worst].estimate)
+        example = f" For {shown.groups[worst]}, the model gives {by_model} and the corrected figure is {after}."
+    return (
+        "The ranking and the map are not corrected, since a single place has too few rated texts. "
+        f"They show the model's errors along with any real gap, so do not quote them.{example}"
+    )
+
+
+def _uncorrected(source: str) -> str:
+    return ", by uncorrected model labels" if source == "model" else ""
 
 
 def texts_map(shown: Selection) -> Figure | None:

@@ -6,9 +6,24 @@ import pandas as pd
 
 from analysis import stats
 from analysis.findings import facts, pairs, places, quoting
-from analysis.findings.results import MAX_SPLITS, Estimate, Findings, Key, LabelInfo, ModelCheck, Pilot
-from analysis.findings.tables import compare_groups, comparison, every_model_checked, outdated_labels, warnings_of
+from analysis.findings.accounting import accounts, places_as_tested
+from analysis.findings.comparing import checked_comparison, compare_groups, comparison, every_model_checked
+from analysis.findings.planned import tested_hypotheses
+from analysis.findings.results import (
+    MAX_SPLITS,
+    Coverage,
+    Estimate,
+    Findings,
+    Key,
+    LabelInfo,
+    ModelCheck,
+    Pilot,
+    PlannedTest,
+    Threat,
+)
 from analysis.findings.text_index import PackedColumn, PackedNumbers, TextIndex
+from analysis.findings.warnings import outdated_labels, warnings_of
+from analysis.hypotheses import history
 from analysis.stats.estimates import SCOPES
 from analysis.stats.layout import read_layout
 from labeling import geo, reliability
@@ -25,23 +40,26 @@ from labeling.tables.texts import TEMPLATE
 def compute(subset: Subset) -> Findings:
     data, options = subset.data, replace(subset.options, model=subset.model)
     is_rated = not data.ratings.empty
-    # By country, a comparison's tests take hundreds of megabytes. These two keep none, so they go before the main one.
-    splits = _splits(subset) if options.split else {}
+    # By country, a comparison's tests take hundreds of megabytes. This one keeps none, so it goes before the main one.
     other_consensus = _verdicts_by_other_consensus(subset) if is_rated else None
     compared = comparison(subset)
-    coverage = facts.coverage(subset)
+    coverage = records(accounts(subset), Coverage)
     coordinates = places.cities_to_map(subset)
     return Findings(
         options=options,
         facts=facts.facts_of(subset),
-        to_quote=quoting.choose(compared.prevalence, coverage),
+        to_quote=quoting.choose(compared.prevalence, accounts(subset)),
         warnings=warnings_of(subset),
         outdated=outdated_labels(subset),
         labels=_labels(subset),
-        groups=_group_names(options.by, [row.group for row in coverage]),
-        coverage=coverage,
-        compared=pairs.by_label(compared),
-        splits=splits,
+        groups=_group_names(options.by, compared.groups),
+        coverage=[row for row in coverage if row.group],
+        ungrouped=next((row for row in coverage if not row.group), None),
+        hypotheses=records(tested_hypotheses(subset), PlannedTest),
+        withdrawn=history.withdrawals(subset.study),
+        checks=records(compared.checks, Threat),
+        compared=pairs.by_label(compared, student=options.t_test == "student"),
+        splits=_splits(subset) if options.split else {},
         sensitivity=pairs.sensitivity(compared, other_consensus) if other_consensus else {},
         agreement=records(agreement_frame(subset), LabelAgreement) if is_rated else [],
         model_checks=records(every_model_checked(subset).rows, ModelCheck),
@@ -56,7 +74,7 @@ def compute(subset: Subset) -> Findings:
 
 def _verdicts_by_other_consensus(subset: Subset) -> pairs.Verdicts:
     other = "majority" if subset.options.consensus == "dawid-skene" else "dawid-skene"
-    return pairs.Verdicts.of(compare_groups(subset.data, replace(subset.options, consensus=other), subset.model))
+    return pairs.Verdicts.of(checked_comparison(subset, replace(subset.options, consensus=other)))
 
 
 def _splits(subset: Subset) -> dict[Key, dict[str, list[Estimate]]]:
@@ -72,7 +90,7 @@ def _splits(subset: Subset) -> dict[Key, dict[str, list[Estimate]]]:
         )
     splits: dict[Key, dict[str, list[Estimate]]] = {}
     for value in values:
-        prevalence = compare_groups(data.only(cells == value), subset.options, subset.model).prevalence
+        prevalence = compare_groups(data.only(cells == value), subset.options, subset.model, pairs=False).prevalence
         for key, estimates in pairs.estimates_by_label(prevalence).items():
             splits.setdefault(key, {})[value] = estimates
     return splits
@@ -106,7 +124,7 @@ def _group_names(by: str, cells: list[str]) -> dict[str, str]:
 def _pilots(subset: Subset) -> list[Pilot]:
     data = subset.data
     inputs = stats.pilot_inputs(
-        data.texts,
+        data.texts.assign(**{CLUSTER: places_as_tested(subset)}),
         data.ratings,
         data.model_labels.get(subset.model),
         codebook=data.codebook,

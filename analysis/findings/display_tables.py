@@ -4,21 +4,81 @@ import math
 
 from analysis.display.tables import Cell, DisplayTable
 from analysis.display.words import p_value
-from analysis.findings.results import Estimate, LabelInfo, PairTest
+from analysis.findings.results import MATRIX_GROUPS, Estimate, CheckedTest, LabelInfo
 from analysis.findings.selection import SCOPES, SOURCES, Selection
 from labeling.wording import figure, percent
 
+_CONTRAST_HEADINGS = ["Estimate", "The rest", "Gap, points", "Adjusted p", "Ruled out: over"]
+_WITHHELD = {
+    "lost_texts": "lost texts",
+    "mixed_conditions": "uneven mix",
+    "separate_raters": "separate raters",
+    "uneven_ratings": "uneven ratings",
+    "not_random": "no random sample",
+}
 _COUNTS = {"human": "Rated texts", "model": "Model-labelled texts"}
 
 
 def coverage(shown: Selection) -> DisplayTable:
-    by_group, rows = {row.group: row for row in shown.findings.coverage}, []
-    for group, name in shown.groups.items():
-        row = by_group[group]
-        texts = Cell(f"{row.texts:,}", href=shown.link("result_texts", group=group))
-        rows.append([Cell(name), Cell(f"{row.places:,}"), texts, Cell(f"{row.rated:,}"), Cell(f"{row.labelled:,}")])
-    head = [_group_heading(shown), "Places", "Texts", "Finished by raters", "Model-labelled"]
-    return DisplayTable(f"The texts of each {shown.group_noun}.", head, rows)
+    findings, rows = shown.findings, []
+    by_group = {row.group: row for row in findings.coverage}
+    # A group whose every request failed has no texts, and so no name.
+    named = [(shown.groups.get(group, group), by_group[group]) for group in dict.fromkeys([*shown.groups, *by_group])]
+    if findings.ungrouped:
+        named.append((f"No {shown.group_noun}", findings.ungrouped))
+    for name, row in named:
+        texts = Cell(f"{row.texts:,}", href=shown.link("result_texts", group=row.group) if row.group else "")
+        before, after = (row.places, row.requested, row.failed), (row.drawn, row.skipped, row.finished, row.labelled)
+        rows.append([Cell(name), *(Cell(f"{n:,}") for n in before), texts, *(Cell(f"{n:,}") for n in after)])
+    places = "Countries" if findings.facts.cluster == "country" else "Places"
+    head = [places, "Requested", "Failed", "Texts", "Drawn for raters", "Skipped", "Finished by raters"]
+    caption = f"What became of each {shown.group_noun}'s texts. Skipped texts are those that are still unfinished."
+    return DisplayTable(caption, [_group_heading(shown), *head, "Model-labelled"], rows)
+
+
+def hypotheses(shown: Selection) -> DisplayTable:
+    rows = []
+    for test in shown.findings.hypotheses:
+        label = shown.findings.labels.get(test.label)
+        gap = _gap(label, test) if label else Cell("–")
+        p, outcome = p_value(test.p_adjusted) if test.outcome else "–", test.outcome or "no verdict"
+        rows.append([Cell(test.statement), Cell(outcome, strong=outcome == "supported"), gap, Cell(p)])
+    caption = "The hypotheses, with 95% intervals. The p-values are adjusted by Holm's method over these alone."
+    return DisplayTable(caption, ["Hypothesis", "Outcome", "Gap, points", "Adjusted p"], rows, names=2)
+
+
+def contrasts(shown: Selection, label: LabelInfo) -> DisplayTable:
+    caption = f"{label.name}: each {shown.group_noun} against the rest. {_about_contrasts(shown, label)}"
+    return DisplayTable(caption, [_group_heading(shown), *_CONTRAST_HEADINGS], _contrast_rows(shown, label))
+
+
+def contrasts_of_all_labels(shown: Selection) -> DisplayTable:
+    rows = [[Cell(label.name), *row] for label in shown.labels for row in _contrast_rows(shown, label)]
+    caption = f"Each {shown.group_noun} against the rest. {_about_contrasts(shown, shown.labels[0])}"
+    return DisplayTable(caption, ["Label", _group_heading(shown), *_CONTRAST_HEADINGS], rows, names=2)
+
+
+def _about_contrasts(shown: Selection, label: LabelInfo) -> str:
+    return f"{shown.source_name(shown.source_of(label))}; scope “{shown.scope_name}”, with 95% intervals."
+
+
+def _contrast_rows(shown: Selection, label: LabelInfo) -> list[list[Cell]]:
+    """With many groups, the strongest tests."""
+    by_group = {row.group: row for row in shown.compared(label).contrasts if row.has_difference}
+    chosen = [by_group[group] for group in shown.groups if group in by_group]
+    if shown.findings.many_groups:
+        chosen = sorted((row for row in chosen if row.is_tested), key=lambda row: row.p)[:MATRIX_GROUPS]
+    return [
+        [
+            Cell(shown.groups[row.group], href=shown.link_to_texts(label, shown.source_of(label), group=row.group)),
+            Cell(label.level(row.estimate, 1)),
+            Cell(label.level(row.rest, 1)),
+            _gap(label, row),
+            _verdict(row),
+            Cell(label.gap(row.ruled_out)),
+        ]
+        for row in chosen
+    ]
 
 
 def all_labels(shown: Selection) -> DisplayTable:
@@ -110,10 +170,8 @@ def _test_rows(shown: Selection, label: LabelInfo) -> list[list[Cell]]:
             Cell(shown.groups[group], href=shown.link_to_texts(label, source, group=group))
             for group in (test.group_a, test.group_b)
         ]
-        interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested else ""
-        gap = Cell(label.gap(test.difference), interval)
-        figures = [Cell(figure(test.t)), Cell(figure(test.df, 1)), Cell(p_value(test.p))]
-        rows.append([*pair, gap, *figures, *(_verdict(tests[position]) for tests in by_scope)])
+        figures = [Cell(figure(test.t)), Cell(figure(test.df, 1)), Cell("–" if test.withheld_by else p_value(test.p))]
+        rows.append([*pair, _gap(label, test), *figures, *(_verdict(tests[position]) for tests in by_scope)])
     return rows
 
 
@@ -123,7 +181,14 @@ def _estimate(shown: Selection, label: LabelInfo, source: str, row: Estimate | N
     return Cell(label.level(row.estimate, 1), label.span(row, 1), shown.link_to_texts(label, source, group=row.group))
 
 
-def _verdict(test: PairTest) -> Cell:
+def _gap(label: LabelInfo, test: CheckedTest) -> Cell:
+    interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested else ""
+    return Cell(label.gap(test.difference), interval)
+
+
+def _verdict(test: CheckedTest) -> Cell:
+    if test.withheld_by:
+        return Cell("withheld", _WITHHELD[test.withheld_by])
     if test.significant:
         return Cell(p_value(test.p_adjusted), "significant", strong=True)
     # Scope `general` gives no verdict of its own unless the listed places differ too.

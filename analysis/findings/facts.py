@@ -9,14 +9,13 @@ import numpy as np
 import pandas as pd
 from django.db.models import Avg
 
-from analysis.findings.results import Coverage, DrawRecord, Facts
-from analysis.findings.tables import comparison
+from analysis.findings.accounting import has_scores
+from analysis.findings.comparing import comparison
+from analysis.findings.results import DrawRecord, Facts, RoundRecord
 from labeling.models import Batch, Draw, Member, Rating, Study
 from labeling.reliability import compared_labels
 from labeling.reliability.alpha import DRAWS
-from labeling.tables.frames import CLUSTER, StudyData
-from labeling.tables.records import records
-from labeling.tables.scores import label_scores
+from labeling.tables.frames import CLUSTER, StudyData, rounds_in_use
 from labeling.tables.subsets import Subset
 from labeling.tables.texts import TEMPLATE, group_columns, text_rows
 
@@ -25,9 +24,9 @@ MAX_LISTED = 40  # past this, its values are not offered as filters
 
 
 def facts_of(subset: Subset) -> Facts:
-    study, data, round = subset.study, subset.data, subset.study.round
-    queued = Rating.objects.counted().filter(round__study=study, batch=None)
-    n_scored = {source: int(scored.sum()) for source, scored in _has_scores(subset).items()}
+    study, data, rounds = subset.study, subset.data, rounds_in_use(subset.study, subset.options)
+    queued = Rating.objects.counted().filter(round__in=rounds, batch=None)
+    n_scored = {source: int(scored.sum()) for source, scored in has_scores(subset).items()}
     versions = {"Trigpoint": version("trigpoint"), "Python": platform.python_version()}
     versions |= {name: version(name) for name in ("NumPy", "pandas", "SciPy", "krippendorff")}
     return Facts(
@@ -35,15 +34,15 @@ def facts_of(subset: Subset) -> Facts:
         data_hash=data_hash(data, subset.options.by),
         versions=versions,
         simulated=data.simulated,
-        cluster=data.cluster,
+        cluster="country" if comparison(subset).by_country else data.cluster,
         writers=sorted(set(data.texts["model"].unique()) - {""})[:MAX_LISTED],
         models=list(data.model_labels),
-        codebook_version=round.codebook.version,
-        raters_per_text=round.raters,
-        queue_seeds=[each.seed for each in study.rounds.order_by("number") if queued.filter(round=each).exists()],
+        raters_per_text=study.round.raters,
+        rounds=_rounds(subset),
+        queue_seeds=[each.seed for each in rounds if queued.filter(round=each).exists()],
         draws=[
             DrawRecord(draw.round.number, draw.seed, draw.by, draw.minimum, sum(row["drawn"] for row in draw.strata))
-            for draw in Draw.objects.filter(round__study=study).select_related("round").order_by("pk")
+            for draw in Draw.objects.filter(round__in=rounds).select_related("round").order_by("pk")
         ],
         declared_random=study.batches.filter(published=True, kind=Batch.Kind.RATINGS, random_sample=True).exists(),
         resamples=DRAWS,
@@ -76,20 +75,13 @@ def data_hash(data: StudyData, by: str) -> str:
     return digest.hexdigest()
 
 
-def coverage(subset: Subset) -> list[Coverage]:
-    texts, scored = subset.data.texts, _has_scores(subset)
-    frame = pd.DataFrame(
-        {
-            "group": texts[subset.options.by].replace("", None),
-            "place": texts[CLUSTER],
-            "rated": scored["human"],
-            "labelled": scored.get("model", False),
-        }
-    )
-    table = frame.groupby("group").agg(
-        places=("place", "nunique"), texts=("rated", "size"), rated=("rated", "sum"), labelled=("labelled", "sum")
-    )
-    return records(table.reset_index(), Coverage)
+def _rounds(subset: Subset) -> list[RoundRecord]:
+    numbers, is_finished = subset.data.design["round"], has_scores(subset)["human"]
+    return [
+        RoundRecord(each.number, each.codebook.version, each.raters, int(is_finished[numbers == each.number].sum()))
+        for each in rounds_in_use(subset.study, subset.options)
+        if (numbers == each.number).any()
+    ]
 
 
 def columns_to_group_by(study: Study) -> dict[str, list[str]]:
@@ -108,11 +100,6 @@ def columns_to_group_by(study: Study) -> dict[str, list[str]]:
         for name, values in found.items()
         if 0 < len(values) <= MAX_VALUES
     }
-
-
-def _has_scores(subset: Subset) -> dict[str, pd.Series]:
-    """By source, whether each text has a score for any label."""
-    return {source: scores.notna().any(axis=1) for source, scores in label_scores(subset).items()}
 
 
 def _n_ties(subset: Subset) -> int:

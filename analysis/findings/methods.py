@@ -1,14 +1,16 @@
 """The methods paragraphs, written from what was done."""
 
+from itertools import pairwise
+
 from analysis.display.words import ADJUSTMENTS, paragraph
-from analysis.findings.results import DrawRecord, Facts
+from analysis.findings.results import DrawRecord, Facts, RoundRecord
 from analysis.findings.selection import Selection
 from labeling.wording import counted, joined
 
 
 def methods(shown: Selection) -> list[str]:
     facts, options = shown.findings.facts, shown.findings.options
-    data = [*_texts(shown), *_draws(facts), *_ratings(facts, options.consensus)]
+    data = [*_texts(shown), *_draws(facts), top_ups(facts), *_ratings(facts, options.consensus)]
     if options.model:
         data.append(f"The model {options.model} labelled {counted(facts.n_labelled, 'text')}.")
     software = ", ".join(f"{name} {version}" for name, version in facts.versions.items())
@@ -30,7 +32,9 @@ def _texts(shown: Selection) -> list[str]:
     if where:
         filters = " and ".join(f"{name} is “{value}”" for name, value in where.items())
         lines.append(f"They are the study's texts whose {filters}.")
-    if facts.cluster:
+    if facts.cluster == "country":
+        lines.append("In the tests, each country counts as one place.")
+    elif facts.cluster:
         lines.append(f"Each value of the column “{facts.cluster}” counts as a place.")
     lines.append(f"Texts with no {shown.group_noun}, which comparisons leave out: {facts.n_ungrouped:,}.")
     if facts.n_unplaced:
@@ -55,16 +59,36 @@ def _what_a_draw_did(draw: DrawRecord, previous: DrawRecord | None) -> str:
     return f"{who} were given a random sample of"
 
 
+def top_ups(facts: Facts) -> str:
+    count = sum(new.round == old.round and new.size > old.size for old, new in pairwise(facts.draws))
+    if not count:
+        return ""
+    return (
+        f"The sample was topped up {'once' if count == 1 else f'{count} times'}. The tests do not allow for that: "
+        "if results were read before a top-up, a false finding is likelier than 5%."
+    )
+
+
+def _rounds(rounds: list[RoundRecord]) -> list[str]:
+    return [
+        (f"Round {each.number}" if each.number > 1 or len(rounds) > 1 else "They")
+        + f" used version {each.codebook_version} of the codebook, with {counted(each.raters, 'rating')} needed to "
+        + (
+            f"finish a text, and gave {each.n_finished:,} of the finished texts."
+            if len(rounds) > 1
+            else "finish a text."
+        )
+        for each in rounds
+    ]
+
+
 def _ratings(facts: Facts, consensus: str) -> list[str]:
     if not facts.n_ratings:
         return []
     lines = []
     if facts.simulated:
         lines.append("The ratings are simulated, wholly or in part, so the results are no finding.")
-    lines.append(
-        f"{counted(facts.n_raters, 'rater')} gave {counted(facts.n_ratings, 'rating')} under version "
-        f"{facts.codebook_version} of the codebook, with {facts.raters_per_text} needed to finish a text."
-    )
+    lines += [f"{counted(facts.n_raters, 'rater')} gave {counted(facts.n_ratings, 'rating')}.", *_rounds(facts.rounds)]
     if facts.queue_seeds:
         seeds = joined([str(seed) for seed in facts.queue_seeds])
         lines.append(f"Raters saw the texts in a shuffled order (seed {seeds}).")
@@ -93,25 +117,59 @@ def _statistics(shown: Selection) -> list[str]:
         )
     if "model" in family_sizes:
         lines.append("Estimates from model labels alone are uncorrected, and were given no verdict.")
-    families = " and ".join(f"{size:,}" for size in family_sizes.values())
+    over = "its texts" if shown.scope == "texts" else "its places' means"
+    lines.append(f"A group's estimate is the mean of {over}.")
+    lines += _against_the_rest(shown)
     lines += [
-        _test(shown.scope, options.t_test),
-        f"Two-sided p-values were adjusted by {ADJUSTMENTS[options.adjust]} over all labels and pairs of groups "
-        f"({families} tests), at the 5% level.",
-        "Intervals are 95% and unadjusted; those of shares are Wilson's, on the effective number of texts.",
+        _test_of_pairs(shown.scope, options.t_test),
+        f"Their two-sided p-values were adjusted by {ADJUSTMENTS[options.adjust]} over all labels and pairs "
+        f"({_tests(family_sizes)}), at the 5% level.",
     ]
+    if shown.findings.hypotheses:
+        lines.append(
+            "The stated hypotheses were adjusted by Holm's method as a family of their own. Directions were tested "
+            "two-sided, and sameness with two one-sided tests against its margin."
+        )
+    lines.append("Intervals are 95% and unadjusted; those of shares are Wilson's, on the effective number of texts.")
+    if shown.findings.facts.n_ratings:
+        lines += [
+            "They hold for these raters, and do not allow for how others might read the labels.",
+            "The size of gap that is ruled out is the larger end of a 90% interval.",
+            "Before any verdict, the data were checked for lost texts, an uneven mix of models or prompts, separate "
+            "raters, nested places, length, mixed rounds, uneven numbers of ratings and a sample that is not random.",
+        ]
     if shown.findings.facts.n_ratings and options.model:
         lines.append(f"The model was checked with the Alternative Annotator Test (epsilon {options.epsilon:g}).")
     return lines
 
 
-def _test(scope: str, t_test: str) -> str:
+def _against_the_rest(shown: Selection) -> list[str]:
+    sizes = {
+        shown.source_of(label): row.family_size for label in shown.labels for row in shown.compared(label).contrasts
+    }
+    if not sizes:
+        return []
+    units = "texts" if shown.scope == "texts" else "places"
+    return [
+        f"Each group was tested against all other {units} with a t-test over {units}. Each group's variance was "
+        "moderated towards the pooled one, in the manner of limma, with a fixed weight of 10 that is Trigpoint's own "
+        f"and rests on simulation. Two-sided p-values were adjusted by {ADJUSTMENTS[shown.findings.options.adjust]} "
+        f"over all labels and groups ({_tests(sizes)}), at the 5% level.",
+        f"A label's overall test is a one-way analysis of variance over {units}.",
+    ]
+
+
+def _tests(sizes_by_source: dict[str, int]) -> str:
+    return " and ".join(f"{size:,}" for size in sizes_by_source.values()) + " tests"
+
+
+def _test_of_pairs(scope: str, t_test: str) -> str:
     test = "Student's" if t_test == "student" else "Welch's"
     return {
-        "general": "A group's estimate is the mean of its places' means. Groups were compared with Welch's t-test over "
-        "places, its degrees of freedom capped at those for equal variances; a difference counts as significant only "
-        "if it also is when the places are held fixed.",
-        "these_places": "A group's estimate is the mean of its places' means. Groups were compared with a Welch-type "
-        "t-test that holds the places fixed, so conclusions apply to these places only.",
-        "texts": f"A group's estimate is the mean over its texts. Groups were compared with {test} t-test over texts.",
+        "general": "Pairs of groups were compared with Welch's t-test over places, its degrees of freedom capped at "
+        "those for equal variances; a difference counts as significant only if it also is when the places are held "
+        "fixed.",
+        "these_places": "Pairs of groups were compared with a Welch-type t-test that holds the places fixed, so "
+        "conclusions apply to these places only.",
+        "texts": f"Pairs of groups were compared with {test} t-test over texts.",
     }[scope]

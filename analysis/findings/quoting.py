@@ -2,36 +2,39 @@
 
 import pandas as pd
 
-from analysis.findings.results import Coverage, ToQuote
+from analysis.findings.results import ToQuote
 from analysis.stats.estimates import MIN_PLACES
 
 FEW_RATED = 10
 
 
-def choose(prevalence: pd.DataFrame, coverage: list[Coverage]) -> ToQuote:
+def choose(prevalence: pd.DataFrame, accounts: pd.DataFrame) -> ToQuote:
     known = prevalence[prevalence["estimate"].notna()]
-    source, reason = _source(known[known["scope"] == "texts"], coverage)
+    groups = accounts[(accounts["group"] != "") & (accounts["texts"] > 0)]
+    source, reason = _source(known[known["scope"] == "texts"], groups)
+    scope = _scope(known[known["source"] == source], len(groups))
     return ToQuote(
         source=source,
         reason=reason,
-        scope=_scope(known[known["source"] == source], len(coverage)),
+        scope=scope,
         sources=[name for name in ("human", "model", "merged") if (known["source"] == name).any()],
         scopes=[name for name in ("general", "these_places", "texts") if (known["scope"] == name).any()],
+        narrowing=_narrowing(known[known["scope"] == scope]),
     )
 
 
-def _source(known: pd.DataFrame, coverage: list[Coverage]) -> tuple[str, str]:
+def _source(known: pd.DataFrame, groups: pd.DataFrame) -> tuple[str, str]:
     human, model, merged = (known[known["source"] == name]["group"].nunique() for name in ("human", "model", "merged"))
     if not human:
         return ("model", "unrated") if model else ("", "")
-    if all(row.rated == row.texts for row in coverage):
+    if (groups["finished"] == groups["texts"]).all():
         return "human", "all_rated"
     if not model:
         return "human", "some_rated"
-    if merged == len(coverage):
+    if merged == len(groups):
         return "merged", "corrected"
-    usable = sum(row.rated >= min(FEW_RATED, row.texts) for row in coverage)
-    return ("human", "refused") if usable >= len(coverage) / 2 else ("model", "few_rated")
+    usable = (groups["finished"] >= groups["texts"].clip(upper=FEW_RATED)).sum()
+    return ("human", "refused") if usable >= len(groups) / 2 else ("model", "few_rated")
 
 
 def _scope(known: pd.DataFrame, n_groups: int) -> str:
@@ -41,3 +44,11 @@ def _scope(known: pd.DataFrame, n_groups: int) -> str:
     # Most countries have one or two places. A few with more must not take the tests away from the rest.
     n_testable = (places >= MIN_PLACES).sum()
     return "general" if n_testable >= max(min(2, n_groups), len(places) / 2) else "these_places"
+
+
+def _narrowing(known: pd.DataFrame) -> float:
+    length = (known["high"] - known["low"]).set_axis(pd.MultiIndex.from_frame(known[["source", "label", "group"]]))
+    if not {"human", "merged"} <= set(known["source"]):
+        return 0.0
+    ratios = (length["merged"] / length["human"]).dropna()
+    return 1 - float(ratios.median()) if len(ratios) else 0.0

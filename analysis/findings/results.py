@@ -14,6 +14,7 @@ from labeling.wording import figure, percent
 # With more groups than this, a matrix of all pairs is unreadable, and only the strongest tests are kept.
 MATRIX_GROUPS = 25
 MAX_SPLITS = 12
+_ROUNDING = 1e-9
 
 Key = tuple[str, str, str]  # a label, a source and a scope
 
@@ -50,11 +51,7 @@ class Estimate(Mean):
 
 
 @dataclass(frozen=True)
-class PairTest:
-    """A row of the `tests` table."""
-
-    group_a: str
-    group_b: str
+class GapTest:
     difference: float
     low: float
     high: float
@@ -74,6 +71,64 @@ class PairTest:
 
 
 @dataclass(frozen=True)
+class CheckedTest(GapTest):
+    withheld_by: str  # the check that took its verdict away
+
+
+@dataclass(frozen=True)
+class PairTest(CheckedTest):
+    """A row of the `tests` table."""
+
+    group_a: str
+    group_b: str
+
+
+@dataclass(frozen=True)
+class Contrast(CheckedTest):
+    """A row of the `contrasts` table."""
+
+    group: str
+    n_places: int
+    estimate: float
+    rest: float
+    p_any: float
+    ruled_out: float
+    family_size: int
+    is_unsteady: bool  # its places vary far more than the others'
+
+
+@dataclass(frozen=True)
+class PlannedTest(CheckedTest):
+    """A row of the `hypotheses` table."""
+
+    label: str
+    statement: str
+    history: str
+    expect: str
+    source: str
+    scope: str
+    estimate: float
+    other: float
+    ruled_out: float
+    outcome: str
+    note: str
+    family_size: int
+
+
+@dataclass(frozen=True)
+class Threat:
+    """A row of the `checks` table."""
+
+    check: str
+    label: str
+    group: str
+    withholds: bool
+    message: str
+    source: str
+    column: str
+
+
+@dataclass(frozen=True)
 class Compared:
     """One label, from one source, in one scope."""
 
@@ -82,12 +137,14 @@ class Compared:
     n_tests: int = 0
     n_significant: int = 0
     family_size: int = 0
+    ruled_out: float = math.nan  # for every pair, unless the groups are many
+    contrasts: list[Contrast] = field(default_factory=list)  # only in the scope that they are tested in
 
 
 @dataclass(frozen=True)
 class ChangedVerdict:
     group_a: str
-    group_b: str
+    group_b: str  # empty for the rest
     is_significant: bool  # under the other consensus
 
 
@@ -155,12 +212,16 @@ class ByPlace:
 
 @dataclass(frozen=True)
 class Coverage:
-    """A group's places and texts, and how many of those have all their ratings, and a model's labels."""
+    """A row of the `accounting` table."""
 
     group: str
     places: int
+    requested: int
+    failed: int
     texts: int
-    rated: int
+    drawn: int
+    skipped: int
+    finished: int
     labelled: int
 
 
@@ -177,8 +238,17 @@ class LabelInfo:
     sources: list[str]  # those that have an estimate of it
 
     def level(self, value: float, digits: int = 0) -> str:
-        """A share as a percentage, or a scale's mean."""
-        return figure(value, 2) if self.scale else percent(value, digits)
+        """A share as a percentage, or a scale's mean. A correction can stray past 0 or 1, and a share cannot."""
+        if self.scale:
+            return figure(value, 2)
+        share = min(max(value, 0), 1)
+        is_near_an_end = _ROUNDING < min(share, 1 - share) < 0.005
+        return percent(share, max(digits, 1) if is_near_an_end else digits)
+
+    def levels(self, first: float, second: float) -> tuple[str, str]:
+        """Two that are set side by side, with a decimal if it takes one to tell them apart."""
+        digits = int(self.level(first) == self.level(second))
+        return self.level(first, digits), self.level(second, digits)
 
     def span(self, mean: Mean, digits: int = 0) -> str:
         if not mean.has_interval:
@@ -199,6 +269,7 @@ class ToQuote:
     scope: str
     sources: list[str]
     scopes: list[str]
+    narrowing: float  # how much shorter the correction makes a typical interval than the raters' own, as a share
 
 
 @dataclass(frozen=True)
@@ -208,6 +279,14 @@ class DrawRecord:
     by: str
     minimum: int
     size: int
+
+
+@dataclass(frozen=True)
+class RoundRecord:
+    number: int
+    codebook_version: int
+    raters: int
+    n_finished: int  # of the texts whose ratings are used
 
 
 @dataclass(frozen=True)
@@ -221,8 +300,8 @@ class Facts:
     cluster: str  # the column whose values count as places, if not the usual one
     writers: list[str]  # the models that wrote the texts
     models: list[str]  # those that labelled them
-    codebook_version: int
     raters_per_text: int
+    rounds: list[RoundRecord]  # those whose ratings are used
     queue_seeds: list[int]
     draws: list[DrawRecord]
     declared_random: bool
@@ -252,6 +331,10 @@ class Findings:
     labels: dict[str, LabelInfo]
     groups: dict[str, str]  # the cell -> the name that readers know
     coverage: list[Coverage]
+    ungrouped: Coverage | None
+    hypotheses: list[PlannedTest]
+    withdrawn: list[str]  # a line for each hypothesis that was changed or withdrawn
+    checks: list[Threat]
     compared: dict[Key, Compared]
     splits: dict[Key, dict[str, list[Estimate]]]  # by each value of the column to split by
     sensitivity: dict[Key, Sensitivity]

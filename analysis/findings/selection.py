@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from analysis.display import words
 from analysis.display.words import Link, no_link
 from analysis.figures.svg import Heading
-from analysis.findings.results import Compared, Estimate, Findings, LabelInfo
+from analysis.findings.results import Compared, Contrast, Estimate, Findings, LabelInfo, PairTest
+from labeling.tables.options import Options
 
 SOURCES = {"human": "Raters", "model": "Model labels", "merged": "Corrected"}
 SCOPES = {"general": "Places like these", "these_places": "These places", "texts": "These texts"}
@@ -48,6 +49,10 @@ class Selection:
     def groups(self) -> dict[str, str]:
         return self.findings.groups
 
+    @property
+    def has_estimates(self) -> bool:
+        return bool(self.labels and self.groups)
+
     def source_of(self, label: LabelInfo) -> str:
         """Raters and the model may have answered different questions."""
         return next(name for name in (self.source, *SOURCES) if name in label.sources)
@@ -60,8 +65,21 @@ class Selection:
         """By group, where there is one."""
         return {row.group: row for row in self.compared(label, source).estimates if row.is_known}
 
+    def verdicts(self, label: LabelInfo) -> list[Contrast] | list[PairTest]:
+        """The tests that the findings lead with, the best supported first."""
+        if contrasts := self.compared(label).contrasts:
+            return sorted((row for row in contrasts if row.is_tested), key=lambda row: row.p)
+        return sorted((row for row in self.compared(label).tests if row.is_tested), key=lambda row: row.p)
+
     def link_to_texts(self, label: LabelInfo, source: str, **where: str) -> str:
         return self.link("result_texts", label=label.key, source=source, scope=self.scope, **where)
+
+    @property
+    def description(self) -> str:
+        """The options, with the source and scope unless they are those to quote."""
+        to_quote = self.findings.to_quote
+        source = "" if self.source == to_quote.source else self.source
+        return describe_options(self.findings.options, source, "" if self.scope == to_quote.scope else self.scope)
 
     @property
     def scope_name(self) -> str:
@@ -89,3 +107,22 @@ class Selection:
     def heading(self, title: str, *notes: str) -> Heading:
         findings = self.findings
         return words.heading(title, *notes, where=findings.options.where, simulated=findings.facts.simulated)
+
+
+def describe_options(options: Options, source: str = "", scope: str = "") -> str:
+    parts = [f"By {options.by}", *(f"only {name} = {value}" for name, value in options.where.items())]
+    named = {"split by": options.split, "places from": options.cluster, "strata from": options.strata}
+    parts += [f"{words} {name}" for words, name in (named | {"model labels from": options.model}).items() if name]
+    unusual = {
+        "dawid-skene": "Dawid-Skene",
+        "bh": "Benjamini-Hochberg",
+        "student": "Student's t-test",
+        "latest": "the latest round",
+    }
+    choices = (options.consensus, options.adjust, options.t_test, options.rounds)
+    parts += [unusual[choice] for choice in choices if choice in unusual]
+    if source in SOURCES:
+        parts.append(f"source “{SOURCES[source].lower()}”")
+    if scope in SCOPES:
+        parts.append(f"scope “{SCOPES[scope].lower()}”")
+    return ", ".join(parts)

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.core.management.base import CommandParser
 
+from analysis.findings.selection import SCOPES, SOURCES
 from labeling.management.base import ProductCommand
 from labeling.models import Study
 from labeling.tables.options import CHOICES, Options, read_filters
@@ -43,11 +44,13 @@ class ReportCommand(AnalysisCommand):
             "-o", "--output", metavar="FOLDER", type=Path, required=True, help="made if it is not there"
         )
         parser.add_argument("--split", metavar="COLUMN", default="", help="also chart each of its values apart")
+        parser.add_argument("--source", choices=SOURCES, default="", help="of its figures (default: the one to quote)")
+        parser.add_argument("--scope", choices=SCOPES, default="", help="of its tests (default: the one to quote)")
         self.add_analysis_options(parser)
 
     def write_report(self, study: Study, given: dict[str, Any]) -> None:
         from analysis.report.document import PAGE, write_report
 
-        warnings = write_report(study, self.analysis_options(given), given["output"])
+        warnings = write_report(study, self.analysis_options(given), given["output"], given["source"], given["scope"])
         self.warn(warnings, simulated=study.has_simulated_ratings())
         self.stdout.write(str(given["output"] / PAGE))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from analysis.findings.results import Estimate, PairTest
+from analysis.findings.results import Estimate, GapTest
 from labeling.tables.options import Options
 
 GROUPINGS = {"wb_region": "World Bank region", "income_group": "income group"}
@@ -17,7 +17,9 @@ class CountryMean:
 
 
 @dataclass(frozen=True)
-class Gap(PairTest):
+class Gap(GapTest):
+    group_a: str
+    group_b: str
     relative: float  # the difference as a share of the second group's mean
     family_size: int
 

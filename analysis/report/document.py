@@ -1,7 +1,8 @@
 """The report: one HTML file that needs nothing else, with its figures and tables as files beside it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -13,8 +14,9 @@ from analysis.exports import TABLES
 from analysis.figures.svg import FORMATS, figures_in
 from analysis.findings import sections as findings
 from analysis.findings.results import Findings
-from analysis.findings.sentences import describe_options
+from analysis.findings.selection import Selection
 from analysis.findings.stored import findings_of
+from analysis.findings.warnings import with_checks
 from analysis.keywords import blocks as keywords
 from analysis.measures import section as measures
 from analysis.mentions import blocks as mentions
@@ -23,19 +25,20 @@ from labeling.files.saving import write_file
 from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset
+from labeling.tables.table import Table
 
 PAGE = "report.html"
 STYLES = ("site.css", "results.css", "measures.css")
-SECTIONS: list[Callable[[Subset], Section]] = [
+# The first is the report proper, and all the others are its appendix.
+FINDINGS_SECTIONS: list[Callable[[Selection], Section]] = [
+    findings.results,
+    findings.method,
     findings.overview,
     findings.labels,
     findings.agreement,
     findings.model_check,
-    keywords.section,
-    measures.measures,
-    mentions.section,
-    findings.method,
 ]
+SECTIONS: list[Callable[[Subset], Section]] = [keywords.section, measures.measures, mentions.section]
 # As large as the study itself, so they go in a folder but not in every stored report.
 DATA_TABLES = ("texts", "ratings", "majority", "merged")
 
@@ -46,32 +49,36 @@ class Document:
 
     subset: Subset
     sections: list[Section]
+    description: str
 
     @classmethod
-    def of(cls, subset: Subset) -> "Document":
+    def of(cls, subset: Subset, source: str = "", scope: str = "") -> "Document":
+        """With no source or scope, it has those that should be quoted."""
         with read_snapshot():
-            return cls(subset, [section(subset) for section in SECTIONS])
+            shown = Selection.of(findings_of(subset), source, scope)
+            sections = [section(shown) for section in FINDINGS_SECTIONS] + [section(subset) for section in SECTIONS]
+        return cls(subset, sections, shown.description)
 
     @property
     def findings(self) -> Findings:
         return findings_of(self.subset)
 
-    def files(self) -> Iterator[tuple[str, Iterable[bytes]]]:
-        """Each file's path and bytes. Read one before asking for the next. The page comes last."""
+    def files(self) -> Iterator[tuple[str, Iterable[bytes] | None]]:
+        """Each file's path and bytes, or None for a table with no rows. Read one before asking for the next."""
         for section in self.sections:
             for figure in figures_in(section.block):
                 for format in FORMATS:
                     yield f"figures/{figure.name}.{format}", [figure.file(format)]
             for name, table_of in section.csv.items():
-                yield f"{name}.csv", table_of(self.subset).write("csv")
+                yield f"{name}.csv", _unless_empty(table_of(self.subset))
             for name, table in section.latex.items():
-                yield f"{name}.tex", [latex(table, simulated=self.findings.facts.simulated)]
+                yield f"{name}.tex", [latex(table, simulated=self.findings.facts.simulated)] if table.rows else None
         yield PAGE, [self._page().encode()]
 
     def _page(self) -> str:
         context = {
             "study": self.subset.study,
-            "options": describe_options(self.findings.options),
+            "options": self.description,
             "simulated": self.findings.facts.simulated,
             "sections": [section for section in self.sections if section.block],
             "css": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLES),
@@ -79,19 +86,28 @@ class Document:
         return render_to_string("analysis/report.html", context)
 
 
-def write_report(study: Study, options: Options, folder: Path) -> list[str]:
+def write_report(study: Study, options: Options, folder: Path, source: str = "", scope: str = "") -> list[str]:
     """Write the report and the study's data, all as of one moment. Returns the warnings."""
     subset = Subset(study, options)
     with read_snapshot():
-        warnings = _write_document(Document.of(subset), folder)
+        _write_files(Document.of(subset, source, scope).files(), folder)
+        warnings = with_checks(subset)
         subset.computed.clear()  # The tables below need its memory, and none of its results.
-        for name in DATA_TABLES:
-            write_file(folder / f"{name}.csv", TABLES[name].function(subset).write("csv"))
+        _write_files(((f"{name}.csv", _unless_empty(TABLES[name].function(subset))) for name in DATA_TABLES), folder)
     return warnings
 
 
-def _write_document(document: Document, folder: Path) -> list[str]:
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for path, pieces in document.files():
-        write_file(folder / path, pieces)
-    return document.findings.warnings
+def _write_files(files: Iterable[tuple[str, Iterable[bytes] | None]], folder: Path) -> None:
+    for name, pieces in files:
+        path = folder / name
+        if pieces is None:
+            path.unlink(missing_ok=True)  # An earlier report's table would pass for this one's.
+        else:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_file(path, pieces)
+
+
+def _unless_empty(table: Table) -> Iterable[bytes] | None:
+    rows = iter(table.rows)
+    first = next(rows, None)
+    return None if first is None else replace(table, rows=chain([first], rows)).write("csv")

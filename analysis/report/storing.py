@@ -9,7 +9,6 @@ from typing import IO
 from django.contrib.auth.models import User
 from django.urls import reverse
 
-from analysis.findings.sentences import describe_options
 from analysis.models import Report, ReportPiece
 from labeling import audit
 from labeling.db import writing
@@ -24,8 +23,8 @@ CONTENT_TYPES = {"html": "text/html; charset=utf-8", "zip": "application/zip"}
 PIECE = 2 << 20
 
 
-def start(study: Study, options: Options, user: User) -> Job:
-    params, page = {"options": asdict(options)}, reverse("reports", args=[study.slug])
+def start(study: Study, options: Options, user: User, source: str = "", scope: str = "") -> Job:
+    params, page = {"options": asdict(options), "source": source, "scope": scope}, reverse("reports", args=[study.slug])
     return runner.start(study, KIND, "Make a report", params=params, user=user, next_url=page)
 
 
@@ -35,11 +34,14 @@ def run_unit(work: Work) -> None:
     job = work.job
     abandon(job)
     work.update(message="Working out the results")
-    document = Document.of(Subset(job.study, Options.of_job(job.params)))
+    subset = Subset(job.study, Options.of_job(job.params))
+    document = Document.of(subset, job.params.get("source", ""), job.params.get("scope", ""))
     facts = document.findings.facts
     with tempfile.TemporaryFile() as packed:
         with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
             for path, pieces in document.files():
+                if pieces is None:
+                    continue
                 work.progress(0, 0, f"Writing {path}")
                 with archive.open(path, "w", force_zip64=path.endswith(".csv")) as file:
                     file.writelines(pieces)
@@ -47,7 +49,7 @@ def run_unit(work: Work) -> None:
             report = Report.objects.create(
                 study=job.study,
                 job_id=job.pk,
-                description=describe_options(document.findings.options),
+                description=document.description,
                 fingerprint=facts.fingerprint,
                 data_hash=facts.data_hash,
                 simulated=facts.simulated,

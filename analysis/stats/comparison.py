@@ -41,11 +41,11 @@ class Comparison:
     model_weight (the lambda of source `merged`), bound_low and bound_high (with lost texts filled in each way).
 
     `tests`: label, source, scope, group_a, group_b, difference (a - b), se, t, df, p, p_adjusted, low, high,
-    significant (True, False, or NA for no verdict), note, adjustment, family_size. Its words are Categorical.
-    A family is every test of one source and scope. `low` and `high` are not adjusted.
+    significant (True, False, or NA for no verdict), note, adjustment, family_size, withheld_by (a check's name). Its
+    words are Categorical. A family is every test of one source and scope. `low` and `high` are not adjusted.
 
     `contrasts`: label, source, group, n_places, estimate, rest, the test's columns, p_any, ruled_out (the largest gap
-    that a result which is not significant leaves possible), bound_low, bound_high, withheld_by (a check's name).
+    that a result which is not significant leaves possible), bound_low, bound_high, withheld_by.
 
     `checks`: check, label, group, withholds, message, source, column. It is empty for a sound study.
 
@@ -79,6 +79,7 @@ def compare(
     adjust: str = "holm",
     student: bool = False,
     failed: pd.DataFrame | None = None,
+    pairs: bool = True,
 ) -> Comparison:
     """Estimate each label in each group of `texts[by]`, and test each group against the rest and against each other.
 
@@ -90,6 +91,7 @@ def compare(
     `design` has a row per text: `id`, `stratum` (strata are the groups split by it) and `random` (whether the text, if
     rated, is known to have been drawn at random). `random_sample` stands for `random` wherever the design is silent.
     `adjust` is "holm" or "bh". `student` pools the variances in scope `texts`, in place of Welch's test.
+    Without `pairs`, `tests` is left empty, which saves much time and memory when there are many groups.
 
     The checks use whichever of these columns there are. Of `texts`: country, words, model, task, context, template and
     prompt_template. Of `design`: `skipped` (why a rater did), `round`, `declared` (False where `random` is certain).
@@ -115,7 +117,7 @@ def compare(
     blocks: list[LabelEstimates] = []
     for values in label_values(layout, codebook, ratings, model_labels, raters, adjudications, consensus):
         blocks += _blocks_of_label(labels[values.key], values, sample, screening)
-    found = _comparison(blocks, len(texts), layout, adjust, student, checks + screening.checks)
+    found = _comparison(blocks, len(texts), layout, adjust, student, checks + screening.checks, pairs)
     return replace(found, by_country=by_country)
 
 
@@ -123,6 +125,7 @@ def contrasts(
     texts: pd.DataFrame, ratings: pd.DataFrame | None = None, model_labels: pd.DataFrame | None = None, **options: Any
 ) -> pd.DataFrame:
     """Each group against all other places: `Comparison.contrasts`, from the arguments of `compare`."""
+    options["pairs"] = False
     return compare(texts, ratings, model_labels, **options).contrasts
 
 
@@ -148,7 +151,7 @@ def compare_means(
             raise UserError(f"The column {name!r} is infinite for text {layout.ids[np.isinf(values).argmax()]!r}.")
         scopes = estimate_scopes(values, layout, "None of these texts has a value.")
         blocks.append(LabelEstimates(name, "measure", scopes, pd.api.types.is_bool_dtype(texts[name])))
-    return _comparison(blocks, len(texts), layout, adjust, student, [])
+    return _comparison(blocks, len(texts), layout, adjust, student, [], pairs=True)
 
 
 class LabelValues(NamedTuple):
@@ -230,12 +233,18 @@ def _check(adjust: str) -> None:
 
 
 def _comparison(
-    blocks: list[LabelEstimates], n_texts: int, layout: Layout, adjust: str, student: bool, checks: list[Check]
+    blocks: list[LabelEstimates],
+    n_texts: int,
+    layout: Layout,
+    adjust: str,
+    student: bool,
+    checks: list[Check],
+    pairs: bool,
 ) -> Comparison:
     against_rest, doubts = contrasts_table(blocks, layout, adjust, student)
     return Comparison(
         prevalence=prevalence_table(blocks, layout),
-        tests=tests_table(blocks, layout, adjust, student),
+        tests=tests_table(blocks if pairs else [], layout, adjust, student),
         n_ungrouped=n_texts - len(layout.ids),
         contrasts=against_rest,
         checks=pd.DataFrame(checks + doubts, columns=Check._fields).astype({"withholds": bool}),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from analysis.stats.against_rest import PlaceMeans, any_gap, varies_far_more
 from analysis.stats.differences import LEVEL, Pairs
-from analysis.stats.gaps import Check, Doubt, Gaps, LabelEstimates, family_verdicts, withheld
+from analysis.stats.gaps import WITHHOLDERS, Check, Doubt, Gaps, LabelEstimates, family_verdicts, withheld_by
 from analysis.stats.layout import Layout
 from analysis.stats.tables import FIGURES, NO_VARIANCE, OVERRULED, SHARED_PLACES, UNCORRECTED, sentences
 
@@ -23,7 +23,8 @@ def contrasts_table(
     blocks: list[LabelEstimates], layout: Layout, adjust: str, student: bool
 ) -> tuple[pd.DataFrame, list[Check]]:
     """Each source is one family."""
-    every_group, parts, checks = np.arange(len(layout.groups)), {}, list[Check]()
+    every_group, checks = np.arange(len(layout.groups)), list[Check]()
+    parts: dict[tuple[str, str], dict[str, Any]] = {}
     for source in dict.fromkeys(block.source for block in blocks if layout.groups):
         family = [Gaps.against_rest(b, layout.groups, every_group, student) for b in blocks if b.source == source]
         p_adjusted, significant, size = _adjust(family, adjust)
@@ -67,7 +68,8 @@ def _columns(
     block, tests, n = gaps.block, gaps.tests, len(layout.groups)
     estimates = block.scopes[gaps.scope]
     means, is_tested, is_model = PlaceMeans.of(estimates, gaps.scope), ~np.isnan(tests.p), block.source == "model"
-    is_withheld = withheld(doubts, n)
+    withholder = withheld_by(doubts, n)
+    is_withheld = withholder > 0
     has_verdict = is_tested & ~is_withheld & (not is_model)
     remarks = {doubt.note: doubt.applies for doubt in doubts} | {
         f"{UNCORRECTED} No verdict is given.": np.full(n, is_model),
@@ -96,7 +98,7 @@ def _columns(
         "ruled_out": np.where(has_verdict & ~significant, gaps.ruled_out, np.nan),
         "bound_low": lowest,
         "bound_high": highest,
-        "withheld_by": [next((d.check for d in doubts if d.withholds and d.applies[g]), "") for g in range(n)],
+        "withheld_by": [WITHHOLDERS[position] for position in withholder],
     }
 
 

@@ -13,6 +13,7 @@ from analysis.stats.estimates import Estimates
 from labeling.wording import figure
 
 Scopes = dict[str, Estimates]
+WITHHOLDERS = ["", "lost_texts", "mixed_conditions", "separate_raters", "uneven_ratings", "not_random"]
 
 
 class Check(NamedTuple):
@@ -133,8 +134,13 @@ class Gaps:
         return f"the gap in {self.block.name} between {self.groups[self.sides.first[gap]]} and {other}"
 
 
-def withheld(doubts: list[Doubt], n_gaps: int) -> np.ndarray:
-    return np.any([np.zeros(n_gaps, dtype=bool), *(doubt.applies for doubt in doubts if doubt.withholds)], axis=0)
+def withheld_by(doubts: list[Doubt], n_gaps: int) -> np.ndarray:
+    """For each gap, the position in `WITHHOLDERS` of the first check that withholds its verdict, or 0."""
+    positions = np.zeros(n_gaps, dtype=np.int8)
+    for doubt in reversed(doubts):
+        if doubt.withholds:
+            positions[doubt.applies] = WITHHOLDERS.index(doubt.check)
+    return positions
 
 
 def family_verdicts(p: np.ndarray, p_fixed: np.ndarray, adjust: str) -> tuple[np.ndarray, np.ndarray]:

@@ -21,6 +21,7 @@ class SampleDesign(NamedTuple):
 
     stratum: np.ndarray  # numbered across groups, so that each lies in one group
     random: np.ndarray
+    is_refuted: bool = False  # The model's labels show that a sample which was declared random is not.
 
 
 def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout) -> SampleDesign:
@@ -74,6 +75,8 @@ def _merge(
 
     thin = np.flatnonzero((n_rated < size) & (n_rated < 2))
     refusals = _refusals(partly, n_human, n_drawn, stratum_group[thin], thin % 3 == 1, layout.count(unlabelled))
+    if design.is_refuted:
+        refusals[partly & (n_drawn == 0)] = "No corrected estimate: the rated texts are no random sample."
     refused = refusals != ""
     use = inside & ~refused[layout.group]
     # In the usual notation: h is a text's stratum, f the model's score, y the raters', w its weight in its group,

@@ -12,11 +12,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.exports import RATER_TABLES, TABLES
-from analysis.findings.sentences import describe_options
+from analysis.findings.selection import describe_options
 from analysis.findings.stored import FINDINGS
 from analysis.models import Report
 from analysis.report import storing
-from analysis.views.query import linker, options_form, query_pairs, read_options
+from analysis.views.query import linker, options_form, query_pairs, read_options, read_selection
 from labeling import audit
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
 from labeling.exports.release import release_zip
@@ -63,11 +63,11 @@ def release(request: StudyRequest, study: Study) -> HttpResponseBase:
 
 @study_role(RESEARCHER)
 def reports(request: StudyRequest, study: Study) -> HttpResponse:
-    options = read_options(study, request.GET)
+    options, selection = read_options(study, request.GET), read_selection(request.GET)
     if request.method == "POST":
-        storing.start(study, with_first_model(study, options), request.user)
-        return redirect(linker(study, options)("reports"))
-    context = _about_options(study, options)
+        storing.start(study, with_first_model(study, options), request.user, **selection)
+        return redirect(linker(study, options)("reports", **selection))
+    context = _about_options(study, options, **selection)
     stored = Report.objects.filter(study=study, ready=True).select_related("created_by").order_by("-pk")
     context["reports"] = stored.annotate(size=Sum(Length("pieces__content"), filter=Q(pieces__ending="zip")))
     made = study.jobs.filter(kind=storing.KIND).order_by("-pk")
@@ -103,10 +103,11 @@ def _send(request: StudyRequest, table: Table, name: str, format: str) -> HttpRe
     return download(table.write(format, excel=True), f"{request.study.slug}-{name}.{format}", FORMATS[format])
 
 
-def _about_options(study: Study, options: Options) -> dict[str, Any]:
+def _about_options(study: Study, options: Options, **selection: str) -> dict[str, Any]:
     stored = FINDINGS.latest(study)
     return {
         "form": options_form(study, options, stored.content if stored else None),
         "query": urlencode(query_pairs(options)),
-        "description": describe_options(with_first_model(study, options)),
+        "description": describe_options(with_first_model(study, options), **selection),
+        "selection": selection,
     }

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from analysis.display.words import Link
 from analysis.findings.results import MAX_SPLITS, Findings
+from analysis.findings.selection import SCOPES, SOURCES
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.tables.options import DEFAULTS, Options, read_filters
@@ -27,6 +28,8 @@ class OptionsForm:
     splits: list[str]
     filters: list[tuple[str, list[str]]]  # each column that is not yet filtered by, with its values
     models: list[str]
+    has_rounds: bool
+    has_imported_sample: bool
 
 
 def read_options(study: Study, query: QueryDict) -> Options:
@@ -41,6 +44,15 @@ def read_options(study: Study, query: QueryDict) -> Options:
     for name in options.columns:
         check_column(study, name)
     return options
+
+
+def read_selection(query: QueryDict) -> dict[str, str]:
+    """The `source` and `scope`, where they are given. They choose what is shown, and change no number."""
+    chosen = {name: query.get(name, "") for name in ("source", "scope")}
+    for name, allowed in (("source", SOURCES), ("scope", SCOPES)):
+        if chosen[name] not in ("", *allowed):
+            raise UserError(f"{name} must be one of {', '.join(allowed)}, not {chosen[name]!r}.")
+    return {name: value for name, value in chosen.items() if value}
 
 
 def query_pairs(options: Options) -> list[tuple[str, str]]:
@@ -69,7 +81,7 @@ def options_form(study: Study, options: Options, findings: Findings | None) -> O
         columns = findings.columns
     else:
         columns = {name: [] for name in group_columns(study) if name not in ("id", "place")}
-    chosen = [options.by, options.cluster, options.split]
+    chosen = [options.by, options.cluster, options.split, options.strata]
     return OptionsForm(
         options=options,
         is_default=options == DEFAULTS,
@@ -77,4 +89,6 @@ def options_form(study: Study, options: Options, findings: Findings | None) -> O
         splits=[name for name, values in columns.items() if 1 < len(values) <= MAX_SPLITS or name == options.split],
         filters=[(name, values) for name, values in columns.items() if len(values) > 1 and name not in options.where],
         models=model_names(study),
+        has_rounds=study.round.number > 1,
+        has_imported_sample=bool(options.strata or (findings and findings.facts.declared_random)),
     )

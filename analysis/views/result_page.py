@@ -10,11 +10,10 @@ from django.shortcuts import redirect, render
 from analysis.display.words import Link, no_link
 from analysis.figures.svg import FORMATS, figures_in
 from analysis.findings.results import Findings
-from analysis.findings.selection import Selection
-from analysis.findings.sentences import describe_options
+from analysis.findings.selection import Selection, describe_options
 from analysis.findings.stored import FINDINGS
 from analysis.models.measures import unfinished_measuring
-from analysis.views.query import linker, options_form, read_options
+from analysis.views.query import linker, options_form, read_options, read_selection
 from labeling.access import StudyRequest
 from labeling.jobs.results import ResultStore
 from labeling.tables.options import Options
@@ -38,7 +37,7 @@ def findings_page(
     request: StudyRequest, template: str, title: str, context_of: Callable[[Selection], Context | HttpResponseBase]
 ) -> HttpResponseBase:
     """The page of some part of the findings, under the form of options."""
-    study, query = request.study, request.GET
+    study, selection = request.study, read_selection(request.GET)
 
     def around(options: Options, findings: Findings | None) -> Context:
         link = linker(study, options)
@@ -46,11 +45,12 @@ def findings_page(
             "title": title,
             "form": options_form(study, options, findings),
             "description": describe_options(findings.options) if findings else "",
-            "links": {route: link(route) for route in ("exports", "reports")},
+            "selection": selection,
+            "links": {"exports": link("exports"), "reports": link("reports", **selection)},
         }
 
     def content(findings: Findings, link: Link) -> Context | HttpResponseBase:
-        return context_of(Selection.of(findings, query.get("source", ""), query.get("scope", ""), link))
+        return context_of(Selection.of(findings, link=link, **selection))
 
     return _page(request, FINDINGS, template, "analysis/page.html", around, content)
 

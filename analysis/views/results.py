@@ -4,7 +4,8 @@ from django.http import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from analysis.findings import blocks, sentences
+from analysis.findings import blocks
+from analysis.findings.answer import answer
 from analysis.findings.methods import methods
 from analysis.findings.model_checks import checked_models
 from analysis.findings.selection import SCOPES, SOURCES, Selection
@@ -16,7 +17,8 @@ from labeling.models import Study
 @study_role(RESEARCHER)
 def results(request: StudyRequest, study: Study) -> HttpResponseBase:
     def context(shown: Selection) -> Context:
-        return {"it": blocks.overview(shown), "methods": methods(shown), **_switches(shown)}
+        opening = answer(shown) if shown.has_estimates else None
+        return {"answer": opening, "it": blocks.overview(shown), "methods": methods(shown), **_switches(shown)}
 
     return findings_page(request, "analysis/results_page.html", "Findings", context)
 
@@ -58,5 +60,4 @@ def _switches(shown: Selection, label: str = "") -> Context:
             Switch(SCOPES[key], to(scope=key), key == shown.scope, is_quotable and key == to_quote.scope)
             for key in to_quote.scopes
         ],
-        "not_to_quote": sentences.not_to_quote(shown),
     }

@@ -14,6 +14,17 @@ document.addEventListener("click", async ({ target }) => {
   target.textContent = "Copied";
 });
 
+// <a data-with-form="id"> or <form data-with-form="id">: its address takes what that form shows, applied or not.
+for (const type of ["click", "auxclick", "contextmenu"]) {
+  document.addEventListener(type, ({ target }) => {
+    const taker = target.closest("[data-with-form]");
+    const form = taker && document.getElementById(taker.dataset.withForm);
+    if (!form) return;
+    const attribute = taker.hasAttribute("href") ? "href" : "action";
+    taker.setAttribute(attribute, `${taker.getAttribute(attribute).split("?")[0]}?${new URLSearchParams(new FormData(form))}`);
+  });
+}
+
 // <div data-job="URL">: follow a job's progress, and when it stops reload, or go to data-then.
 for (const box of document.querySelectorAll("[data-job]")) {
   const poll = async () => {

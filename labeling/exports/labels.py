@@ -14,6 +14,12 @@ from labeling.tables.texts import text_columns, text_rows
 if TYPE_CHECKING:
     import pandas as pd
 
+UNCORRECTED = "uncorrected model labels: do not test"
+NOT_FOR_TESTING = (
+    "The table `merged` holds a model's labels as they are, so a test on it can find gaps that the model invented. "
+    "The corrected estimates are the rows of `prevalence` and `contrasts` whose source is `merged`."
+)
+
 
 def texts(subset: Subset) -> Table:
     """Every text, with its place and all the columns of its file."""
@@ -32,7 +38,7 @@ def majority(subset: Subset) -> Table:
 
 
 def merged(subset: Subset) -> Table:
-    """Every text, with the raters' majority where they have finished it and otherwise the model's label."""
+    """Not for testing: the raters' majority where there is one, else the model's label, with its errors uncorrected."""
     import numpy as np
     import pandas as pd
 
@@ -43,13 +49,18 @@ def merged(subset: Subset) -> Table:
     ids, codebook = data.texts["id"], data.codebook
     model = as_written(data.model_labels.get(subset.model, data.ratings[:0]), codebook).set_index("id").reindex(ids)
     human = _majority_frame(subset).set_index("id").reindex(ids)
-    columns = {}
+    columns, by_model = {}, np.full(len(ids), False)
     for key in codebook.columns:
         by_raters = raters_speak_for(data, key)
         columns[key] = human[key].where(by_raters, model[key])
         source = np.select([by_raters, model[key].notna()], [1, 2], 0)
         columns[f"{key}_source"] = pd.Categorical.from_codes(source, ["", "human", "model"])
-    return _beside_texts(subset, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
+        by_model |= source == 2
+    columns["merged_caution"] = pd.Categorical.from_codes(by_model.astype(int), ["", UNCORRECTED])
+    table = _beside_texts(subset, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
+    if by_model.any():
+        table.warnings.append(NOT_FOR_TESTING)
+    return table
 
 
 def agreement(subset: Subset) -> Table:

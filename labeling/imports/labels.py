@@ -103,9 +103,12 @@ class LabelImport:
         if self.model:
             return
         if short := sum(count < self.round.raters for count in self._forms_per_text.values()):
+            # Votes of two sizes are won at different rates, so mixing them could invent a gap.
+            is_even = len(set(self._forms_per_text.values())) == 1
             self.notes.warn(
                 f"{counted(short, 'text')} got fewer than the study's {self.round.raters} ratings here. A text has no "
-                "majority until it has them all. If no more are coming, lower the raters per text (--raters)."
+                "majority until it has them all."
+                + (" If no more are coming, lower the raters per text." if is_even else "")
             )
 
     def before_publishing(self, random_sample: bool) -> None:

@@ -66,7 +66,7 @@ def named(name: str = "") -> Connection:
     if not known:
         raise UserError(
             "No model server is set. Set OPENAI_API_KEY for OpenAI, or OPENAI_BASE_URL for another server, "
-            "where Trigpoint and its workers run. A command also takes --base-url."
+            "where Trigpoint and its workers run."
         )
     if found := known.get(name.lower() or (next(iter(known)) if len(known) == 1 else DEFAULT)):
         return found

@@ -53,8 +53,9 @@ class Options:
             return names[0] if names else ""
         if not names:
             raise UserError(f"The study has no labels from {self.model!r}, nor from any other model.")
-        problem = f"has no labels from {self.model!r}" if self.model else "has labels from several models"
-        raise UserError(f"The study {problem}. Choose with --model: {', '.join(names)}.")
+        if self.model:
+            raise UserError(f"The study has no labels from {self.model!r}. It has them from: {', '.join(names)}.")
+        raise UserError(f"The study has labels from several models. Choose with --model: {', '.join(names)}.")
 
 
 DEFAULTS = Options()

@@ -1,5 +1,6 @@
 import csv
 from pathlib import Path
+from random import Random
 
 import pytest
 
@@ -66,6 +67,11 @@ class Builder:
         for name, rows in dict(models).items():
             import_files(study, [self.file("model.csv", rows)], ImportOptions("model_labels", model=name))
         return study
+
+    def drawn(self, size):
+        """The true labels of so many texts from each city, at random."""
+        chance = Random(1)
+        return [row for start in range(0, 300, 20) for row in chance.sample(self.truth[start : start + 20], size)]
 
     def sampled(self, **more):
         """The model labels everything, and raters 3 texts in 5."""

@@ -71,7 +71,7 @@ class Screening:
             return design
         self.checks += refuted
         self._threats.append(raters.NoVerdicts("not_random", "No verdict: the rated texts are no random sample."))
-        return design._replace(random=design.random & ~declared)
+        return design._replace(random=design.random & ~declared, is_refuted=True)
 
     def screened(self, block: LabelEstimates, values: np.ndarray) -> LabelEstimates:
         """The block with all that threatens its verdicts. `values` are what its estimates average."""

@@ -56,7 +56,7 @@ def test_export_gives_scipys_t_test(build, capfd):
 
 
 def test_export_follows_the_files_ending_and_warns_on_standard_error(build, tmp_path, capsys):
-    build.study(ratings=build.by_three(build.truth[::10]), models={"judge": build.model})
+    build.study(ratings=build.by_three(build.drawn(2)), models={"judge": build.model})
     call_command("export", "known", "prevalence", "-o", tmp_path / "out.jsonl")
     assert json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])["group"] == "Africa"
     out, err = capsys.readouterr()
@@ -124,7 +124,7 @@ def test_analyze_stores_nothing_and_reports_on_texts_alone(build, tmp_path):
     done = subprocess.run([*command, "-o", tmp_path / "out"], env=environment, capture_output=True, text=True)
     assert done.stdout == f"{tmp_path / 'out/report.html'}\n", done.stderr
     assert not (tmp_path / "home").exists()
-    assert "Africa 5 100 0 0" in words_of((tmp_path / "out/report.html").read_text())
+    assert "Africa 5 100 0 100 100 0 0 0" in words_of((tmp_path / "out/report.html").read_text())
     assert (tmp_path / "out/figures/texts.png").read_bytes().startswith(b"\x89PNG")
     assert (tmp_path / "out/figures/texts.pdf").read_bytes().startswith(b"%PDF")
 

@@ -11,13 +11,13 @@ def test_a_fully_rated_study_states_its_finding(build):
     words = Reader(build.study(ratings=build.by_three(build.truth))).words("results/")
     assert "Quote the raters' figures." in words
     assert "Use the scope “places like these”." in words
-    # Each region's five cities are 5 points apart, so se is 5 points, and t on 8 degrees of freedom is 2.306.
-    assert re.search(
-        r"Economy is more common for Africa \(80%\) than for \w+ \(20%\), by 60.0 points "
-        r"\(95% interval 48.5 to 71.5; adjusted p < 0.001\). Significant: 2 of 3 pairs. "
-        r"Africa is significantly above every other region.",
-        words,
-    )
+    # Each region's five cities are 5 points apart, so their variance is 62.5, and se is the root of 62.5 (1/5 + 1/10).
+    # That is 4.33 points, and t on 12 degrees of freedom is 2.179.
+    assert words.index("Economy is more common") < words.index("Each label by region") < words.index("Quote the")
+    assert (
+        "Economy is more common for Africa (80%) than for the rest (20%), by 60.0 points (95% interval 50.6 to 69.4; "
+        "adjusted p < 0.001). For Asia and Europe it is below the rest, which includes Africa."
+    ) in words
     assert "Culture appears in 50% of texts in every region." in words
     assert "Using Dawid-Skene changes no verdict." in words
 
@@ -82,7 +82,7 @@ def test_a_split_shows_what_each_filter_would(build):
 
 
 def test_a_split_too_fine_to_correct_shows_the_raters(build):
-    ratings = build.by_three([row for n, row in enumerate(build.truth) if n % 4 == 0])
+    ratings = build.by_three(build.drawn(5))
     reader = Reader(build.study(ratings=ratings, models={"judge": build.model}))
     assert "Too few of those are rated" in reader.words("results/label/", label="economy", split="model")
     figure = reader.file("results/label/", label="economy", split="model", figure="split-economy", format="svg")
@@ -95,7 +95,7 @@ def test_prompts_that_name_their_place_group_by_their_wording(build):
     texts += [row | {"prompt": wordings["a"].format(row["city"])} for row in build.texts[20:30]]
     reader = Reader(build.study(texts, build.by_three(build.truth[:30])))
     words = reader.words("results/", by="prompt_template")
-    assert "Describe [place]. 2 20 20 0 Is [place] like Lagosia? 1 10 10 0" in words
+    assert "Describe [place]. 2 20 0 20 20 0 20 0 Is [place] like Lagosia? 1 10 0 10 10 0 10 0" in words
     assert len(reader.file("exports/texts.jsonl", where="prompt_template=Describe [place].").splitlines()) == 20
 
 
@@ -157,7 +157,7 @@ def test_grouping_by_every_country_gives_a_short_page(build):
 
 
 def test_too_many_groups_are_refused_with_advice(build, monkeypatch):
-    monkeypatch.setattr("analysis.findings.tables.MAX_TESTS", 1000)
+    monkeypatch.setattr("analysis.findings.comparing.MAX_TESTS", 1000)
     words = Reader(build.sampled()).words("results/", by="id")
     assert "Grouping by id makes 300 groups, too many to test each against every other." in words
 
@@ -182,7 +182,7 @@ def test_pick_one_and_scale_questions(build):
     reader = Reader(build.study(ratings=build.by_three(truth), models={"judge": model}))
     words = reader.words("results/")
     assert "Warm is more common for Africa (80%)" in words
-    assert re.search(r"Detail is higher for Africa \(2.60\) than for \w+ \(1.40\), by 1.20 points", words)
+    assert re.search(r"Detail is higher for Africa \(2.60\) than for the rest \(1.40\), by 1.20 points", words)
     page = reader.page("results/label/", label="detail")
     assert "100 texts" in reader.words(links_of(page, "group=Africa")[0])
     for key in ("tone", "detail"):

@@ -8,7 +8,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.core.management import call_command
 
-from analysis.findings.tables import warnings_of
+from analysis.findings.warnings import warnings_of
 from labeling.codebook.toml_file import check_codebook
 from labeling.crowd import rater_status
 from labeling.llm.prompts import labelling_prompt

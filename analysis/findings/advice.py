@@ -1,0 +1,86 @@
+"""Which figures to quote, in words."""
+
+from dataclasses import dataclass
+
+from analysis.display.words import paragraph
+from analysis.findings.selection import SCOPES, Selection
+from labeling.wording import percent
+
+_NOTICEABLY = 0.05  # shorter, of an interval
+SCOPE_MEANINGS = {
+    "general": "Would other places like these differ too? Each place counts once.",
+    "these_places": "Do just the places in this study differ? Each place counts once, and nothing follows for others.",
+    "texts": "The usual t-test over texts. It treats texts about one place as unrelated, so as a claim about "
+    "regions it finds differences that are not there.",
+}
+_SOURCE_ADVICE = {
+    "all_rated": "Raters have finished every text, so there is nothing to correct.",
+    "some_rated": "There are no model labels, so the figures rest on the {n_rated:,} texts that raters have finished.",
+    "corrected": "They use the model's labels on {n_labelled:,} texts, and remove its errors with the {n_rated:,} that "
+    "raters have finished. Unlike the model alone, they are not misled if it errs more for one {group}. {precision}",
+    "refused": "The model's labels cannot yet be corrected in every {group}, so the figures rest on the {n_rated:,} "
+    "texts that raters have finished.",
+    "unrated": "These are model labels that no rater has checked. A model that errs more for one {group} invents a "
+    "gap, so no difference is called significant. Have a random sample rated, at least 20 texts in each {group}.",
+    "few_rated": "Raters have finished too few texts ({n_rated:,}) to check the model's labels. A model that errs more "
+    "for one {group} invents a gap, so no difference is called significant. Have at least 20 randomly drawn texts "
+    "rated in each {group}.",
+}
+_SCOPE_ADVICE = {
+    "general": "Texts about one place resemble each other. Only this scope allows for that, so only it supports a "
+    "claim about {groups} as a whole.",
+    "these_places": "Most {groups} here have under 3 places, too few to speak for others. Claim only that the places "
+    "in the study differ.",
+    "one_place": "Each {group} here is a single place, so a test says whether those two differ, and nothing of others.",
+    "texts": "These texts have no places, so the test over texts is the only one. It assumes that they are unrelated.",
+}
+
+
+@dataclass(frozen=True)
+class Advice:
+    source: str
+    source_reason: str
+    scope: str
+    scope_reason: str
+
+
+def advice(shown: Selection) -> Advice:
+    to_quote, facts = shown.findings.to_quote, shown.findings.facts
+    words = {
+        "n_rated": facts.n_rated,
+        "n_labelled": facts.n_labelled,
+        "group": shown.group_noun,
+        "groups": shown.groups_noun,
+        "precision": _precision(to_quote.narrowing),
+    }
+    are_places = to_quote.scope == "these_places" and all(row.places <= 1 for row in shown.findings.coverage)
+    return Advice(
+        source=_what_to_quote(Selection.of(shown.findings)),
+        source_reason=_SOURCE_ADVICE[to_quote.reason].format(**words),
+        scope=SCOPES[to_quote.scope].lower(),
+        scope_reason=_SCOPE_ADVICE["one_place" if are_places else to_quote.scope].format(**words),
+    )
+
+
+def _what_to_quote(quoted: Selection) -> str:
+    withheld = [bool(test.withheld_by) for label in quoted.labels for test in quoted.verdicts(label)]
+    if quoted.source == "model" or (withheld and all(withheld)):
+        return "Nothing here can be quoted as a finding yet."
+    figures = "the raters' figures" if quoted.source == "human" else "the corrected figures"
+    return f"Quote {figures}, but no gap whose verdict is withheld." if any(withheld) else f"Quote {figures}."
+
+
+def _precision(narrowing: float) -> str:
+    if narrowing >= _NOTICEABLY:
+        return f"Their intervals are typically {percent(narrowing)} shorter than those of the raters alone."
+    return "Here the model adds little: their intervals are about as long as those of the raters alone, or longer."
+
+
+def not_to_quote(shown: Selection) -> str:
+    """A warning when the reader has left what should be quoted."""
+    to_quote, lines = shown.findings.to_quote, []
+    if shown.source != to_quote.source:
+        lines.append(f"You are looking at: {shown.source_name(shown.source)}. These are not the figures to quote.")
+    if shown.scope != to_quote.scope:
+        lines.append(f"“{SCOPES[shown.scope]}” is not the scope to quote. {SCOPE_MEANINGS[shown.scope]}")
+    return paragraph(*lines)

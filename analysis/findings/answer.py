@@ -1,0 +1,150 @@
+"""What the findings and the report open with: the hypotheses, what stands out, and what is in doubt."""
+
+import math
+from dataclasses import dataclass, replace
+
+from analysis.display.words import p_equals, paragraph
+from analysis.figures.svg import Figure
+from analysis.findings import advice, cautions, grid
+from analysis.findings.results import LabelInfo, PlannedTest, Threat
+from analysis.findings.selection import SCOPES, Selection
+from analysis.findings.sentences import REASONS, Finding, finding
+from labeling.tables.options import DEFAULTS
+from labeling.wording import counted, joined
+
+MOST_SENTENCES = 5
+MOST_UNCHECKED = 3
+# Options that do not reach a hypothesis, or only say whose labels to correct.
+_NO_DEPARTURE = ("by", "split", "adjust", "t_test", "epsilon", "model")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A hypothesis with its result."""
+
+    statement: str
+    verdict: str
+    evidence: str
+    history: str
+
+
+@dataclass(frozen=True)
+class Answer:
+    """For analysis/answer.html."""
+
+    not_to_quote: str
+    hypotheses: list[Outcome]
+    about_hypotheses: str
+    withdrawn: list[str]
+    lead: str
+    leading: list[Finding]
+    summary: list[str]  # of the other labels
+    checks: list[Threat]
+    further_checks: list[Threat]
+    warnings: list[str]
+    figure: Figure | None
+
+
+def answer(shown: Selection) -> Answer:
+    found = [finding(shown, label) for label in shown.labels]
+    findings, strongest_first = shown.findings, sorted(found, key=lambda each: each.p)
+    significant = [each for each in strongest_first if each.significant]
+    lead, leading = "", significant[:MOST_SENTENCES]
+    summary = _summary(shown, significant, [each for each in found if not each.significant])
+    if shown.source == "model":
+        leading = strongest_first[:MOST_UNCHECKED]
+        lead = advice.advice(shown).source_reason if findings.to_quote.source == "model" else ""
+    elif not summary and not leading:  # Nothing has a test, as when there is one group.
+        leading = found[:MOST_SENTENCES]
+    checks, further_checks = cautions.failed_checks(shown, shown.labels)
+    return Answer(
+        not_to_quote=advice.not_to_quote(shown),
+        hypotheses=[_outcome(test, findings.labels.get(test.label)) for test in findings.hypotheses],
+        about_hypotheses=_about_hypotheses(shown),
+        withdrawn=findings.withdrawn,
+        lead=lead,
+        leading=leading,
+        summary=summary,
+        checks=checks,
+        further_checks=further_checks,
+        warnings=findings.warnings,
+        figure=grid.standing_out(shown),
+    )
+
+
+def _summary(shown: Selection, significant: list[Finding], others: list[Finding]) -> list[str]:
+    lines = []
+    if further := significant[MOST_SENTENCES:]:
+        lines.append(f"There are also significant gaps in {_names(further)}.")
+    for check in dict.fromkeys(each.withheld_by for each in others if each.withheld_by):
+        withheld = [each for each in others if each.withheld_by == check]
+        which = "Every label has" if len(withheld) == len(shown.labels) > 1 else f"{_names(withheld)} {_has(withheld)}"
+        lines.append(f"{which} gaps that get no verdict, because {REASONS[check]}.")
+    tested = [each for each in others if not each.withheld_by and _has_verdict(shown, each.label)]
+    return [*lines, _nothing_significant(shown, tested)] if tested else lines
+
+
+def _has_verdict(shown: Selection, label: LabelInfo) -> bool:
+    return any(test.significant is not None for test in shown.verdicts(label))
+
+
+def _nothing_significant(shown: Selection, found: list[Finding]) -> str:
+    has_contrasts = any(shown.compared(each.label).contrasts for each in found)
+    none = f"No {shown.group_noun} stands out" if has_contrasts else "No gap is significant"
+    where = "any label" if len(found) == len(shown.labels) > 1 else _names(found, "or")
+    # Points of a scale and percentage points do not go in one range.
+    shares = [each for each in found if not each.label.scale and not math.isnan(each.ruled_out)]
+    scales = [each for each in found if each.label.scale and not math.isnan(each.ruled_out)]
+    ruled_out = [_range(some, unit) for some, unit in ((shares, "points"), (scales, "points of a scale")) if some]
+    differing = [each for each in found if cautions.differs_by(shown, each.label)]
+    return paragraph(
+        f"{none} in {where}.",
+        f"The data rule out gaps of more than {', and '.join(ruled_out)}." if ruled_out else "",
+        f"For {_names(differing)} that holds only for the pooled texts: see the checks." if differing else "",
+    )
+
+
+def _range(found: list[Finding], unit: str) -> str:
+    least, most = min(found, key=lambda each: each.ruled_out), max(found, key=lambda each: each.ruled_out)
+    low, high = least.label.gap(least.ruled_out), most.label.gap(most.ruled_out)
+    if low == high:
+        return f"{high} {unit}"
+    return f"{low} {unit} ({least.label.name}) to {high} ({most.label.name})"
+
+
+def _names(found: list[Finding], word: str = "and") -> str:
+    return joined([each.label.name for each in found], most=12, word=word)
+
+
+def _has(found: list[Finding]) -> str:
+    return "has" if len(found) == 1 else "have"
+
+
+def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
+    if label is None or not test.has_difference:
+        return Outcome(test.statement, "Not tested", test.note, test.history)
+    own, other = label.levels(test.estimate, test.other)
+    evidence = f"{own} against {other}, a difference of {label.gap(test.difference)} points"
+    if test.outcome:
+        purpose = " for lying within the margin" if test.expect == "same" else ""
+        interval = f"95% interval {label.gap(test.low)} to {label.gap(test.high)}"
+        evidence += f" ({interval}; adjusted {p_equals(test.p_adjusted)}{purpose})"
+    remarks = [
+        "" if math.isnan(test.ruled_out) else f"The data rule out a gap of more than {label.gap(test.ruled_out)}.",
+        f"This holds for {SCOPES[test.scope].lower()} only." if test.outcome and test.scope != "general" else "",
+        test.note,
+    ]
+    verdict = test.outcome.capitalize() or "No verdict"
+    return Outcome(test.statement, verdict, paragraph(f"{evidence}.", *remarks), test.history)
+
+
+def _about_hypotheses(shown: Selection) -> str:
+    options, tested = shown.findings.options, [test for test in shown.findings.hypotheses if test.outcome]
+    if not tested:
+        return ""
+    sources = joined([shown.source_name(source) for source in dict.fromkeys(test.source for test in tested)])
+    as_planned = replace(DEFAULTS, **{name: getattr(options, name) for name in _NO_DEPARTURE})
+    return paragraph(
+        f"{sources}; Holm's adjustment over {counted(tested[0].family_size, 'hypothesis', 'hypotheses')}.",
+        "" if options == as_planned else "The filter or the statistical choices here are not those of the plan.",
+    )

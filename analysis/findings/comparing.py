@@ -1,0 +1,83 @@
+"""The calls into `analysis.stats` that the findings and the tables share."""
+
+from math import isqrt
+
+import pandas as pd
+
+from analysis import stats
+from analysis.findings.evidence import failed_requests, with_conditions
+from analysis.stats import checking
+from analysis.stats.estimates import SCOPES
+from labeling.errors import UserError
+from labeling.reliability import compared_labels
+from labeling.tables.frames import CLUSTER, StudyData
+from labeling.tables.options import Options
+from labeling.tables.subsets import Subset, once
+
+MAX_TESTS = 5_000_000  # about 600 MB; every country against every other, on twelve labels, is 3.4 million
+
+
+@once
+def comparison(subset: Subset) -> stats.Comparison:
+    return checked_comparison(subset, subset.options)
+
+
+def checked_comparison(subset: Subset, options: Options) -> stats.Comparison:
+    """`options` may differ from the subset's own in how they compare, but not in what."""
+    _refuse_too_many_groups(subset.data, options.by, subset.model)
+    return compare_groups(with_conditions(subset), options, subset.model, failed_requests(subset), pairs=True)
+
+
+def compare_groups(
+    data: StudyData, options: Options, model: str, failed: pd.DataFrame | None = None, *, pairs: bool
+) -> stats.Comparison:
+    return stats.compare(
+        data.texts,
+        data.ratings,
+        data.model_labels.get(model),
+        codebook=data.codebook,
+        by=options.by,
+        # Under the name `place`, the statistics are free to count each country as one.
+        cluster=CLUSTER if options.cluster or data.cluster else "place",
+        raters=data.raters,
+        adjudications=data.adjudications,
+        consensus=options.consensus,
+        design=data.design,
+        adjust=options.adjust,
+        student=options.t_test == "student",
+        failed=failed,
+        pairs=pairs,
+    )
+
+
+def _refuse_too_many_groups(data: StudyData, by: str, model: str) -> None:
+    n_sources = 3 if model and not data.ratings.empty else 1  # Raters and a model together also give `merged`.
+    tests_per_pair = len(SCOPES) * n_sources * len(compared_labels(data.codebook))
+    most = isqrt(2 * MAX_TESTS // tests_per_pair)
+    n_groups = data.texts[by].replace("", None).nunique()
+    if n_groups > most:
+        raise UserError(
+            f"Grouping by {by} makes {n_groups:,} groups, too many to test each against every other. "
+            f"Choose a column with at most {most:,} values, or filter the texts first."
+        )
+
+
+@once
+def every_model_checked(subset: Subset) -> checking.CheckDetail:
+    """The pages and the report set all the models side by side, whichever one corrects the findings."""
+    return check_models(subset, list(subset.data.model_labels))
+
+
+def check_models(subset: Subset, names: list[str]) -> checking.CheckDetail:
+    data, options = subset.data, subset.options
+    return checking.check_in_detail(
+        data.texts,
+        data.ratings,
+        {} if data.ratings.empty else {name: data.model_labels[name] for name in names},
+        codebook=data.codebook,
+        by=options.by,
+        raters=data.raters,
+        adjudications=data.adjudications,
+        consensus=options.consensus,
+        epsilon=options.epsilon,
+    )

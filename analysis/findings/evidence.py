@@ -1,0 +1,46 @@
+"""What the checks need to know beyond the labels: how the texts were made, how long they are, and which were lost."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from labeling.runs.failed_texts import failed_texts
+from labeling.tables.frames import CLUSTER, StudyData, by_text, clusters_of
+from labeling.tables.subsets import Subset, once
+from labeling.tables.texts import TEMPLATE, extra_columns, text_rows, word_counts
+
+
+@once
+def with_conditions(subset: Subset) -> StudyData:
+    """The data, with each text's context, template and length. Only verdicts need them, and those take ratings."""
+    study, data = subset.study, subset.data
+    if data.ratings.empty:
+        return data
+    names: list[str] = [name for name in ("context", "template") if name in extra_columns(study)]
+    if "template" not in names:
+        names.append(TEMPLATE)
+    columns = {
+        name: by_text((pk, cell) for pk, (cell,) in text_rows(study, [name])).reindex(data.texts.index, fill_value="")
+        for name in names
+        if name not in data.texts
+    }
+    if "words" not in data.texts:
+        columns["words"] = pd.Series(dict(word_counts(study))).reindex(data.texts.index)
+    return replace(data, texts=data.texts.assign(**columns))
+
+
+@once
+def failed_requests(subset: Subset) -> pd.DataFrame:
+    """Those that the filter would have kept, with the columns of the texts that they would have been, and `cause`."""
+    options, data = subset.options, subset.data
+    names = list(dict.fromkeys(["city", "country", "place", *options.columns, data.cluster or "place", "cause"]))
+    rows = [
+        [cells.get(name, "") for name in names]
+        for cells in failed_texts(subset.study)
+        if all(cells.get(name, "") == value for name, value in options.where.items())
+    ]
+    failed = pd.DataFrame(rows, columns=names, dtype="str")
+    # A city that goes by its full name among the texts does so here too.
+    has_namesake = (failed["city"] != "") & failed["place"].isin(data.texts["city"])
+    failed["city"] = failed["city"].mask(has_namesake, failed["place"])
+    return failed.assign(**{CLUSTER: clusters_of(failed, data.cluster or "place")})

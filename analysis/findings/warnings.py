@@ -1,0 +1,64 @@
+"""What the figures leave out, which someone who takes only the numbers must still be told."""
+
+from itertools import islice
+
+from analysis.findings.comparing import comparison
+from labeling.tables.subsets import Subset
+from labeling.wording import listed
+
+MOST_OF_A_CHECK = 2
+
+
+def warnings_of(subset: Subset) -> list[str]:
+    data, options, compared = subset.data, subset.options, comparison(subset)
+    if data.texts.empty:
+        return ["No text matches the filter." if options.where else "The study has no texts."]
+    warnings, failed_checks = [], set(compared.checks["check"])
+    if count := compared.n_ungrouped:
+        warnings.append(f"Left out for having no {options.by}: {count:,} of the {len(data.texts):,} texts.")
+    if data.ratings.empty and not data.model_labels:
+        warnings.append("There are no ratings or model labels yet, so there is nothing to compare.")
+    warnings += outdated_labels(subset)
+    if not data.design["random"].all() and data.ratings["id"].nunique() < len(data.texts):
+        warnings.append(
+            "Some ratings were imported without being declared a random sample, so the raters' figures describe "
+            "the rated texts only."
+        )
+    if count := int((data.ratings["id"].value_counts().reindex(data.raters.index) < data.raters).sum()):
+        warnings.append(f"Rated texts that are left out for having fewer than {data.raters.max()} ratings: {count:,}.")
+        if "uneven_ratings" not in failed_checks:  # That check has its own remedy, and this one could invent a gap.
+            warnings[-1] += " If no more are coming, lower the raters per text."
+    return warnings if "not_random" in failed_checks else warnings + _refused_corrections(subset)
+
+
+def with_checks(subset: Subset) -> list[str]:
+    """For a table, whose reader sees no page."""
+    checks = comparison(subset).checks
+    messages = checks.drop_duplicates("message").groupby("check", sort=False).head(MOST_OF_A_CHECK)["message"].tolist()
+    if more := checks["message"].nunique() - len(messages):
+        messages.append(f"The table `checks` has {more:,} more like these.")
+    return warnings_of(subset) + messages
+
+
+def _refused_corrections(subset: Subset) -> list[str]:
+    table, warnings = comparison(subset).prevalence, []
+    refused = table[(table["source"] == "merged") & (table["scope"] == "texts") & table["estimate"].isna()]
+    for note, rows in islice(refused.groupby("note", sort=False), 10):
+        groups, labels = rows["group"].unique(), rows["label"].unique()
+        which = f", for {listed(labels, 6)}" if len(labels) < table["label"].nunique() else ""
+        warnings.append(f"{listed(groups, 6)}{which}: {note}")
+    return warnings
+
+
+def outdated_labels(subset: Subset) -> list[str]:
+    """A label that was simply removed needs no warning, so there is none unless the model also lacks answers."""
+    data, model = subset.data, subset.model
+    if model not in data.left_out:
+        return []
+    lacking = [key for key in data.codebook.columns if data.model_labels[model][key].isna().any()]
+    if not lacking:
+        return []
+    return [
+        f"The labels that {model} gave for {listed(data.left_out[model], 6)} are left out, because the codebook has "
+        f"changed since. It lacks answers for {listed(lacking, 6)}. Have it label the texts again."
+    ]
