@@ -9,9 +9,9 @@ from collections import Counter
 import numpy as np
 
 from analysis.stats import Hypothesis, compare, hypotheses
+from benchmarks.simulate_regions import CITIES
 from benchmarks.simulated_study import as_labels, as_ratings, draw, make_texts, model_labels, print_table, true_labels
 
-CITIES = {"Africa": 11, "Asia": 13, "Europe": 12, "Latin America": 7, "North America": 5, "Oceania": 2}
 TEXTS = make_texts(CITIES, 50)
 PREVALENCES = [0.1, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8]  # label "0" is the one with a gap
 PLANNED = [Hypothesis("0", "Africa", expect="higher"), Hypothesis("7", "Europe", expect="lower")]
@@ -45,9 +45,8 @@ def false_verdicts(n_studies: int, correlation: float, rated: float) -> dict[str
         truth = labels(rng, correlation, 0.1)
         ratings = as_ratings(truth)[draw(rng, texts, rated, minimum=20)]
         model = as_labels(model_labels(rng, truth, 0.15, false_alarm)) if rated < 1 else None
-        result = compare(
-            texts.assign(words=rng.integers(50, 300, len(texts))), ratings, model, raters=1, random_sample=True
-        )
+        texts["words"] = rng.integers(50, 300, len(texts))
+        result = compare(texts, ratings, model, raters=1, random_sample=True, pairs=False)
         for source, rows in result.contrasts.groupby("source"):
             wrong[source] += rows["significant"].any()
         wrong["warning"] += len(result.checks) > 0

@@ -4,7 +4,7 @@ import math
 
 from analysis.display.tables import Cell, DisplayTable
 from analysis.display.words import p_value
-from analysis.findings.results import MATRIX_GROUPS, Estimate, CheckedTest, LabelInfo
+from analysis.findings.results import MATRIX_GROUPS, CheckedTest, Estimate, LabelInfo
 from analysis.findings.selection import SCOPES, SOURCES, Selection
 from labeling.wording import figure, percent
 

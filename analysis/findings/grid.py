@@ -6,7 +6,7 @@ from analysis.display.words import p_equals
 from analysis.figures.dots import PHONE, WIDTH
 from analysis.figures.grid import Square, grid
 from analysis.figures.svg import Figure
-from analysis.findings.results import MATRIX_GROUPS, Contrast, CheckedTest, LabelInfo
+from analysis.findings.results import MATRIX_GROUPS, CheckedTest, Contrast, LabelInfo
 from analysis.findings.selection import Selection
 
 MOST_ACROSS = 8  # With more groups than this, they go down and the labels across.

@@ -8,6 +8,7 @@ from tests.helpers import add_member, client_for, run_jobs
 
 class Reader:
     def __init__(self, study, role="researcher"):
+        self.study = study
         self.client, self.root = client_for(add_member(study, role, role)), f"/studies/{study.slug}/"
 
     def get(self, path, **query):

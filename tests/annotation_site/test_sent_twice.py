@@ -152,6 +152,7 @@ def test_the_forms_for_runs_and_analysis(study, admin):
     table = b"country,value\nPeru,1\nNorway,2\nEgypt,3\n"
     admin.press("measures/indicators/", "Import", name="rain", file=("rain.csv", table))
     admin.press("measures/indicators/", "Remove")
+    admin.press("hypotheses/", "Record it"), admin.press("hypotheses/", "Withdraw")
     admin.press("reports/", "Make a report"), run_jobs()
     admin.press("reports/", "Delete")
     admin.press(admin.press("runs/label/", "Continue", model="tiny"), "Discard")

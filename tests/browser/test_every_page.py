@@ -22,7 +22,10 @@ LINKS = """[...document.querySelectorAll("a[href]:not([download])")]
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 DOWNLOADS = {"download_codebook", "export_release", "export_table", "report_file", "run_failures", "run_replies"}
 ACTIONS = {"change_member", "delete_report", "drop_mention_rule", "job_control", "job_status", "logout", "open_round"}
-NOT_PAGES = DOWNLOADS | ACTIONS | {"remove_grouping", "run_control"}
+# The last needs a model's replies, so test_runs.py opens it.
+NOT_PAGES = (
+    DOWNLOADS | ACTIONS | {"preregistration", "remove_grouping", "run_control", "withdraw_hypothesis", "take_out_run"}
+)
 
 
 class Tour:
@@ -102,6 +105,11 @@ def test_every_page(site, new_page, join):
     page.get_by_label("Model").fill("tiny")
     page.get_by_role("button", name="Continue").click()
     expect(page.get_by_text("requests to send")).to_be_visible()
+    tour.check()
+
+    page.goto(demo + "hypotheses/")
+    page.get_by_role("button", name="Record it").click()
+    expect(page.get_by_text("H1.")).to_be_visible()
     tour.check()
 
     page.goto(demo + "crowd/")

@@ -37,4 +37,6 @@ def test_generate_pause_resume_and_label(tmp_path, join):
         page.get_by_role("button", name="Continue").click()
         page.get_by_role("button", name="Start").click()
         expect(page.get_by_text("40 labelled texts and no failures")).to_be_visible()
+        page.get_by_role("link", name="Take its labels out").click()
+        expect(page.get_by_text("40 model labels").first).to_be_visible()
     assert len(server.seen) == 80 and "Traceback" not in site.log

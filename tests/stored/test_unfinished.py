@@ -170,7 +170,7 @@ def test_the_countries_are_counted_in_the_corpus_that_was_asked_for(admin, infin
 FIGURES = {
     "results/": ["Trade 75.0% 56.0 to 87.6 25.0% 12.4 to 44.0", "Music 25.0% 12.4 to 44.0 75.0% 56.0 to 87.6"],
     "agreement/": ["Trade 0.81 0.72 to 0.89", "Music 0.83 0.74 to 0.92"],
-    "quality/": ["48 0 – 0.86 0.78 → 0.78", "48 0 – 0.73 0.62 → 0.62"],
+    "quality/": ["48 0 – – 0.86 0.78 → 0.78", "48 0 – – 0.73 0.62 → 0.62"],
     # The correlations with GDP, and then with the counts from the corpus.
     "measures/": ["Type-token ratio −0.84* n = 12 −0.04 n = 12", "Trade (raters) −0.87* n = 12 −0.04 n = 12"],
     "measures/words/": ["Trade 24 of 48, by raters cargo, harbour", "Music 24 of 48, by raters evening, fiddlers"],

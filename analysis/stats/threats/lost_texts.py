@@ -15,6 +15,7 @@ from labeling.reliability.labels import read_keys
 from labeling.wording import joined, percent
 
 NOTABLE = 0.02  # A smaller loss is mentioned only where it decides a verdict.
+STRICT_LEVEL = 0.01
 NOTE = "No verdict: lost texts could account for this gap."
 
 
@@ -95,8 +96,13 @@ class LostTexts:
 
 class CouldBeLost:
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
-        low, high = gaps.reach(1 - LEVEL)
         lowest, highest = gaps.extremes
+        tests = gaps.tests
+        # A large loss may be what carried a gap past the adjustment, so what is left of it must clear a higher bar.
+        shrinks_by = np.where(
+            tests.difference > 0, tests.difference - lowest.difference, highest.difference - tests.difference
+        )
+        low, high = np.where(shrinks_by > tests.se, gaps.reach(1 - STRICT_LEVEL), gaps.reach(1 - LEVEL))
 
         def explain(gap: int) -> str:
             ends = (gaps.block.points(each.difference[gap]) for each in (lowest, highest))

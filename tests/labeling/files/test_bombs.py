@@ -38,13 +38,13 @@ def parquet(rows, text):
 
 
 def xlsx_with_a_far_cell():
-    """Its styles are flawed, so it goes to the library that fills in the whole rectangle."""
+    """It has an unknown setting, so it goes to the library that fills in the whole rectangle."""
     book = openpyxl.Workbook()
     book.active["A1"], book.active["T1000000"] = "text", "a"
     book.save(data := io.BytesIO())
     with zipfile.ZipFile(data) as archive:
         parts = {name: archive.read(name) for name in archive.namelist()}
-    return zipped({name: xml.replace(b"<fill><patternFill /></fill>", b"<fill />") for name, xml in parts.items()})
+    return zipped({name: xml.replace(b"<workbookView ", b'<workbookView Odd="1" ') for name, xml in parts.items()})
 
 
 @pytest.fixture
