@@ -8,8 +8,8 @@ from pathlib import Path
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
+from analysis.display.latex import latex
 from analysis.display.sections import Section
-from analysis.display.tables import latex
 from analysis.exports import TABLES
 from analysis.figures.svg import FORMATS, figures_in
 from analysis.findings import sections as findings

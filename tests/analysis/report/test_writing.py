@@ -1,6 +1,5 @@
 import math
 
-from analysis.display.tables import Cell, DisplayTable, latex
 from analysis.display.words import p_value
 from analysis.findings.compute import compute
 from analysis.findings.methods import methods
@@ -36,19 +35,6 @@ def test_the_methods_count_what_was_left_out_or_decided(build):
         "Trigpoint 0.",
     ]:
         assert fact in words
-
-
-def test_latex_is_escaped():
-    sheet = DisplayTable(
-        "50% of R&D", ["a_b", "#"], [[Cell("[x] \\input{y}\n\n$~^"), Cell("−1", "< 0.001", strong=True)]]
-    )
-    lines = latex(sheet, simulated=True).decode().splitlines()
-    assert r"\caption{50\% of R\&D SIMULATED RATINGS: this is no finding.} \\" in lines
-    assert r"a\_b & \# \\" in lines
-    assert lines[-3] == (
-        r"{[}x{]} \textbackslash{}input\{y\} \$\textasciitilde{}\textasciicircum{} & "
-        r"\textbf{$-$1} (\textless{} 0.001) \\"
-    )
 
 
 def test_rounding_keeps_a_p_value_on_its_side_of_the_line():

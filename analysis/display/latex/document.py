@@ -1,0 +1,125 @@
+"""The .tex file. A table that fits on a page is a float, and a longer one runs over pages of its own."""
+
+import math
+import unicodedata
+from collections.abc import Iterator
+
+from analysis.display.latex.layout import GAP, PAGE_WIDTH, Part, Row, parts_of
+from analysis.display.latex.lines import SIZE, text_of, wrapped, written
+from analysis.display.tables import Cell, DisplayTable
+from analysis.display.words import SIMULATED
+
+_TALLEST_FLOAT = 500  # points, of the 550 that a page has
+_ONE_OF_TWO_COLUMNS = 215
+_LEADING = 10
+_TYPE = rf"\fontsize{{{SIZE}}}{{{_LEADING}}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2:g}pt}}"
+
+_VIETNAMESE = r"% For Vietnamese, pdflatex also needs \usepackage[T5,T1]{fontenc}"
+_SCRIPTS = r"""% pdflatex prints [?] for scripts such as Chinese and Arabic. To see them, compile with LuaLaTeX and name a
+% font for each language in the preamble, like this:
+%   \usepackage[english,bidi=basic]{babel}
+%   \babelprovide[import,onchar=ids fonts]{arabic} \babelfont[arabic]{rm}{Noto Naskh Arabic}
+%   \babelprovide[import,onchar=ids fonts]{chinese} \babelfont[chinese]{rm}{Noto Serif CJK SC}"""
+# \Umathchar exists only in the engines that read Unicode fonts.
+_MACROS = r"""\gdef\TrigpointNote{}%
+\ifdefined\Umathchar
+  \providecommand{\TrigpointLetter}[2]{#2}%
+  \providecommand{\TrigpointScript}[1]{#1}%
+\else
+  \protected\def\TrigpointScript#1{[?]\gdef\TrigpointNote{[?] stands for letters that pdflatex could not set.
+    The top of this table's .tex file says how to print them.}}%
+  \protected\def\TrigpointLetter#1#2{\ifcsname T@#1\endcsname
+    {\fontencoding{#1}\selectfont#2}\else\TrigpointScript{#2}\fi}%
+\fi"""
+_NOTE = r"\par\smallskip\noindent\TrigpointNote\par"
+# longtable works only in one column. It also runs off a page that holds a float, so it starts a new one.
+_OWN_PAGES = r"""\ifdim\columnwidth<\textwidth \onecolumn\let\TrigpointResume\twocolumn
+\else \clearpage\let\TrigpointResume\relax \fi"""
+
+
+def latex(table: DisplayTable, *, simulated: bool) -> bytes:
+    parts, warning = parts_of(table), f" {SIMULATED}" if simulated else ""
+    caption = table.caption + warning
+    if _height(parts, caption) <= _TALLEST_FLOAT:
+        opening, body, closing = _float(parts, caption)
+    else:
+        opening, body, closing = _pages(parts, caption, warning)
+    packages = "array,booktabs,longtable" + (",graphicx" if r"\rotatebox" in body or r"\reflectbox" in body else "")
+    lines = [rf"% Needs \usepackage{{{packages}}}"]
+    if r"\TrigpointLetter{T5}" in body:
+        lines.append(_VIETNAMESE)
+    if r"\TrigpointScript" in body:
+        lines.append(_SCRIPTS)
+    if r"\Trigpoint" in body:
+        lines.append(_MACROS)
+        body += f"\n{_NOTE}"
+    return "\n".join([*lines, opening, body, closing, ""]).encode()
+
+
+def _height(parts: list[Part], caption: str) -> float:
+    """It allows for the rules, and for a caption in 12 pt type."""
+    n_lines = sum(part.n_lines(row) + 0.25 for part in parts for row in (*part.head, *part.rows))
+    return _LEADING * n_lines + 30 * len(parts) + 15 * len(wrapped(text_of(Cell(caption)), 200)) + 30
+
+
+def _float(parts: list[Part], caption: str) -> tuple[str, str, str]:
+    kind = "table" if parts[0].unwrapped <= _ONE_OF_TWO_COLUMNS and len(parts) == 1 else "table*"
+    tabulars = [
+        "\n".join([rf"\begin{{tabular}}{_columns(part)}", *_head(part.head), *_body(part), r"\end{tabular}"])
+        for part in parts
+    ]
+    lines = [_caption(caption), rf"\smallskip\centering{_TYPE}", "\n\\par\\bigskip\n".join(tabulars)]
+    return rf"\begin{{{kind}}}[tp]", "\n".join(lines), rf"\end{{{kind}}}"
+
+
+def _pages(parts: list[Part], caption: str, warning: str) -> tuple[str, str, str]:
+    """Every page repeats the head, and the warning of simulated ratings."""
+    lines = []
+    for number, part in enumerate(parts, start=1):
+        which = f" Part {number} of {len(parts)}." if len(parts) > 1 else ""
+        again = rf"\caption[]{{Continued.{which}{warning}}} \\"
+        if number > 1:
+            lines.append(r"\addtocounter{table}{-1}")
+        lines.append(rf"\begin{{longtable}}{_columns(part)}")
+        lines += [rf"{_caption(caption + which)} \\" if number == 1 else again, *_head(part.head[:1]), r"\endfirsthead"]
+        lines += [again, *_head(part.head[:1]), r"\endhead"]
+        if rest_of_head := part.head[1:]:
+            lines += [*map(_row, rest_of_head), r"\midrule"]
+        lines += [*_body(part), r"\end{longtable}"]
+    opening = "\n".join([_OWN_PAGES, rf"\begingroup{_TYPE}\setlength{{\LTcapwidth}}{{\linewidth}}"])
+    return opening, "\n".join(lines), r"\endgroup\TrigpointResume"
+
+
+def _caption(caption: str) -> str:
+    words = written(text_of(Cell(caption)))
+    if r"\Trigpoint" not in words and r"\ooalign" not in words:
+        return rf"\caption{{{words}}}"
+    # The list of tables is set before this file defines its commands.
+    plain = unicodedata.normalize("NFKD", caption).encode("ascii", "ignore").decode().replace('"', "'")
+    return rf"\caption[{written(text_of(Cell(plain)))}]{{{words}}}"
+
+
+def _columns(part: Part) -> str:
+    if part.unwrapped <= PAGE_WIDTH:
+        return "{@{}" + "".join("l" if column.is_words else "r" for column in part.columns) + "@{}}"
+    lines = ["{@{}"]
+    for column, width in zip(part.columns, part.widths, strict=True):
+        side, share = "right" if column.is_words else "left", math.floor(1e4 * width / PAGE_WIDTH) / 1e4
+        lines.append(rf"  >{{\ragged{side}\arraybackslash}}p{{{share:.4f}\linewidth}}")
+    return "\n".join([*lines, "  @{}}"])
+
+
+def _head(rows: list[Row]) -> list[str]:
+    return [r"\toprule", *map(_row, rows), r"\midrule"]
+
+
+def _body(part: Part) -> Iterator[str]:
+    """Rows of several lines need space between them."""
+    space = r" \addlinespace[2pt]" if any(part.n_lines(row) > 1 for row in part.rows) else ""
+    for row in part.rows:
+        yield _row(row) + space
+    yield r"\bottomrule"
+
+
+def _row(row: Row) -> str:
+    return " & ".join(map(written, row)) + r" \\"
