@@ -1,10 +1,11 @@
 """The .tex file. A table that fits on a page is a float, and a longer one runs over pages of its own."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Iterator
 
-from analysis.display.latex.layout import GAP, PAGE_WIDTH, Part, Row, parts_of
+from analysis.display.latex.layout import GAP, SIDEWAYS, UPRIGHT, Part, Row, parts_of
 from analysis.display.latex.lines import SIZE, text_of, wrapped, written
 from analysis.display.tables import Cell, DisplayTable
 from analysis.display.words import SIMULATED
@@ -12,7 +13,6 @@ from analysis.display.words import SIMULATED
 _TALLEST_FLOAT = 500  # points, of the 550 that a page has
 _ONE_OF_TWO_COLUMNS = 215
 _LEADING = 10
-_TYPE = rf"\fontsize{{{SIZE}}}{{{_LEADING}}}\selectfont\setlength{{\tabcolsep}}{{{GAP / 2:g}pt}}"
 
 _VIETNAMESE = r"% For Vietnamese, pdflatex also needs \usepackage[T5,T1]{fontenc}"
 _SCRIPTS = r"""% pdflatex prints [?] for scripts such as Chinese and Arabic. To see them, compile with LuaLaTeX and name a
@@ -33,19 +33,21 @@ _MACROS = r"""\gdef\TrigpointNote{}%
 \fi"""
 _NOTE = r"\par\smallskip\noindent\TrigpointNote\par"
 # longtable works only in one column. It also runs off a page that holds a float, so it starts a new one.
+# The \clearpage after \onecolumn gives back the height that a waiting float had taken.
 _OWN_PAGES = r"""\ifdim\columnwidth<\textwidth \onecolumn\let\TrigpointResume\twocolumn
-\else \clearpage\let\TrigpointResume\relax \fi"""
+\else \let\TrigpointResume\relax \fi\clearpage"""
 
 
 def latex(table: DisplayTable, *, simulated: bool) -> bytes:
-    parts, warning = parts_of(table), f" {SIMULATED}" if simulated else ""
+    parts, warning = parts_of(table, UPRIGHT), f" {SIMULATED}" if simulated else ""
     caption = table.caption + warning
     if _height(parts, caption) <= _TALLEST_FLOAT:
         opening, body, closing = _float(parts, caption)
-    else:
+    elif len(parts) == 1:
         opening, body, closing = _pages(parts, caption, warning)
-    packages = "array,booktabs,longtable" + (",graphicx" if r"\rotatebox" in body or r"\reflectbox" in body else "")
-    lines = [rf"% Needs \usepackage{{{packages}}}"]
+    else:  # Parts would lie pages apart, and a figure could be read without the verdict beside it.
+        opening, body, closing = _pages(parts_of(table, SIDEWAYS), caption, warning)
+    lines = [r"% Needs \usepackage{array,booktabs,graphicx,longtable,pdflscape}"]
     if r"\TrigpointLetter{T5}" in body:
         lines.append(_VIETNAMESE)
     if r"\TrigpointScript" in body:
@@ -58,17 +60,36 @@ def latex(table: DisplayTable, *, simulated: bool) -> bytes:
 
 def _height(parts: list[Part], caption: str) -> float:
     """It allows for the rules, and for a caption in 12 pt type."""
-    n_lines = sum(part.n_lines(row) + 0.25 for part in parts for row in (*part.head, *part.rows))
-    return _LEADING * n_lines + 30 * len(parts) + 15 * len(wrapped(text_of(Cell(caption)), 200)) + 30
+    n_lines = sum(part.n_lines(row) for part in parts for row in (*part.head, *part.rows))
+    spaces = sum(2 * len(part.rows) for part in parts if _is_airy(part))
+    caption_lines = wrapped(text_of(Cell(caption)), 150 if _fits_one_of_two_columns(parts) else 240)
+    return _LEADING * n_lines + spaces + 30 * len(parts) + 15 * len(caption_lines) + 20
+
+
+def _fits_one_of_two_columns(parts: list[Part]) -> bool:
+    return len(parts) == 1 and parts[0].unwrapped <= _ONE_OF_TWO_COLUMNS
+
+
+def _is_airy(part: Part) -> bool:
+    """Rows of several lines need space between them."""
+    return any(part.n_lines(row) > 1 for row in part.rows)
+
+
+def _type(parts: list[Part]) -> str:
+    """The columns stand further apart where there is room."""
+    room = _ONE_OF_TWO_COLUMNS if _fits_one_of_two_columns(parts) else parts[0].page_width
+    spare = min((room - part.unwrapped) // len(part.columns) for part in parts)
+    gap = GAP + min(max(spare, 0), GAP)
+    return rf"\fontsize{{{SIZE}}}{{{_LEADING}}}\selectfont\setlength{{\tabcolsep}}{{{gap / 2:g}pt}}"
 
 
 def _float(parts: list[Part], caption: str) -> tuple[str, str, str]:
-    kind = "table" if parts[0].unwrapped <= _ONE_OF_TWO_COLUMNS and len(parts) == 1 else "table*"
+    kind = "table" if _fits_one_of_two_columns(parts) else "table*"
     tabulars = [
         "\n".join([rf"\begin{{tabular}}{_columns(part)}", *_head(part.head), *_body(part), r"\end{tabular}"])
         for part in parts
     ]
-    lines = [_caption(caption), rf"\smallskip\centering{_TYPE}", "\n\\par\\bigskip\n".join(tabulars)]
+    lines = [_caption(caption), rf"\smallskip\centering{_type(parts)}", "\n\\par\\bigskip\n".join(tabulars)]
     return rf"\begin{{{kind}}}[tp]", "\n".join(lines), rf"\end{{{kind}}}"
 
 
@@ -86,8 +107,10 @@ def _pages(parts: list[Part], caption: str, warning: str) -> tuple[str, str, str
         if rest_of_head := part.head[1:]:
             lines += [*map(_row, rest_of_head), r"\midrule"]
         lines += [*_body(part), r"\end{longtable}"]
-    opening = "\n".join([_OWN_PAGES, rf"\begingroup{_TYPE}\setlength{{\LTcapwidth}}{{\linewidth}}"])
-    return opening, "\n".join(lines), r"\endgroup\TrigpointResume"
+    is_sideways = parts[0].page_width == SIDEWAYS
+    begin, end = (r"\begin{landscape}", r"\end{landscape}") if is_sideways else (r"\begingroup", r"\endgroup")
+    opening = "\n".join([_OWN_PAGES, rf"{begin}{_type(parts)}\setlength{{\LTcapwidth}}{{\linewidth}}"])
+    return opening, "\n".join(lines), rf"{end}\TrigpointResume"
 
 
 def _caption(caption: str) -> str:
@@ -95,16 +118,17 @@ def _caption(caption: str) -> str:
     if r"\Trigpoint" not in words and r"\ooalign" not in words:
         return rf"\caption{{{words}}}"
     # The list of tables is set before this file defines its commands.
-    plain = unicodedata.normalize("NFKD", caption).encode("ascii", "ignore").decode().replace('"', "'")
+    bare = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", caption))
+    plain = re.sub("[^ -~]+", "?", re.sub('["“”]', "'", bare))
     return rf"\caption[{written(text_of(Cell(plain)))}]{{{words}}}"
 
 
 def _columns(part: Part) -> str:
-    if part.unwrapped <= PAGE_WIDTH:
+    if not part.must_wrap:
         return "{@{}" + "".join("l" if column.is_words else "r" for column in part.columns) + "@{}}"
     lines = ["{@{}"]
     for column, width in zip(part.columns, part.widths, strict=True):
-        side, share = "right" if column.is_words else "left", math.floor(1e4 * width / PAGE_WIDTH) / 1e4
+        side, share = "right" if column.is_words else "left", math.floor(1e4 * width / part.page_width) / 1e4
         lines.append(rf"  >{{\ragged{side}\arraybackslash}}p{{{share:.4f}\linewidth}}")
     return "\n".join([*lines, "  @{}}"])
 
@@ -114,8 +138,7 @@ def _head(rows: list[Row]) -> list[str]:
 
 
 def _body(part: Part) -> Iterator[str]:
-    """Rows of several lines need space between them."""
-    space = r" \addlinespace[2pt]" if any(part.n_lines(row) > 1 for row in part.rows) else ""
+    space = r" \addlinespace[2pt]" if _is_airy(part) else ""
     for row in part.rows:
         yield _row(row) + space
     yield r"\bottomrule"

@@ -11,8 +11,8 @@ from itertools import chain, zip_longest
 from analysis.display.latex.lines import Text, text_of, unbroken_width, wrapped
 from analysis.display.tables import Cell, DisplayTable
 
-PAGE_WIDTH = 345
-GAP = 6  # between columns
+UPRIGHT, SIDEWAYS = 345, 540  # the width of the page
+GAP = 6  # the least, between columns
 _PROSE = 110  # A cell that is wider holds a sentence, and no column needs more to be readable.
 _MOST_LINES = 12  # in one row. LaTeX cannot turn the page inside a row.
 
@@ -49,17 +49,22 @@ class Part:
     """Columns that fit side by side."""
 
     columns: list[Column]
+    page_width: int
 
     @property
     def unwrapped(self) -> float:
         return _across([column.unwrapped for column in self.columns])
 
+    @property
+    def must_wrap(self) -> bool:
+        return self.unwrapped > self.page_width
+
     @cached_property
     def widths(self) -> list[float]:
         """Spare room goes to the cells first, and then to the heads."""
         widths = [column.least for column in self.columns]
-        widths = _widened(widths, [column.widest_cell for column in self.columns])
-        return _widened(widths, [column.unwrapped for column in self.columns])
+        widths = _widened(widths, [column.widest_cell for column in self.columns], self.page_width)
+        return _widened(widths, [column.unwrapped for column in self.columns], self.page_width)
 
     @cached_property
     def head(self) -> list[Row]:
@@ -82,26 +87,26 @@ class Part:
         return list(zip_longest(*cells, fillvalue=[]))
 
 
-def parts_of(table: DisplayTable) -> list[Part]:
+def parts_of(table: DisplayTable, page_width: int) -> list[Part]:
     """If there are several, each starts with the columns that tell the rows apart."""
     cells = zip_longest(map(Cell, table.head), *table.rows, fillvalue=Cell(""))
     columns = [
         Column(text_of(head), [text_of(cell) for cell in body], is_name=position < table.names)
         for position, (head, *body) in enumerate(cells)
     ]
-    if _least(columns) <= PAGE_WIDTH:
-        return [Part(columns)]
+    if _least(columns) <= page_width:
+        return [Part(columns, page_width)]
     n_repeated = table.names
-    while _least(columns[:n_repeated]) > 0.55 * PAGE_WIDTH:
+    while _least(columns[:n_repeated]) > 0.55 * page_width:
         n_repeated -= 1
     repeated, others = columns[:n_repeated], columns[n_repeated:]
     if len({tuple(cell.text for cell in row[:n_repeated]) for row in table.rows}) < len(table.rows):
         numbers = [text_of(Cell(str(n + 1))) for n in range(len(table.rows))]
         repeated.insert(0, Column(text_of(Cell("Row")), numbers, is_name=True))
     # The narrowest page that needs no further part spreads the columns most evenly.
-    ways = [_shared_out(repeated, others, room) for room in range(PAGE_WIDTH // 2, PAGE_WIDTH + 1)]
+    ways = [_shared_out(repeated, others, room) for room in range(page_width // 2, page_width + 1)]
     fewest = len(ways[-1])
-    return [Part([*repeated, *some]) for some in next(way for way in ways if len(way) == fewest)]
+    return [Part([*repeated, *some], page_width) for some in next(way for way in ways if len(way) == fewest)]
 
 
 def _shared_out(repeated: list[Column], others: list[Column], room: float) -> list[list[Column]]:
@@ -121,9 +126,9 @@ def _across(widths: Sequence[float]) -> float:
     return sum(widths) + GAP * (len(widths) - 1)
 
 
-def _widened(widths: list[float], wanted: list[float]) -> list[float]:
+def _widened(widths: list[float], wanted: list[float], page_width: int) -> list[float]:
     """Share the spare room equally among the columns that want more."""
-    widths, spare = widths.copy(), PAGE_WIDTH - _across(widths)
+    widths, spare = widths.copy(), page_width - _across(widths)
     modest_first = sorted(range(len(widths)), key=lambda n: wanted[n] - widths[n])
     for served, n in enumerate(modest_first):
         more = max(0, min(wanted[n] - widths[n], spare / (len(widths) - served)))

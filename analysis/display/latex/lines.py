@@ -10,7 +10,7 @@ from analysis.display.tables import Cell
 
 SIZE = 8  # of the type
 LONGEST_WORD = 85  # A longer one may break anywhere.
-_SHORT_FIGURES = 62  # Such as "< 0.001" and "(12.1 to 30.5)", which stay on one line.
+_SHORT_FIGURES = 72  # Such as "< 0.001" and "(12.1 to 30.5)", which stay on one line.
 _BOLD = 1.17
 _SPACE, _TIE = Letter(" ", 0.36), Letter("~", 0.36)
 _BREAK = Letter(r"\allowbreak{}", 0)

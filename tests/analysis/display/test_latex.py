@@ -133,6 +133,13 @@ def test_each_page_of_a_long_table_has_its_head_and_the_warning(tmp_path, layout
     assert all("Heading" in page and "SIMULATED" in page for page in pages)
 
 
+def test_a_long_table_keeps_a_rows_figures_together(tmp_path):
+    head = ["Label", "A", "B", "Gap", *["Adjusted p"] * 6]
+    row = ["Demography", "Africa", "Oceania", "19.7", *["0.0591"] * 5, "0.9876"]
+    text = compiled([saved(tmp_path, table_of(head, [row] * 80, 3))]).text
+    assert text.splitlines().count(" ".join(row)) == 80
+
+
 def test_each_part_of_a_wide_table_says_whose_figures_it_holds(tmp_path):
     groups = [f"Subregion{n}" for n in range(17)]
     rows = [[label, *(f"{label[0]}{n}" for n in range(17))] for label in ("Culture", "Economy")]
