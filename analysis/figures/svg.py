@@ -8,11 +8,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, is_dataclass
 from html import escape
 
+from analysis.figures.fonts import with_fonts
+
 INK, SOFT, GRID, PAPER, LAND = "#1b2528", "#55646a", "#dde2e3", "#ffffff", "#e9ecec"
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 FORMATS = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
 MARGIN = 10
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
+# The end of such a name, where a comma or a bracket and then a figure follow.
+_BEFORE_A_FIGURE = re.compile(rf"(?<=[{_RIGHT_TO_LEFT}])(?=[”)]?(?:[,:;.] | \()[^{_RIGHT_TO_LEFT}]*$)")
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,8 @@ class Figure:
             return self.svg.encode()
         import vl_convert
 
-        return vl_convert.svg_to_png(self.svg, ppi=192) if format == "png" else vl_convert.svg_to_pdf(self.svg)
+        svg = with_fonts(self.svg)
+        return vl_convert.svg_to_png(svg, ppi=192) if format == "png" else vl_convert.svg_to_pdf(svg)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,7 @@ def text(
     x: float, y: float, words: str, size: float = 12, anchor: str = "start", fill: str = INK, **more: object
 ) -> str:
     """`y` is the middle of the line."""
+    words = _BEFORE_A_FIGURE.sub("\u200e", words)  # Without this mark, ", 95%" would be torn apart and half reversed.
     return tag("text", safe(words), x=x, y=y + 0.35 * size, font_size=size, text_anchor=anchor, fill=fill, **more)
 
 
@@ -74,7 +81,9 @@ def width_of(words: str, size: float = 12) -> float:
     """A little over the width in Helvetica."""
 
     def em(letter: str) -> float:
-        if unicodedata.east_asian_width(letter) in "WF" or letter in "mwMW%…@":
+        if unicodedata.east_asian_width(letter) in "WF":
+            return 1
+        if letter in "mwMW%…@":
             return 0.95
         if letter in " iljtfrI.,:;'()-":
             return 0.3
@@ -108,10 +117,16 @@ def tick_label(value: float, is_share: bool) -> str:
     return (f"{100 * value:g}%" if is_share else f"{value:g}").replace("-", "−")
 
 
+def _wrapped(words: str, letters: int) -> list[str]:
+    """A Chinese character takes the room of two letters, so each is padded while the lines are cut."""
+    padded = "".join(f"{c}\0" if unicodedata.east_asian_width(c) in "WF" else c for c in words)
+    return [part for line in textwrap.wrap(padded, letters) if (part := line.replace("\0", ""))]
+
+
 def frame(body: str, width: float, height: float, heading: Heading) -> str:
     """Put the title above `body` and the notes below it."""
-    titles = textwrap.wrap(heading.title, int(width / 7.6))
-    notes = [part for note in heading.notes for part in textwrap.wrap(note, int(width / 5.3))]
+    titles = _wrapped(heading.title, int(width / 7.6))
+    notes = [part for note in heading.notes for part in _wrapped(note, int(width / 5.3))]
     top = MARGIN + 18 * len(titles) + 6
     full_width, full_height = round(width + 2 * MARGIN), round(top + height + 8 + 14 * len(notes) + MARGIN)
     content = [tag("rect", width=full_width, height=full_height, fill=PAPER)]
