@@ -15,22 +15,24 @@ _ONE_OF_TWO_COLUMNS = 215
 _LEADING = 10
 
 _VIETNAMESE = r"% For Vietnamese, pdflatex also needs \usepackage[T5,T1]{fontenc}"
-_SCRIPTS = r"""% pdflatex prints [?] for scripts such as Chinese and Arabic. To see them, compile with LuaLaTeX and name a
-% font for each language in the preamble, like this:
+_SCRIPTS = r"""% pdflatex prints [?] for scripts such as Chinese and Arabic. To see them, compile with LuaLaTeX, with
+% these lines in the preamble. Name an installed font for each language that you need.
 %   \usepackage[english,bidi=basic]{babel}
 %   \babelprovide[import,onchar=ids fonts]{arabic} \babelfont[arabic]{rm}{Noto Naskh Arabic}
-%   \babelprovide[import,onchar=ids fonts]{chinese} \babelfont[chinese]{rm}{Noto Serif CJK SC}"""
-# \Umathchar exists only in the engines that read Unicode fonts.
+%   \babelprovide[import,onchar=ids fonts]{chinese} \babelfont[chinese]{rm}{Noto Serif CJK SC}
+%   \newcommand{\TrigpointScript}[1]{#1}"""
+# \Umathchar exists only in XeLaTeX and LuaLaTeX, which would leave a blank for a letter that the font lacks.
 _MACROS = r"""\gdef\TrigpointNote{}%
+\def\TrigpointMissing{[?]\gdef\TrigpointNote{[?] stands for letters that could not be set.
+  The top of this table's .tex file says how to print them.}}%
 \ifdefined\Umathchar
-  \providecommand{\TrigpointLetter}[2]{#2}%
-  \providecommand{\TrigpointScript}[1]{#1}%
+  \def\TrigpointLetter#1#2{#2}%
+  \def\TrigpointIfKnown#1#2\relax{\iffontchar\font`#1 #1#2\else\TrigpointMissing\fi}%
 \else
-  \protected\def\TrigpointScript#1{[?]\gdef\TrigpointNote{[?] stands for letters that pdflatex could not set.
-    The top of this table's .tex file says how to print them.}}%
-  \protected\def\TrigpointLetter#1#2{\ifcsname T@#1\endcsname
-    {\fontencoding{#1}\selectfont#2}\else\TrigpointScript{#2}\fi}%
-\fi"""
+  \def\TrigpointLetter#1#2{\ifcsname T@#1\endcsname{\fontencoding{#1}\selectfont#2}\else\TrigpointMissing\fi}%
+  \def\TrigpointIfKnown#1\relax{\TrigpointMissing}%
+\fi
+\providecommand{\TrigpointScript}[1]{\TrigpointIfKnown#1\relax}%"""
 _NOTE = r"\par\smallskip\noindent\TrigpointNote\par"
 # longtable works only in one column. It also runs off a page that holds a float, so it starts a new one.
 # The \clearpage after \onecolumn gives back the height that a waiting float had taken.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -27,6 +28,7 @@ class Piece(NamedTuple):
 Text = list[Piece]
 
 
+@lru_cache(maxsize=4096)
 def text_of(cell: Cell) -> Text:
     return [*_pieces(cell.text, cell.strong), *_pieces(f"({cell.hint})" if cell.hint else "", False)]
 

@@ -191,5 +191,5 @@ def test_what_pdflatex_cannot_set_is_marked_with_a_remedy(tmp_path, name, remedy
     file = saved(tmp_path, table_of(["City", "Texts"], [[name, "12"]]))
     paper = compiled([file], preamble=r"\usepackage{array,booktabs}")
     assert paper.faults == []
-    assert "[?] 12" in paper.text and "pdflatex could not set" in paper.text
+    assert "[?] 12" in paper.text and "could not be set" in paper.text
     assert remedy in file.read_text("utf-8") and name[-1] in file.read_text("utf-8")
