@@ -187,6 +187,7 @@ class Pilot:
     groups: float
     prevalence: float
     correlation: float
+    correlation_high: float
     miss_rate: float
     false_alarm_rate: float
     note: str

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from scipy import special
 
 from analysis.stats.comparison import label_values
 from analysis.stats.layout import Layout, moments, read_layout
@@ -11,6 +12,7 @@ from labeling.reliability.labels import infer_codebook
 from labeling.wording import counted
 
 INPUTS = ["places", "texts_per_place", "groups", "prevalence", "correlation", "miss_rate", "false_alarm_rate"]
+CONFIDENCE = 0.9  # of the correlation's upper bound
 
 
 def pilot_inputs(
@@ -30,6 +32,8 @@ def pilot_inputs(
     Columns: `label`, `n_human`, `note`, and these inputs of `plan`: `places` (the median per group), `texts_per_place`
     (the median), `groups`, `prevalence`, `correlation`, `miss_rate` and `false_alarm_rate`. One that the pilot cannot
     supply is NaN. Prevalence and correlation come from the raters' consensus, or from the model if there is none.
+
+    A small pilot often shows no correlation where there is one, so plan with `correlation_high`, its 90% upper bound.
     """
     layout = read_layout(texts, by, cluster)
     codebook = codebook or infer_codebook(ratings, model_labels, adjudications)
@@ -47,7 +51,7 @@ def pilot_inputs(
         )
         if step is None
     ]
-    return pd.DataFrame(rows, columns=["label", "n_human", *INPUTS, "note"])
+    return pd.DataFrame(rows, columns=["label", "n_human", *INPUTS, "note", "correlation_high"])
 
 
 def _inputs(human: np.ndarray, model: np.ndarray, layout: Layout) -> dict[str, float | str]:
@@ -57,7 +61,8 @@ def _inputs(human: np.ndarray, model: np.ndarray, layout: Layout) -> dict[str, f
         return {"n_human": 0, "note": "No text has this label from raters or a model yet."}
     both = ~np.isnan(human + model)
     y, f = human[both], model[both]
-    prevalence, correlation = float(np.nanmean(values)), _correlation(values, layout)
+    prevalence = float(np.nanmean(values))
+    correlation, correlation_high = _correlation(values, layout)
     notes = {
         "From the model's labels alone, whose errors may understate the correlation.": not n_human,
         f"Rough: it rests on {counted(n_human, 'rated text')}.": 0 < n_human < FEW_HUMAN,
@@ -73,23 +78,32 @@ def _inputs(human: np.ndarray, model: np.ndarray, layout: Layout) -> dict[str, f
         "n_human": n_human,
         "prevalence": prevalence if 0 < prevalence < 1 else np.nan,
         "correlation": correlation,
+        "correlation_high": correlation_high,
         "miss_rate": y @ (1 - f) / y.sum() if y.sum() >= FEW_POSITIVES else np.nan,
         "false_alarm_rate": (1 - y) @ f / (1 - y).sum() if (1 - y).sum() >= FEW_POSITIVES else np.nan,
         "note": " ".join(note for note, applies in notes.items() if applies),
     }
 
 
-def _correlation(values: np.ndarray, layout: Layout) -> float:
-    """The intraclass correlation from an analysis of variance of places within groups, and at least 0."""
+def _correlation(values: np.ndarray, layout: Layout) -> tuple[float, float]:
+    """The intraclass correlation from an analysis of variance of places within groups, and its upper bound.
+
+    Places that vary less than their texts do so by luck. They count as varying just as much, so the correlation is at
+    least 0, and the bound is above 0.
+    """
     known = ~np.isnan(values) & (layout.cell >= 0)
     y, cell, group = values[known], layout.cell[known], layout.group[known]
     size, place_mean, _ = moments(y, cell, 0)
     group_size, group_mean, _ = moments(y, group, 0)
     n_places, n_groups = np.count_nonzero(size), np.count_nonzero(group_size)
     if not n_groups < n_places < len(y):
-        return np.nan
+        return np.nan, np.nan
     between = ((place_mean[cell] - group_mean[group]) ** 2).sum() / (n_places - n_groups)
     within = ((y - place_mean[cell]) ** 2).sum() / (len(y) - n_places)
     typical_size = (len(y) - (size[cell] / group_size[group]).sum()) / (n_places - n_groups)
-    total = between + (typical_size - 1) * within
-    return max(0.0, (between - within) / total) if total > 1e-20 else np.nan
+    if between + (typical_size - 1) * within <= 1e-20:
+        return np.nan, np.nan
+    between = max(between, within)
+    highest = between * special.fdtri(len(y) - n_places, n_places - n_groups, CONFIDENCE)
+    estimate, bound = ((each - within) / (each + (typical_size - 1) * within) for each in (between, highest))
+    return estimate, bound

@@ -6,36 +6,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import optimize
 
-from analysis.stats.differences import LEVEL, welch_df
+from analysis.stats.differences import LEVEL
 from analysis.stats.estimates import MIN_PLACES
 from analysis.stats.merging import FEW_HUMAN, MIN_HUMAN
+from analysis.stats.planned import EXPECTATIONS, REST
+from analysis.stats.power import Design, chance_to_find, chance_to_show_same
 from labeling.errors import UserError
 
 Numbers = float | Sequence[float]
+Words = str | Sequence[str]
 TARGET_POWER = 0.8
-QUANTILES = (np.arange(24) + 0.5) / 24
+COLUMNS = ["places", "texts_per_place", "prevalence", "correlation", "gap", "human_share", "miss_rate"]
+COLUMNS += ["false_alarm_rate", "raters", "seconds_per_rating", "groups", "labels", "power", "detectable_gap"]
+COLUMNS += ["n_texts", "n_rated", "rater_hours", "note", "versus", "hypotheses", "expect", "other_places", "n_tests"]
+COLUMNS += ["correlation_high", "cautious_power", "cautious_gap"]
+_CHOICES = {"versus": ("group", REST), "expect": EXPECTATIONS}
+_LEAST = {"places": 1, "other_places": 1, "texts_per_place": 1, "raters": 1, "groups": 2, "labels": 1, "hypotheses": 0}
 
 
-class PlanInputs(NamedTuple):
-    places: float
-    texts_per_place: float
-    prevalence: float
-    correlation: float
-    gap: float
-    human_share: float
-    miss_rate: float
-    false_alarm_rate: float
-    raters: float
-    seconds_per_rating: float
-    groups: float
-    labels: float
-
-    @property
-    def rated(self) -> int:
-        """The rated texts of one group."""
-        return round(self.places * self.texts_per_place * self.human_share)
+class Prediction(NamedTuple):
+    power: float = np.nan
+    detectable_gap: float = np.nan
+    note: str = ""
 
 
 def plan(
@@ -52,98 +46,109 @@ def plan(
     seconds_per_rating: Numbers = 30,
     groups: Numbers = 2,
     labels: Numbers = 1,
+    versus: Words = "group",
+    hypotheses: Numbers = 0,
+    expect: Words = "different",
+    other_places: Numbers | None = None,
+    correlation_high: Numbers | None = None,
 ) -> pd.DataFrame:
-    """The power of the headline test (scope `general`). Any input may be a list; each combination gets a row.
+    """The power of a test in scope `general`. Any input may be a list; each combination gets a row.
 
-    Each of `groups` has `places` places, whose texts have the within-place `correlation`. A label has `prevalence` in
-    one group, and differs by `gap` in another: higher, or lower if the prevalence is over a half. Raters label
-    `human_share` of the texts. Below 1, a model labels them all, missing `miss_rate` of the raters' ticks and ticking
-    `false_alarm_rate` of the other texts. The level is 5% divided among all `labels` and pairs of groups, which is
-    what Holm's adjustment asks of a lone true gap. `raters` and `seconds_per_rating` set only the cost.
+    A group of `places` places, whose texts have the within-place `correlation`, is tested `versus` another "group", or
+    the "rest" of `groups`. That other side has `other_places` in all, or else `places` in each group. A label has
+    `prevalence` there, and differs by `gap` in the group: "higher" or "lower" as `expect` says, or else towards a half.
+    If `expect` is "same", there is truly no gap, and `gap` is the margin to be shown.
 
-    Columns: the inputs, then `power` (to find `gap`), `detectable_gap` (found with 80% power), `n_texts`, `n_rated`
-    and `rater_hours` (of all groups together), and `note`.
+    Raters label `human_share` of the texts. Below 1, a model labels them all, missing `miss_rate` of the raters' ticks
+    and ticking `false_alarm_rate` of the other texts. `raters` and `seconds_per_rating` set only the cost.
+
+    The level is 5% divided by `n_tests`, which is what Holm's adjustment asks of a lone true gap. If the test is one
+    of so many stated `hypotheses`, it is their number. Otherwise it is `labels` times the groups, or their pairs.
+
+    Columns: the inputs; `power` (to find `gap`) and `detectable_gap` (found with 80% power); the same two at
+    `correlation_high`, as `cautious_power` and `cautious_gap`; `n_texts`, `n_rated` and `rater_hours` (of all groups
+    together); `n_tests` and `note`.
     """
-    given = [places, texts_per_place, prevalence, correlation, gap, human_share, miss_rate, false_alarm_rate, raters]
-    given += [seconds_per_rating, groups, labels]
-    rows = [_row(PlanInputs(*values)) for values in product(*(np.atleast_1d(value).tolist() for value in given))]
-    return pd.DataFrame(rows)
+    given: list[Any] = [places, texts_per_place, prevalence, correlation, gap, human_share, miss_rate, false_alarm_rate]
+    given += [raters, seconds_per_rating, groups, labels, versus, hypotheses, expect, other_places, correlation_high]
+    combinations = product(*(np.atleast_1d(value).tolist() for value in given))
+    return pd.DataFrame([_row(Design(*values), high) for *values, high in combinations], columns=COLUMNS)
 
 
-def _row(p: PlanInputs) -> dict[str, Any]:
-    _check(p)
-    row = p._asdict() | {"power": np.nan, "detectable_gap": np.nan, "n_texts": p.groups * p.places * p.texts_per_place}
-    row |= {"n_rated": p.groups * p.rated, "rater_hours": p.groups * p.rated * p.raters * p.seconds_per_rating / 3600}
-    if p.places < MIN_PLACES:
-        return row | {"note": f"A test that generalises needs at least {MIN_PLACES} places in each group."}
-    if p.human_share < 1 and p.rated < MIN_HUMAN:
-        return row | {"note": f"Correcting the model needs {MIN_HUMAN} rated texts in each group, not {p.rated}."}
-    if not _power(p, 0) < 3 * LEVEL:  # With no gap, the power should be the level.
-        return row | {"note": "The label would vary on too few texts or places to predict the power. Add places."}
-    notes = []
-    widest = max(p.prevalence, 1 - p.prevalence)
-    if p.gap <= widest:
-        row["power"] = _power(p, p.gap)
-    else:
-        notes.append(f"From this prevalence, no gap can be wider than {widest:g}.")
-    if _power(p, widest) > TARGET_POWER:
-        row["detectable_gap"] = optimize.brentq(lambda gap: _power(p, gap) - TARGET_POWER, 0, widest, xtol=1e-5)
-    else:
-        notes.append(f"No gap can be found with {TARGET_POWER:.0%} power. Add places.")
-    if p.human_share < 1 and p.rated < FEW_HUMAN:
-        notes.append(f"Only {p.rated} rated texts in each group; {FEW_HUMAN} or more are safer.")
-    return row | {"note": " ".join(notes)}
-
-
-def _power(p: PlanInputs, gap: float) -> float:
-    """The chance that scopes `general` and `these_places` are both significant, as the verdict requires."""
-    share = np.clip([p.prevalence, p.prevalence + (gap if p.prevalence <= 0.5 else -gap)], 1e-6, 1 - 1e-6)
-    spread, n = share * (1 - share), p.places * p.texts_per_place
-    ticked = share * (1 - p.miss_rate) + (1 - share) * p.false_alarm_rate
-    covariance, model_spread = spread * (1 - p.miss_rate - p.false_alarm_rate), ticked * (1 - ticked)
-    weight = np.clip(covariance.sum() / max(model_spread.sum(), 1e-12), 0, 1)
-    error = np.maximum(spread - 2 * weight * covariance + weight**2 * model_spread, 0)
-    sampling = (1 / p.human_share - 1) * error / n
-    floor = (1 - p.human_share) / p.rated**2 * np.exp(-p.rated * error)  # It applies if no error is seen.
-    these = spread * (1 - p.correlation) / n + sampling
-    general = these + spread * p.correlation / p.places
-
-    quantile = 1 - LEVEL / (p.labels * p.groups * (p.groups - 1))
-    df = np.array(p.places - 1)
-    # Average over a grid of the two estimated variances. Places' rates of a rare label are skewed, so that a group's
-    # estimated variance is less steady than a chi-square on df, and rises and falls with its estimate.
-    strength = 1 / np.clip(p.correlation, 1e-3, 1 - 1e-3) - 1
-    skew, kurtosis = stats.betabinom.stats(p.texts_per_place, share * strength, (1 - share) * strength, moments="sk")
-    signal = 1 - sampling / general  # The sampling error is taken as normal.
-    unsteadiness = 2 / df + kurtosis * signal**2 / p.places
-    luck = special.gammaincinv(1 / unsteadiness[:, None], QUANTILES)
-    luck = np.maximum(luck / np.maximum(luck.mean(axis=1, keepdims=True), 1e-300), 1e-9)
-    tie = skew * signal**1.5 / np.sqrt(p.places * unsteadiness)  # The correlation of the two.
-    drift = (tie * np.sqrt(general / unsteadiness))[:, None] * (luck - 1)
-    v1, v2 = general[0] * luck[0, :, None] + floor[0], general[1] * luck[1] + floor[1]
-    bar = special.stdtrit(welch_df(v1, df, v2, df), quantile) * np.sqrt(v1 + v2)
-    bar = np.maximum(bar, special.stdtrit(2 * (p.rated - 1), quantile) * np.sqrt((these + floor).sum()))
-    difference, se = share[1] + drift[1] - share[0] - drift[0, :, None], np.sqrt(general @ (1 - tie**2))
-    return float(np.mean(special.ndtr((difference - bar) / se) + special.ndtr((-difference - bar) / se)))
-
-
-def _check(p: PlanInputs) -> None:
-    whole = {"places": 1, "texts_per_place": 1, "raters": 1, "groups": 2, "labels": 1}
+def _row(p: Design, correlation_high: float | None) -> dict[str, Any]:
     for name, value in p._asdict().items():
-        if not isinstance(value, int | float) or not np.isfinite(value):
-            sound, wanted = False, "a number"
-        elif name in whole:
-            sound, wanted = (
-                whole[name] <= value <= 1e6 and value % 1 == 0,
-                f"a whole number from {whole[name]} to a million",
-            )
-        elif name == "seconds_per_rating":
-            sound, wanted = value >= 0, "0 or more"
-        elif name == "prevalence":
-            sound, wanted = 0 < value < 1, "above 0 and below 1"
-        elif name == "human_share":
-            sound, wanted = 0 < value <= 1, "above 0 and at most 1"
-        else:
-            sound, wanted = 0 <= value <= 1, "from 0 to 1"
-        if not sound:
-            raise UserError(f"The value of {name} must be {wanted}, not {value!r}.")
+        if name != "other_places" or value is not None:
+            _check(name, value)
+    if p.expect == "same" and not p.hypotheses:
+        raise UserError("Only a stated hypothesis is tested for being the same, so hypotheses must be 1 or more.")
+    p = p._replace(other_places=p.other_places or p.places * p.other_groups)
+    row = p._asdict() | _predict(p)._asdict() | _cost(p) | {"n_tests": round(p.n_tests)}
+    if correlation_high is None or pd.isna(correlation_high):
+        return row
+    _check("correlation_high", correlation_high)
+    power, gap, _ = _predict(p._replace(correlation=correlation_high))
+    return row | {"correlation_high": correlation_high, "cautious_power": power, "cautious_gap": gap}
+
+
+def _cost(p: Design) -> dict[str, float]:
+    """Groups that lie outside a pair are taken to be of the pair's mean size."""
+    sizes = [(1, p.places), (p.other_groups, p.other_places / p.other_groups)]
+    sizes.append((p.groups - 1 - p.other_groups, (p.places + p.other_places) / 2))
+    n_texts = round(sum(n_groups * places for n_groups, places in sizes) * p.texts_per_place)
+    n_rated = n_texts if p.human_share == 1 else round(sum(n_groups * p.rated(places) for n_groups, places in sizes))
+    return {"n_texts": n_texts, "n_rated": n_rated, "rater_hours": n_rated * p.raters * p.seconds_per_rating / 3600}
+
+
+def _predict(p: Design) -> Prediction:
+    rated = p.rated(min(p.places, p.other_places / p.other_groups))
+    if obstacle := _obstacle(p, rated):
+        return Prediction(note=obstacle)
+    if p.expect == "same":
+        chance, widest, aim = chance_to_show_same, 1.0, "No margin can be shown"
+    else:
+        chance, widest, aim = chance_to_find, p.prevalence if p.is_lower else 1 - p.prevalence, "No gap can be found"
+    power, detectable_gap, notes = np.nan, np.nan, []
+    if p.gap <= widest:
+        power = chance(p, p.gap)
+    else:
+        notes.append(f"From this prevalence, no gap can be wider than {widest:g} ({100 * widest:g} points).")
+    if chance(p, widest) > TARGET_POWER:
+        detectable_gap = optimize.brentq(lambda gap: chance(p, gap) - TARGET_POWER, 0, widest, xtol=1e-5)
+    else:
+        notes.append(f"{aim} with {TARGET_POWER:.0%} power. Add places.")
+    if p.human_share < 1 and rated < FEW_HUMAN:
+        notes.append(f"Only {rated} rated texts in each group; {FEW_HUMAN} or more are safer.")
+    return Prediction(power, detectable_gap, " ".join(notes))
+
+
+def _obstacle(p: Design, rated: int) -> str:
+    """Why there would be no test, or no telling its power."""
+    if p.places < MIN_PLACES or (p.other_groups == 1 and p.other_places < MIN_PLACES):
+        return f"A test that generalises needs at least {MIN_PLACES} places in each group."
+    if p.other_places < p.other_groups:
+        return f"The {p.other_groups:,.0f} other groups need at least one place each."
+    if p.human_share < 1 and rated < MIN_HUMAN:
+        return f"Correcting the model needs {MIN_HUMAN} rated texts in each group, not {rated}."
+    if not chance_to_find(p, 0) < 3 * LEVEL:  # With no gap, the power should be the level.
+        return "The label would vary on too few texts or places to predict the power. Add places."
+    return ""
+
+
+def _check(name: str, value: object) -> None:
+    if name in _CHOICES:
+        sound, wanted = value in _CHOICES[name], f"one of {', '.join(_CHOICES[name])}"
+    elif not isinstance(value, int | float) or not np.isfinite(value):
+        sound, wanted = False, "a number"
+    elif name in _LEAST:
+        sound = _LEAST[name] <= value <= 1e6 and value % 1 == 0
+        wanted = f"a whole number from {_LEAST[name]} to a million"
+    elif name == "seconds_per_rating":
+        sound, wanted = value >= 0, "0 or more"
+    elif name == "prevalence":
+        sound, wanted = 0 < value < 1, "above 0 and below 1"
+    elif name == "human_share":
+        sound, wanted = 0 < value <= 1, "above 0 and at most 1"
+    else:
+        sound, wanted = 0 <= value <= 1, "from 0 to 1"
+    if not sound:
+        raise UserError(f"The value of {name} must be {wanted}, not {value!r}.")
