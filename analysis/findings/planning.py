@@ -9,7 +9,7 @@ from analysis.display.words import heading
 from analysis.figures.dots import Dot, Panel
 from analysis.figures.svg import Figure
 from labeling.tables.records import records
-from labeling.wording import figure, percent
+from labeling.wording import counted, figure, percent
 
 _OTHER, _CHOSEN = 0, 2  # styles of dot
 
@@ -25,6 +25,7 @@ class Forecast:
     n_texts: float
     n_rated: float
     rater_hours: float
+    other_places: float
     n_tests: int
     note: str
 
@@ -55,6 +56,7 @@ class Planned:
     forecast: Forecast
     gap: str
     sides: str
+    supposes_sizes: bool  # the cost counts groups whose size was not given
     is_stated: bool
     is_same: bool  # the aim is to show that there is no gap
     if_stated: Forecast  # as the only hypothesis
@@ -70,23 +72,26 @@ def planned(inputs: Inputs, *, simulated: bool) -> Planned:
         "Texts for each place": [
             _variant(inputs, f"{n:,}", texts_per_place=n) for n in _multiples(inputs["texts_per_place"])
         ],
-        "Texts that people rate": [_variant(inputs, f"{100 * share:g}%", human_share=share) for share in shares],
+        "Texts rated": [_variant(inputs, f"{100 * share:g}%", human_share=share) for share in shares],
     }
     gap, is_same = f"{100 * inputs['gap']:g}", inputs["expect"] == "same"
-    sides = "one group and the rest" if inputs["versus"] == "rest" else "two groups"
+    forecast, is_pair = _forecast(inputs), inputs["versus"] != "rest"
+    other = "another group" if is_pair else "the rest"
+    own_size, other_size = (counted(round(n), "place") for n in (inputs["places"], forecast.other_places))
     if is_same:
         head = ["Smallest margin, points", f"Chance to show a gap under {gap} points"]
     else:
         head = ["Detectable gap, points", f"Chance to find {gap} points"]
     return Planned(
-        forecast=_forecast(inputs),
+        forecast=forecast,
         gap=gap,
-        sides=sides,
+        sides=f"one group ({own_size}) and {other} ({other_size})",
+        supposes_sizes=is_pair and inputs["groups"] > 2,
         is_stated=inputs["hypotheses"] > 0,
         is_same=is_same,
         if_stated=_forecast(inputs | {"hypotheses": 1}),
         stating=_stating(inputs, head),
-        figure=_figure(variants, sides, is_same, simulated),
+        figure=_figure(variants, f"one group and {other}", is_same, simulated),
         tables=[(_table([title, *head], some), _notes(some)) for title, some in variants.items()],
     )
 

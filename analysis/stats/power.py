@@ -65,7 +65,7 @@ class _Side(NamedTuple):
     places_fixed: float  # the variance in scope `these_places`
 
 
-def chance_to_find(design: Design, gap: float) -> float:
+def chance_to_find(design: Design, gap: float, /) -> float:
     """The chance of a significant verdict, if the group truly differs by `gap`."""
     own, other = _sides(design, gap)
     quantile = 1 - LEVEL / (2 * design.n_tests)
@@ -77,7 +77,7 @@ def chance_to_find(design: Design, gap: float) -> float:
     return _beyond(bar, own, other)
 
 
-def chance_to_show_same(design: Design, margin: float) -> float:
+def chance_to_show_same(design: Design, margin: float, /) -> float:
     """The chance that two one-sided tests put the gap within `margin`, if there is truly none."""
     own, other = _sides(design, 0)
     se, df = _test(design, own, other)

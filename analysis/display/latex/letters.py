@@ -88,7 +88,7 @@ def letters(word: str) -> list[Letter]:
 
 @lru_cache(maxsize=4096)
 def _letter(cluster: str) -> Letter:
-    base, *marks = unicodedata.normalize("NFD", cluster)
+    base, *marks = list(unicodedata.normalize("NFD", cluster))
     width = _WIDTHS.get(base, 0.89)
     if cluster in _COMMANDS:
         return Letter(_COMMANDS[cluster], width)

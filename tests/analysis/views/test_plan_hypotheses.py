@@ -44,7 +44,7 @@ def uneven(build):
 
 def test_the_page_plans_for_the_rest_and_says_what_a_hypothesis_buys(study):
     words = Reader(study).words("plan/", **ERASURE)
-    assert "between one group and the rest" in words
+    assert "between one group (11 places) and the rest (39 places)" in words
     chances = [re.search(rf"{start} (\d+)%", words)[1] for start in ("10 points is", r"One of 2 hypotheses [\d.]+")]
     # Of 2,000 simulated studies of this design, so many in a hundred found the gap.
     assert list(map(int, chances)) == pytest.approx([29, 78], abs=3)
@@ -68,6 +68,7 @@ def test_a_hypothesis_brings_its_label_places_and_family(uneven):
     assert [second[name] for name in names] == ["group", "same", "2", "3", "5", "12.5"]
     words = reader.words("plan/", **second | {"places": 30})
     assert "Economy is the same for Europe and Africa" in words and "showing it to be under 12.5 points" in words
+    assert f"starts at {second['correlation']}," in words
     assert "30 against 5 your plan" in words
 
 
