@@ -17,17 +17,29 @@ PREVALENCES = [0.1, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8]  
 PLANNED = [Hypothesis("0", "Africa", expect="higher"), Hypothesis("7", "Europe", expect="lower")]
 
 
-def labels(rng: np.random.Generator, correlation: float, in_africa: float) -> np.ndarray:
-    rates = [dict.fromkeys(CITIES, prevalence) for prevalence in PREVALENCES]
-    rates[0]["Africa"] = in_africa
-    return np.hstack([true_labels(rng, TEXTS, rate, correlation, 1)[1] for rate in rates])
+def rates(rng: np.random.Generator, correlation: float, in_africa: float = PREVALENCES[0]) -> np.ndarray:
+    """Each text's chance of each label, which is its city's."""
+    means = [dict.fromkeys(CITIES, prevalence) for prevalence in PREVALENCES]
+    means[0]["Africa"] = in_africa
+    return np.hstack([true_labels(rng, TEXTS, mean, correlation, 1)[0] for mean in means])
 
 
-def power(n_studies: int, correlation: float) -> dict[str, float]:
-    """Label "0" is in 20% of Africa's texts, and 10% of the others'."""
+def labels_with_a_gap(rng: np.random.Generator, correlation: float, same_spread: bool) -> np.ndarray:
+    """Label "0" is in 20% of Africa's texts, and 10% of the others'.
+
+    With `same_spread`, each African city's rate is raised by 10 points. Without, Africa's cities keep the correlation
+    about their higher mean, and so spread a third wider than the others.
+    """
+    chances = rates(rng, correlation, 0.1 if same_spread else 0.2)
+    if same_spread:
+        chances[TEXTS["region"] == "Africa", 0] += 0.1
+    return rng.random(chances.shape) < chances
+
+
+def power(n_studies: int, correlation: float, *, same_spread: bool) -> dict[str, float]:
     rng, found = np.random.default_rng(1), Counter[str]()
     for _ in range(n_studies):
-        result = compare(TEXTS, as_ratings(labels(rng, correlation, 0.2)), raters=1)
+        result = compare(TEXTS, as_ratings(labels_with_a_gap(rng, correlation, same_spread)), raters=1)
         pairs = result.tests.query("label == '0' and scope == 'general' and group_a == 'Africa'")
         found["pairs"] += pairs["significant"].any()
         found["rest"] += result.contrasts.query("label == '0' and group == 'Africa'")["significant"].any()
@@ -42,7 +54,8 @@ def false_verdicts(n_studies: int, correlation: float, rated: float) -> dict[str
     # Conditions that have no effect, for the checks to pass over.
     texts = TEXTS.assign(model=TEXTS["id"] % 2, template=TEXTS["id"] % 5)
     for _ in range(n_studies):
-        truth = labels(rng, correlation, 0.1)
+        chances = rates(rng, correlation)
+        truth = rng.random(chances.shape) < chances
         ratings = as_ratings(truth)[draw(rng, texts, rated, minimum=20)]
         model = as_labels(model_labels(rng, truth, 0.15, false_alarm)) if rated < 1 else None
         texts["words"] = rng.integers(50, 300, len(texts))
@@ -68,10 +81,11 @@ def main() -> None:
     def row(name: str, shares: list[float]) -> list[str]:
         return [name, *(f"{100 * share:.1f}" for share in shares)]
 
-    found = [power(count, correlation) for correlation in correlations]
     tests = {"pairs": "Any of Africa's pairs", "rest": "Africa against the rest", "planned": "One of two hypotheses"}
-    rows = [row(name, [each[key] for each in found]) for key, name in tests.items()]
-    print_table(["Finds the gap, %", *(f"Correlation {each}" for each in correlations)], rows)
+    for same_spread, cities in ((True, "spread alike"), (False, "spread wider in Africa")):
+        found = [power(count, correlation, same_spread=same_spread) for correlation in correlations]
+        rows = [row(name, [each[key] for each in found]) for key, name in tests.items()]
+        print_table([f"Finds the gap, %; cities {cities}", *(f"Correlation {each}" for each in correlations)], rows)
 
     rows = []
     for rated in (1, 0.25, 0.1):

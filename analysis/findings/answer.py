@@ -99,7 +99,7 @@ def _nothing_significant(shown: Selection, found: list[Finding]) -> str:
     differing = [each for each in found if cautions.differs_by(shown, each.label)]
     return paragraph(
         f"{none} in {where}.",
-        f"The data rule out gaps of more than {', and '.join(ruled_out)}." if ruled_out else "",
+        *(f"The data rule out gaps of more than {size}." for size in ruled_out),
         f"For {_names(differing)} that holds only for the pooled texts: see the checks." if differing else "",
     )
 
@@ -109,7 +109,7 @@ def _range(found: list[Finding], unit: str) -> str:
     low, high = least.label.gap(least.ruled_out), most.label.gap(most.ruled_out)
     if low == high:
         return f"{high} {unit}"
-    return f"{low} {unit} ({least.label.name}) to {high} ({most.label.name})"
+    return f"{high} {unit} in each, and of more than {low} in {least.label.name}"
 
 
 def _names(found: list[Finding], word: str = "and") -> str:

@@ -8,7 +8,7 @@ from analysis.findings.results import MATRIX_GROUPS, CheckedTest, Estimate, Labe
 from analysis.findings.selection import SCOPES, SOURCES, Selection
 from labeling.wording import figure, percent
 
-_CONTRAST_HEADINGS = ["Estimate", "The rest", "Gap, points", "Adjusted p", "Ruled out: over"]
+_CONTRAST_HEADINGS = ["Estimate", "The rest", "Gap, points", "Adjusted p", "Largest gap not ruled out"]
 _WITHHELD = {
     "lost_texts": "lost texts",
     "mixed_conditions": "uneven mix",

@@ -74,7 +74,10 @@ def _sentence(shown: Selection, label: LabelInfo) -> str:
     spread = _spread(shown, label, ranked)
     if ranked[-1].estimate - ranked[0].estimate < _ROUNDING and not tests:
         return spread
-    return paragraph(spread, _withheld(shown, label) or _no_significant_gap(shown, label))
+    if withheld := _withheld(shown, label):
+        has_others = any(test.significant is False for test in tests)
+        return paragraph(spread, withheld, "No other gap is significant." if has_others else "")
+    return paragraph(spread, _no_significant_gap(shown, label))
 
 
 def _one_group(shown: Selection, label: LabelInfo, row: Estimate) -> str:

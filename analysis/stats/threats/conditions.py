@@ -86,7 +86,9 @@ class UnevenMix:
         chance = np.sqrt(np.nan_to_num(self.mix.variances[gaps.sides.first] + self._variance_opposite(gaps)))
         is_built_in = (np.abs(shares) > 3 * chance + 1e-9).any(axis=1)
         is_inseparable = se > 100 * tests.se
-        moves_it = (np.abs(explained) > CLEAR * se) & (np.abs(explained) > tests.se / 2)
+        # A gap that is not significant has less to lose, so there the mix must be able to make or hide a whole one.
+        enough = np.where(significant, tests.se / 2, tests.quantile() * tests.se)
+        moves_it = (np.abs(explained) > CLEAR * se) & (np.abs(explained) > enough)
         left = (tests.difference - explained) * np.sign(tests.difference)
         undoes_it = significant & (left < tests.quantile() * np.hypot(tests.se, se))
         is_uneven = np.abs(shares).sum(axis=1) / 2 >= UNEVEN
