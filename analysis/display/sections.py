@@ -1,4 +1,4 @@
-"""A subject's part of the report. `report.document.SECTIONS` lists them."""
+"""A subject's part of the report. `report.document` lists them."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from analysis.display.words import p_equals, paragraph
 from analysis.figures.svg import Figure
 from analysis.findings import advice, cautions, grid
-from analysis.findings.results import LabelInfo, PlannedTest, Threat
+from analysis.findings.results import Contrast, LabelInfo, PlannedTest, Threat
 from analysis.findings.selection import SCOPES, Selection
 from analysis.findings.sentences import REASONS, Finding, finding
 from labeling.tables.options import DEFAULTS
@@ -81,7 +81,25 @@ def _summary(shown: Selection, significant: list[Finding], others: list[Finding]
         which = "Every label has" if len(withheld) == len(shown.labels) > 1 else f"{_names(withheld)} {_has(withheld)}"
         lines.append(f"{which} gaps that get no verdict, because {REASONS[check]}.")
     tested = [each for each in others if not each.withheld_by and _has_verdict(shown, each.label)]
-    return [*lines, _nothing_significant(shown, tested)] if tested else lines
+    if tested:
+        lines.append(_nothing_significant(shown, tested))
+    if (lines or significant) and (untested := _untested(shown)):
+        units = "places" if shown.scope == "general" else "texts"
+        lines.append(f"{joined(untested)} {'has' if len(untested) == 1 else 'have'} too few {units} for a test.")
+    return lines
+
+
+def _untested(shown: Selection) -> list[str]:
+    """The groups that have an estimate, but no test in any label."""
+    known, tested = set[str](), set[str]()
+    for label in shown.labels:
+        known.update(shown.estimates(label))
+        for test in shown.verdicts(label):
+            tested.update([test.group] if isinstance(test, Contrast) else [test.group_a, test.group_b])
+    # With many groups, only the strongest pairs are at hand.
+    if shown.findings.many_groups and not any(shown.compared(label).contrasts for label in shown.labels):
+        return []
+    return [name for group, name in shown.groups.items() if group in known - tested]
 
 
 def _has_verdict(shown: Selection, label: LabelInfo) -> bool:

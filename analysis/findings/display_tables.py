@@ -9,13 +9,6 @@ from analysis.findings.selection import SCOPES, SOURCES, Selection
 from labeling.wording import figure, percent
 
 _CONTRAST_HEADINGS = ["Estimate", "The rest", "Gap, points", "Adjusted p", "Largest gap not ruled out"]
-_WITHHELD = {
-    "lost_texts": "lost texts",
-    "mixed_conditions": "uneven mix",
-    "separate_raters": "separate raters",
-    "uneven_ratings": "uneven ratings",
-    "not_random": "no random sample",
-}
 _COUNTS = {"human": "Rated texts", "model": "Model-labelled texts"}
 
 
@@ -188,7 +181,7 @@ def _gap(label: LabelInfo, test: CheckedTest) -> Cell:
 
 def _verdict(test: CheckedTest) -> Cell:
     if test.withheld_by:
-        return Cell("withheld", _WITHHELD[test.withheld_by])
+        return Cell("withheld", test.withheld_by.replace("_", " "))
     if test.significant:
         return Cell(p_value(test.p_adjusted), "significant", strong=True)
     # Scope `general` gives no verdict of its own unless the listed places differ too.

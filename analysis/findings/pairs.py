@@ -73,7 +73,7 @@ def by_label(comparison: Comparison, *, student: bool) -> dict[Key, Compared]:
                 n_significant=int(block["significant"].sum()),
                 family_size=int(block["family_size"].iloc[0]),
             )
-    if not many:
+    if len(tests) and not many:
         for key, size in _ruled_out(comparison, student):
             found[key] = replace(found[key], ruled_out=size)
     if scope := _scope_of_contrasts(comparison):

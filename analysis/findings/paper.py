@@ -2,11 +2,15 @@
 
 from dataclasses import dataclass
 
+from analysis.display.tables import DisplayTable
 from analysis.display.words import ADJUSTMENTS, paragraph
+from analysis.findings import display_tables
 from analysis.findings.answer import Answer, answer
 from analysis.findings.methods import top_ups
 from analysis.findings.selection import Selection
 from labeling.wording import counted, figure, joined
+
+MOST_ROWS = 10
 
 
 @dataclass(frozen=True)
@@ -16,11 +20,13 @@ class Results:
     data: str
     tests: str
     answer: Answer
+    accounting: DisplayTable | None  # With many groups, it is left to the appendix.
 
 
 def results(shown: Selection) -> Results:
     data = paragraph(_texts(shown), _labels(shown), _agreement(shown), top_ups(shown.findings.facts))
-    return Results(data, _tests(shown), answer(shown))
+    accounting = display_tables.coverage(shown) if len(shown.groups) <= MOST_ROWS else None
+    return Results(data, _tests(shown), answer(shown), accounting)
 
 
 def _texts(shown: Selection) -> str:

@@ -150,15 +150,20 @@ def _no_significant_gap(shown: Selection, label: LabelInfo) -> str:
     if not tests:
         return f"No {shown.group_noun} can be tested against another in this scope."
     sides = _sides(shown, label, tests[0])
-    clearest = f"{sides.first} against {sides.second}"
-    if shown.source_of(label) == "model":
-        gap = _size(label, tests[0], with_p=False)
-        return f"The clearest gap, {clearest}, is {gap}, and may come from the model's own errors."
+    is_model, way = shown.source_of(label) == "model", "above" if sides.estimates[0] > sides.estimates[1] else "below"
+    clearest = (
+        f"The clearest gap has {sides.first} {way} {sides.second} by {_size(label, tests[0], with_p=not is_model)}"
+    )
+    if is_model:
+        return f"{clearest}, and may come from the model's own errors."
     is_partial = len(tests) < len(contrasts)
     none = f"No {shown.group_noun}{' that can be tested' if is_partial else ''} stands out from the rest"
-    none = none if contrasts else "No gap is significant"
+    if not contrasts:
+        none = "No gap is significant"
+    elif not math.isnan(contrasts[0].p_any):
+        none += f" (overall test: {p_equals(contrasts[0].p_any)})"
     if math.isnan(ruled_out := _ruled_out(shown, label)):
-        return f"{none}; the clearest, {clearest}, is {_size(label, tests[0])}."
+        return f"{none}. {clearest}."
     return f"{none}, and the data rule out a gap of more than {label.gap(ruled_out)} points."
 
 

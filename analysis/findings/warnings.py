@@ -7,6 +7,7 @@ from labeling.tables.subsets import Subset
 from labeling.wording import listed
 
 MOST_OF_A_CHECK = 2
+MOST_REFUSALS = 3
 
 
 def warnings_of(subset: Subset) -> list[str]:
@@ -43,10 +44,12 @@ def with_checks(subset: Subset) -> list[str]:
 def _refused_corrections(subset: Subset) -> list[str]:
     table, warnings = comparison(subset).prevalence, []
     refused = table[(table["source"] == "merged") & (table["scope"] == "texts") & table["estimate"].isna()]
-    for note, rows in islice(refused.groupby("note", sort=False), 10):
+    for note, rows in islice(refused.groupby("note", sort=False), MOST_REFUSALS):
         groups, labels = rows["group"].unique(), rows["label"].unique()
         which = f", for {listed(labels, 6)}" if len(labels) < table["label"].nunique() else ""
         warnings.append(f"{listed(groups, 6)}{which}: {note}")
+    if refused["note"].nunique() > MOST_REFUSALS:
+        warnings.append(f"Groups that lack a corrected estimate, in all: {refused['group'].nunique():,}.")
     return warnings
 
 

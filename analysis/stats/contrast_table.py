@@ -35,7 +35,7 @@ def contrasts_table(
             parts[gaps.block.label, source] = columns | {"adjustment": adjust, "family_size": size}
     in_order = [parts[block.label, block.source] for block in blocks if parts]
     table = {
-        name: np.concatenate([np.broadcast_to(part[name], len(every_group)) for part in in_order] or [[]])
+        name: np.concatenate([np.broadcast_to(part[name], len(every_group)) for part in in_order] or [np.empty(0)])
         for name in CONTRASTS
     }
     return pd.DataFrame(table).astype({"significant": "boolean"}), checks

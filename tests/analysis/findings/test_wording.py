@@ -49,6 +49,13 @@ def test_a_sentence_picks_the_best_supported_gap_and_not_the_widest(build):
     assert "Economy is more common for Africa" in Reader(study).words("results/")
 
 
+def test_what_is_ruled_out_is_not_claimed_for_a_group_with_no_test(build):
+    rows = [row for row in texts() if row["region"] != "Europe" or row["country"] in ("DE", "ES")]
+    words = Reader(build.study(rows, by_team(labels(rows, no_gap)))).words("results/")
+    assert re.search(r"No region stands out in any label. The data rule out .*\. Europe has too few places", words)
+    assert re.search(r"No region that can be tested stands out from the rest \(overall test: p = 0\.\d+\)", words)
+
+
 @pytest.mark.parametrize(("wrong", "claim"), [(0.02, "shorter than those of the raters"), (0.5, "model adds little")])
 def test_the_correction_is_called_more_precise_only_if_it_is(build, wrong, claim):
     rows, chance = texts(each=60), Random(5)
