@@ -33,6 +33,8 @@ OPTIONS = [
     OpenApiParameter("cluster", description="The column that names a text's place. Default: city, else country."),
     OpenApiParameter("model", description="Whose labels. Needed only when there are several."),
     OpenApiParameter("where", description="COLUMN=VALUE: keep only those texts.", many=True),
+    OpenApiParameter("compare", description="The column of conditions to pair by place. Default: model."),
+    OpenApiParameter("control", description="A column to adjust for, or words, population or an indicator.", many=True),
     OpenApiParameter("strata", description="The column within whose values imported ratings were drawn at random."),
     OpenApiParameter("epsilon", float, description="For the Alternative Annotator Test. Default: 0.1."),
     *(OpenApiParameter(name, enum=list(allowed)) for name, allowed in CHOICES.items()),

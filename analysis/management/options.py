@@ -18,6 +18,8 @@ class AnalysisCommand(ProductCommand):
         add("--cluster", metavar="COLUMN", default="", help="what counts as a place (default: city, else country)")
         add("--model", metavar="NAME", default="", help="whose labels; needed only when there are several")
         add("--where", metavar="COLUMN=VALUE", action="append", default=[], help="keep only these texts; repeatable")
+        add("--compare", metavar="COLUMN", default="", help="the conditions to pair by place (default: model)")
+        add("--control", metavar="COLUMN", action="append", default=[], help="adjust for it; repeatable")
         add("--consensus", choices=CHOICES["consensus"], default="majority", help="(default: majority)")
         add("--adjust", choices=CHOICES["adjust"], default="holm", help="Holm (default) or Benjamini-Hochberg")
         add("--t-test", choices=CHOICES["t_test"], default="welch", help="for the scope `texts` (default: welch)")
@@ -26,7 +28,7 @@ class AnalysisCommand(ProductCommand):
         add("--epsilon", metavar="E", type=float, default=0.1, help="the alt-test's allowance (default: 0.1)")
 
     def analysis_options(self, given: dict[str, Any]) -> Options:
-        names = ("by", "cluster", "model", "consensus", "adjust", "t_test", "epsilon", "rounds", "strata")
+        names = ["by", "cluster", "model", "compare", "control", "strata", "epsilon", *CHOICES]
         return Options(
             **{name: given[name] for name in names}, where=read_filters(given["where"]), split=given.get("split", "")
         )

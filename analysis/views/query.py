@@ -34,6 +34,7 @@ class OptionsForm:
 
 def read_options(study: Study, query: QueryDict) -> Options:
     given: dict[str, Any] = {name: query[name] for name in asdict(DEFAULTS) if name != "where" and query.get(name)}
+    given["control"] = list(dict.fromkeys(filter(None, query.getlist("control"))))
     try:
         given["epsilon"] = float(given.get("epsilon", DEFAULTS.epsilon))
     except ValueError:
@@ -58,7 +59,10 @@ def read_selection(query: QueryDict) -> dict[str, str]:
 def query_pairs(options: Options) -> list[tuple[str, str]]:
     """The options that are not the default."""
     usual = asdict(DEFAULTS)
-    pairs = [(name, str(value)) for name, value in asdict(options).items() if name != "where" and value != usual[name]]
+    chosen = {name: value for name, value in asdict(options).items() if name != "where" and value != usual[name]}
+    pairs = [
+        (name, str(one)) for name, value in chosen.items() for one in (value if isinstance(value, list) else [value])
+    ]
     return pairs + [("where", f"{column}={value}") for column, value in options.where.items()]
 
 

@@ -27,6 +27,8 @@ class Options:
     split: str = ""  # the findings also chart each value of this column apart
     rounds: str = "all"  # or only the latest that has ratings
     strata: str = ""  # the column within whose values imported ratings were drawn at random
+    compare: str = ""  # the column whose values are set against each other within each place
+    control: list[str] = field(default_factory=list)  # what to adjust for: columns, or names that `analysis` knows
 
     def __post_init__(self) -> None:
         for name, allowed in CHOICES.items():
@@ -43,7 +45,7 @@ class Options:
     @property
     def columns(self) -> list[str]:
         """The columns of the texts that these options name."""
-        return [name for name in (self.by, self.cluster, self.split, self.strata, *self.where) if name]
+        return [name for name in (self.by, self.cluster, self.split, self.strata, self.compare, *self.where) if name]
 
     def model_among(self, names: list[str]) -> str:
         """Settle whose labels to use. It is empty only if the study has none."""
