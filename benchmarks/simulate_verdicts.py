@@ -14,36 +14,24 @@ from benchmarks.simulated_study import as_labels, as_ratings, draw, make_texts, 
 
 TEXTS = make_texts(CITIES, 50)
 PREVALENCES = [0.1, 0.03, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5, 0.6, 0.8]  # label "0" is the one with a gap
-PLANNED = [Hypothesis("0", "Africa", expect="higher"), Hypothesis("7", "Europe", expect="lower")]
 
 
-def rates(rng: np.random.Generator, correlation: float, in_africa: float = PREVALENCES[0]) -> np.ndarray:
-    """Each text's chance of each label, which is its city's."""
-    means = [dict.fromkeys(CITIES, prevalence) for prevalence in PREVALENCES]
-    means[0]["Africa"] = in_africa
-    return np.hstack([true_labels(rng, TEXTS, mean, correlation, 1)[0] for mean in means])
+def labels(rng: np.random.Generator, correlation: float, higher_in: str = "") -> np.ndarray:
+    """Label "0" is in 10% of texts, or in 20% of those of the region `higher_in`."""
+    rates = [dict.fromkeys(CITIES, prevalence) for prevalence in PREVALENCES]
+    rates[0][higher_in] = 0.2
+    return np.hstack([true_labels(rng, TEXTS, rate, correlation, 1)[1] for rate in rates])
 
 
-def labels_with_a_gap(rng: np.random.Generator, correlation: float, same_spread: bool) -> np.ndarray:
-    """Label "0" is in 20% of Africa's texts, and 10% of the others'.
-
-    With `same_spread`, each African city's rate is raised by 10 points. Without, Africa's cities keep the correlation
-    about their higher mean, and so spread a third wider than the others.
-    """
-    chances = rates(rng, correlation, 0.1 if same_spread else 0.2)
-    if same_spread:
-        chances[TEXTS["region"] == "Africa", 0] += 0.1
-    return rng.random(chances.shape) < chances
-
-
-def power(n_studies: int, correlation: float, *, same_spread: bool) -> dict[str, float]:
+def power(n_studies: int, correlation: float, region: str) -> dict[str, float]:
+    planned = [Hypothesis("0", region, expect="higher"), Hypothesis("7", "Europe", expect="lower")]
     rng, found = np.random.default_rng(1), Counter[str]()
     for _ in range(n_studies):
-        result = compare(TEXTS, as_ratings(labels_with_a_gap(rng, correlation, same_spread)), raters=1)
-        pairs = result.tests.query("label == '0' and scope == 'general' and group_a == 'Africa'")
+        result = compare(TEXTS, as_ratings(labels(rng, correlation, region)), raters=1)
+        pairs = result.tests.query("label == '0' and scope == 'general' and (group_a == @region or group_b == @region)")
         found["pairs"] += pairs["significant"].any()
-        found["rest"] += result.contrasts.query("label == '0' and group == 'Africa'")["significant"].any()
-        found["planned"] += hypotheses(result, PLANNED)["outcome"][0] == "supported"
+        found["rest"] += result.contrasts.query("label == '0' and group == @region")["significant"].any()
+        found["planned"] += hypotheses(result, planned)["outcome"][0] == "supported"
     return {name: count / n_studies for name, count in found.items()}
 
 
@@ -54,8 +42,7 @@ def false_verdicts(n_studies: int, correlation: float, rated: float) -> dict[str
     # Conditions that have no effect, for the checks to pass over.
     texts = TEXTS.assign(model=TEXTS["id"] % 2, template=TEXTS["id"] % 5)
     for _ in range(n_studies):
-        chances = rates(rng, correlation)
-        truth = rng.random(chances.shape) < chances
+        truth = labels(rng, correlation)
         ratings = as_ratings(truth)[draw(rng, texts, rated, minimum=20)]
         model = as_labels(model_labels(rng, truth, 0.15, false_alarm)) if rated < 1 else None
         texts["words"] = rng.integers(50, 300, len(texts))
@@ -81,11 +68,12 @@ def main() -> None:
     def row(name: str, shares: list[float]) -> list[str]:
         return [name, *(f"{100 * share:.1f}" for share in shares)]
 
-    tests = {"pairs": "Any of Africa's pairs", "rest": "Africa against the rest", "planned": "One of two hypotheses"}
-    for same_spread, cities in ((True, "spread alike"), (False, "spread wider in Africa")):
-        found = [power(count, correlation, same_spread=same_spread) for correlation in correlations]
+    tests = {"pairs": "Any of its pairs", "rest": "Against the rest", "planned": "One of two hypotheses"}
+    for region in ("Asia", "Africa"):
+        found = [power(count, correlation, region) for correlation in correlations]
         rows = [row(name, [each[key] for each in found]) for key, name in tests.items()]
-        print_table([f"Finds the gap, %; cities {cities}", *(f"Correlation {each}" for each in correlations)], rows)
+        title = f"Finds the gap of a region of {CITIES[region]} cities, %"
+        print_table([title, *(f"Correlation {each}" for each in correlations)], rows)
 
     rows = []
     for rated in (1, 0.25, 0.1):

@@ -4,7 +4,9 @@
 in `labeling.reliability`. A model's labels and adjudications have `id` and the same label columns, a row per text.
 """
 
+from analysis.stats.adjusting import adjusted
 from analysis.stats.alt_test import alt_test
+from analysis.stats.changing import changes
 from analysis.stats.checking import model_check
 from analysis.stats.comparison import Comparison, compare, compare_means, contrasts
 from analysis.stats.pilot import pilot_inputs
@@ -14,7 +16,9 @@ from analysis.stats.planning import plan
 __all__ = [
     "Comparison",
     "Hypothesis",
+    "adjusted",
     "alt_test",
+    "changes",
     "compare",
     "compare_means",
     "contrasts",

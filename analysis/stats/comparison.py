@@ -1,36 +1,19 @@
 """From texts, ratings and a model's labels to estimates, tests and checks."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from analysis.stats.contrast_table import contrasts_table
-from analysis.stats.differences import ADJUSTMENTS
-from analysis.stats.estimates import Estimates, estimate_scopes
+from analysis.stats.differences import check_adjustment
 from analysis.stats.gaps import Check, LabelEstimates
 from analysis.stats.layout import Layout, read_layout
-from analysis.stats.merging import SampleDesign, merged_scopes, read_design
+from analysis.stats.prepared import Prepared, measure_block
 from analysis.stats.tables import prevalence_table, tests_table
-from analysis.stats.threats.nesting import check_nesting, with_countries_as_places
-from analysis.stats.threats.screening import Screening
 from labeling.codebook import Codebook
-from labeling.errors import UserError
-from labeling.reliability.labels import (
-    ComparedLabel,
-    answers_of,
-    codes_by_id,
-    compared_labels,
-    infer_codebook,
-    require,
-    score_codes,
-)
-from labeling.reliability.votes import Ratings
-from labeling.reliability.voting import outcomes
-
-NO_MODEL_LABELS = "The model has labelled none of these texts."
+from labeling.reliability.labels import require
 
 
 @dataclass(frozen=True)
@@ -97,28 +80,25 @@ def compare(
     prompt_template. Of `design`: `skipped` (why a rater did), `round`, `declared` (False where `random` is certain).
     `failed` has a row for each request that gave no text, with its group, place and `cause`.
     """
-    _check(adjust)
-    layout = read_layout(texts, by, cluster)
-    by_country, checks = check_nesting(texts, layout, by, may_change=cluster == "place")
-    if by_country:
-        texts, failed = with_countries_as_places(texts), None if failed is None else with_countries_as_places(failed)
-        layout = read_layout(texts, by, cluster)
-    codebook = codebook or infer_codebook(ratings, model_labels, adjudications)
-    labels, sample = compared_labels(codebook), read_design(design, random_sample, layout)
-    screening = Screening(texts, layout, codebook, by=by, cluster=cluster, design=design, failed=failed)
-    if ratings is None or ratings.empty:
-        screening.check_without_ratings()
-    elif layout.groups:
-        table = Ratings(ratings)
-        screening.check_ratings(table, raters)
-        by_model = label_values(layout, codebook, None, model_labels, raters, None, consensus)
-        scores = ((labels[key].full_name, model) for key, *_, model in by_model if model is not None)
-        sample = screening.check_design(sample, table, scores)
-    blocks: list[LabelEstimates] = []
-    for values in label_values(layout, codebook, ratings, model_labels, raters, adjudications, consensus):
-        blocks += _blocks_of_label(labels[values.key], values, sample, screening)
-    found = _comparison(blocks, len(texts), layout, adjust, student, checks + screening.checks, pairs)
-    return replace(found, by_country=by_country)
+    study = Prepared(
+        texts,
+        ratings,
+        model_labels,
+        codebook=codebook,
+        by=by,
+        cluster=cluster,
+        raters=raters,
+        adjudications=adjudications,
+        consensus=consensus,
+        design=design,
+        random_sample=random_sample,
+        adjust=adjust,
+        student=student,
+        failed=failed,
+    )
+    blocks = [block for block, _ in study.blocks()]
+    found = _comparison(blocks, len(texts), study.layout, adjust, student, study.checks, pairs)
+    return replace(found, by_country=study.by_country)
 
 
 def contrasts(
@@ -139,97 +119,11 @@ def compare_means(
     student: bool = False,
 ) -> Comparison:
     """`compare` for numeric columns of `texts`, such as length. Source is `measure`; a boolean column is a share."""
-    _check(adjust)
+    check_adjustment(adjust)
     require(texts, "texts", *columns)
     layout = read_layout(texts, by, cluster)
-    blocks = []
-    for name in columns:
-        if not pd.api.types.is_numeric_dtype(texts[name]) and texts[name].notna().any():
-            raise UserError(f"The column {name!r} does not hold numbers, so it has no mean.")
-        values = texts[name].astype("Float64").to_numpy(dtype=float, na_value=np.nan)[layout.rows]
-        if np.isinf(values).any():
-            raise UserError(f"The column {name!r} is infinite for text {layout.ids[np.isinf(values).argmax()]!r}.")
-        scopes = estimate_scopes(values, layout, "None of these texts has a value.")
-        blocks.append(LabelEstimates(name, "measure", scopes, pd.api.types.is_bool_dtype(texts[name])))
+    blocks = [measure_block(texts, name, layout)[0] for name in columns]
     return _comparison(blocks, len(texts), layout, adjust, student, [], pairs=True)
-
-
-class LabelValues(NamedTuple):
-    """One compared label. The arrays have an entry per text, and are None where the study lacks that source."""
-
-    key: str
-    step: float | None  # a scale's smallest
-    human: np.ndarray | None
-    tied: np.ndarray | None
-    model: np.ndarray | None
-
-
-def label_values(
-    layout: Layout,
-    codebook: Codebook,
-    ratings: pd.DataFrame | None,
-    model_labels: pd.DataFrame | None,
-    raters: int | pd.Series,
-    adjudications: pd.DataFrame | None,
-    consensus: str,
-) -> Iterator[LabelValues]:
-    settled = codes = None
-    if ratings is not None and len(ratings):
-        table = Ratings(ratings)
-        rows = table.ids.get_indexer(layout.ids)
-        settled = outcomes(table, codebook, raters, adjudications, consensus)
-    if model_labels is not None and len(model_labels):
-        codes = codes_by_id(model_labels, "model's labels", codebook, layout.ids)
-    labels = compared_labels(codebook)
-    for key, column in codebook.columns.items():
-        outcome = next(settled) if settled else None
-        step = float(min(np.diff(answers_of(column)), default=1)) if column.is_scale else None
-        tied = np.append(outcome.tied, False)[rows] if outcome else None
-        for name, label in labels.items():
-            if label.column is column:
-                human = np.append(outcome.scores(label), np.nan)[rows] if outcome else None
-                yield LabelValues(name, step, human, tied, score_codes(codes[key], label) if codes else None)
-
-
-def _blocks_of_label(
-    label: ComparedLabel, values: LabelValues, design: SampleDesign, screening: Screening
-) -> Iterator[LabelEstimates]:
-    key, step, human, tied, model = values
-    layout, points = screening.layout, answers_of(label.column)
-    ends = (min(points), max(points)) if step else (0, 1)
-    if human is not None:
-        block = LabelEstimates(key, "human", _human_scopes(human, layout, design), not step, tied, label.full_name)
-        yield screening.lost.with_bounds(screening.screened(block, human), human, None, design, ends, step)
-    if model is not None:
-        yield LabelEstimates(key, "model", estimate_scopes(model, layout, NO_MODEL_LABELS), not step)
-    if human is not None and model is not None:
-        scopes, corrected = merged_scopes(human, model, layout, design, step)
-        block = LabelEstimates(key, "merged", scopes, not step, tied, label.full_name)
-        yield screening.lost.with_bounds(screening.screened(block, corrected), human, model, design, ends, step)
-
-
-def _human_scopes(human: np.ndarray, layout: Layout, design: SampleDesign) -> dict[str, Estimates]:
-    scopes = estimate_scopes(human, layout, "No text has all its ratings yet.")
-    rated = ~np.isnan(human)
-    partly = layout.count(~rated) > 0
-    chosen = partly & (layout.count(rated & ~design.random) > 0)
-    # Rounding a stratum's quota leaves it within a text or two of its group's rate; more than that is a design.
-    size, n_rated = np.bincount(design.stratum), np.bincount(design.stratum, rated)
-    rate = layout.count(rated) / np.bincount(layout.group)
-    uneven = layout.count(np.abs(n_rated[design.stratum] - size[design.stratum] * rate[layout.group]) > 2) > 0
-    for estimates in scopes.values():
-        estimates.n_human = estimates.n_texts
-        given = estimates.n_texts > 0
-        estimates.add_note(given & chosen, "Describes the rated texts only: they are not known to be a random sample.")
-        estimates.add_note(
-            given & uneven & ~chosen, "Strata were rated at different rates, which only the merged estimate allows for."
-        )
-    return scopes
-
-
-def _check(adjust: str) -> None:
-    if adjust not in ADJUSTMENTS:
-        raise UserError(f"There is no adjustment {adjust!r}. Choose {' or '.join(ADJUSTMENTS)}.")
 
 
 def _comparison(

@@ -8,6 +8,7 @@ from scipy import special, stats
 
 from analysis.stats.estimates import MIN_PLACES, Estimates
 from analysis.stats.layout import ratio
+from labeling.errors import UserError
 
 ADJUSTMENTS = ("holm", "bh")
 LEVEL = 0.05
@@ -75,6 +76,22 @@ class Pairs:
         return relation[self.first, self.second]
 
 
+@dataclass(frozen=True)
+class Weighted:
+    """Sides that are mixes of groups. Each matrix has a row for each gap, and a column for each group."""
+
+    first: np.ndarray
+    own: np.ndarray
+    other: np.ndarray  # all 0 for a side that stands alone
+
+    def opposite(self, by_group: np.ndarray) -> np.ndarray:
+        return self.other @ np.nan_to_num(by_group)
+
+    def share_opposite(self, relation: np.ndarray) -> np.ndarray:
+        size = len(relation)  # A last column may stand for the texts with no group.
+        return (self.own[:, :size] @ relation * self.other[:, :size]).sum(axis=1)
+
+
 def _testable_variance(estimates: Estimates, scope: str) -> np.ndarray:
     if scope == "general":
         return np.where(estimates.n_places >= MIN_PLACES, estimates.variance, np.nan)
@@ -88,6 +105,11 @@ def welch_df(v1: np.ndarray, df1: np.ndarray, v2: np.ndarray, df2: np.ndarray) -
 def df_cap(g1: np.ndarray, g2: np.ndarray) -> np.ndarray:
     """Welch's degrees of freedom if places varied alike in both groups, lest a small group look steady by luck."""
     return welch_df(ratio(1, g1), np.where(g1 > 1, g1 - 1, np.nan), ratio(1, g2), np.where(g2 > 1, g2 - 1, np.nan))
+
+
+def check_adjustment(adjust: str) -> None:
+    if adjust not in ADJUSTMENTS:
+        raise UserError(f"There is no adjustment {adjust!r}. Choose {' or '.join(ADJUSTMENTS)}.")
 
 
 def adjusted(p: np.ndarray, method: str) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from analysis.stats.against_rest import AgainstRest, PlaceMeans
-from analysis.stats.differences import LEVEL, Pairs, TTests, adjusted
+from analysis.stats.differences import LEVEL, Pairs, TTests, Weighted, adjusted
 from analysis.stats.estimates import Estimates
 from labeling.wording import figure
 
@@ -70,7 +70,7 @@ class LabelEstimates:
 class Gaps:
     block: LabelEstimates
     scope: str
-    sides: Pairs | AgainstRest
+    sides: Pairs | AgainstRest | Weighted
     groups: list[str]
 
     @classmethod
@@ -96,6 +96,7 @@ class Gaps:
         return self._test(low, high), self._test(high, low)
 
     def _test(self, own: Scopes, others: Scopes) -> TTests:
+        assert not isinstance(self.sides, Weighted)
         return self.sides.test(own[self.scope], others[self.scope], self.scope)
 
     def reach(self, coverage: float) -> tuple[np.ndarray, np.ndarray]:
@@ -121,6 +122,24 @@ class Gaps:
     def between(self, by_group: np.ndarray) -> np.ndarray:
         """For each gap, the first side's value minus the other's."""
         return by_group[self.sides.first] - self.sides.opposite(by_group)
+
+    def variance_between(self, by_group: np.ndarray) -> np.ndarray:
+        """About that of `between`, from each group's own."""
+        other = self.sides.opposite(by_group) / (1 if isinstance(self.sides, Pairs) else len(self.groups) - 1)
+        return by_group[self.sides.first] + other
+
+    @property
+    def levels(self) -> tuple[np.ndarray, np.ndarray]:
+        """The two figures whose difference is tested."""
+        own = self.block.scopes[self.scope].estimate[self.sides.first]
+        return own, own - self.tests.difference
+
+    def notes(self, gap: int) -> list[str]:
+        """On the estimates that a gap rests on."""
+        notes, second = self.block.scopes[self.scope].notes, []
+        if isinstance(self.sides, Pairs) and (note := notes[self.sides.second[gap]]):
+            second = [f"{self.groups[self.sides.second[gap]]}: {note}"]
+        return [*second, notes[self.sides.first[gap]]]
 
     def doubts(self, significant: np.ndarray) -> list[Doubt]:
         """Those that apply to any gap that has a test."""

@@ -47,18 +47,25 @@ def merged_scopes(
     scopes = {}
     weight = values = None
     if len(layout.cell_group):
-        scopes["these_places"], scopes["general"], values = _merge(human, model, layout, design, step, None)
+        scopes["these_places"], scopes["general"], values = merge(human, model, layout, design, step)
         if (layout.cell >= 0).all():
             weight = scopes["general"].model_weight
-    over_texts, _, unclustered = _merge(human, model, layout.unclustered, design, step, weight)
+    over_texts, _, unclustered = merge(human, model, layout.unclustered, design, step, weight)
     scopes = {"texts": over_texts, **scopes}
     explain(scopes, np.ones(len(human), dtype=bool), layout)
     return scopes, unclustered if values is None else values
 
 
-def _merge(
-    human: np.ndarray, model: np.ndarray, layout: Layout, design: SampleDesign, step: float | None, weight: float | None
+def merge(
+    human: np.ndarray,
+    model: np.ndarray,
+    layout: Layout,
+    design: SampleDesign,
+    step: float | None,
+    weight: float | None = None,
+    least: int = MIN_HUMAN,
 ) -> tuple[Estimates, Estimates, np.ndarray]:
+    """The scopes `these_places` and `general`, and each text's corrected value. A group needs `least` drawn texts."""
     n_groups = len(layout.groups)
     inside = layout.cell >= 0
     rated = inside & ~np.isnan(human)
@@ -74,7 +81,7 @@ def _merge(
     partly = n_human < n_texts
 
     thin = np.flatnonzero((n_rated < size) & (n_rated < 2))
-    refusals = _refusals(partly, n_human, n_drawn, stratum_group[thin], thin % 3 == 1, layout.count(unlabelled))
+    refusals = _refusals(partly, n_human, n_drawn, stratum_group[thin], thin % 3 == 1, layout.count(unlabelled), least)
     if design.is_refuted:
         refusals[partly & (n_drawn == 0)] = "No corrected estimate: the rated texts are no random sample."
     refused = refusals != ""
@@ -132,6 +139,7 @@ def _refusals(
     thin: np.ndarray,
     thin_lacks_model: np.ndarray,
     unlabelled: np.ndarray,
+    least: int,
 ) -> np.ndarray:
     """Why each group can have no corrected estimate, or "". `thin` has the group of each stratum that lacks labels."""
     reasons = np.full(len(partly), "", dtype=object)
@@ -141,9 +149,9 @@ def _refusals(
                 "No corrected estimate: the rated texts are not known to be a random sample. "
                 "Draw a sample, or, if they were drawn at random, import them again and declare that."
             )
-        elif n_drawn[g] < MIN_HUMAN:
+        elif n_drawn[g] < least:
             reasons[g] = (
-                f"No corrected estimate: it needs {MIN_HUMAN} randomly drawn texts with all their ratings, "
+                f"No corrected estimate: it needs {least} randomly drawn texts with all their ratings, "
                 f"and has {n_drawn[g]}. Have more texts rated."
             )
         elif g in thin[thin_lacks_model]:

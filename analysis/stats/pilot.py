@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from analysis.stats.comparison import label_values
 from analysis.stats.layout import Layout, moments, read_layout
 from analysis.stats.merging import FEW_HUMAN, FEW_POSITIVES
+from analysis.stats.prepared import label_values
 from labeling.codebook import Codebook
 from labeling.reliability.labels import infer_codebook
 from labeling.wording import counted

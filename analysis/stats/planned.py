@@ -86,8 +86,7 @@ def _p_values(hypothesis: Hypothesis, gaps: Gaps | str) -> tuple[float, float]:
 
 
 def _result(hypothesis: Hypothesis, gaps: Gaps, significant: bool) -> dict[str, object]:
-    block, tests, estimates = gaps.block, gaps.tests, gaps.block.scopes[gaps.scope]
-    group, outcome = gaps.sides.first[0], _outcome(hypothesis, gaps, significant)
+    block, tests, outcome = gaps.block, gaps.tests, _outcome(hypothesis, gaps, significant)
     claims_a_gap = outcome == "contradicted" or (outcome == "supported" and hypothesis.expect != "same")
     doubts = gaps.doubts(np.array([claims_a_gap]))
     notes = [doubt.explain(0) if doubt.explain else doubt.note for doubt in doubts]
@@ -98,19 +97,17 @@ def _result(hypothesis: Hypothesis, gaps: Gaps, significant: bool) -> dict[str, 
         notes.append(f"{UNCORRECTED} No verdict is given.")
     if tests.se[0] == 0:
         notes.append(NO_VARIANCE)
-    if isinstance(gaps.sides, Pairs) and (note := estimates.notes[gaps.sides.second[0]]):
-        notes.append(f"{gaps.groups[gaps.sides.second[0]]}: {note}")
     has_verdict = not (np.isnan(tests.p[0]) or withheld_by or block.source == "model")
     return {name: values[0] for name, values in tests.columns().items()} | {
         "source": block.source,
         "scope": gaps.scope,
-        "estimate": estimates.estimate[group],
-        "other": estimates.estimate[group] - tests.difference[0],
+        "estimate": gaps.levels[0][0],
+        "other": gaps.levels[1][0],
         "significant": significant if has_verdict else None,
         "outcome": outcome if has_verdict else "",
         "ruled_out": gaps.ruled_out[0] if has_verdict and outcome == "undecided" else np.nan,
         "withheld_by": withheld_by,
-        "note": sentences(*notes, estimates.notes[group]),
+        "note": sentences(*notes, *gaps.notes(0)),
     }
 
 

@@ -1,5 +1,6 @@
 """`mixed_conditions`: texts from several models, tasks, contexts or templates are pooled."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,12 +26,17 @@ class Condition:
 
     def __init__(self, column: str, codes: np.ndarray, names: list[str], layout: Layout) -> None:
         self.column, self.noun, self.names, self.layout = column, NOUNS[column], names, layout
+        self.codes = codes
         self.indicators = sparse.csr_array((np.ones(len(codes)), (np.arange(len(codes)), codes)))
         place = layout.cell if len(layout.cell_group) else np.arange(len(codes))
         self._is_placed = place >= 0
         # A unit is the texts of one place under one value.
         _, first, self._unit = np.unique(place * len(names) + codes, return_index=True, return_inverse=True)
         self._unit_key = (codes * len(layout.groups) + layout.group)[first]
+
+    def follows(self, parts: np.ndarray) -> bool:
+        """Whether the texts of each part all have one value."""
+        return len(np.unique(parts * len(self.names) + self.codes)) == len(np.unique(parts))
 
     def threats(self, values: np.ndarray, n_labels: int) -> list[Threat]:
         apart = self._gaps_apart(values)
@@ -58,32 +64,37 @@ class Condition:
 
 
 def conditions_in(texts: pd.DataFrame, layout: Layout, by: str) -> list[Condition]:
-    found, seen = [], list[np.ndarray]()
-    for column in [name for name in NOUNS if name in texts and name != by]:
+    found = []
+    for condition in varying_conditions(texts, layout, by):
+        # Then it is the very thing that is compared: a template that is grouped by, or a prompt that names its region.
+        is_compared = condition.column == "prompt_template" or by in NOUNS or np.triu(layout.overlap, 1).any()
+        if not (is_compared and condition.follows(layout.group)):
+            found.append(condition)
+    return found
+
+
+def varying_conditions(texts: pd.DataFrame, layout: Layout, but: str) -> Iterator[Condition]:
+    """Those columns that split the texts, each in a way of its own."""
+    seen = list[np.ndarray]()
+    for column in [name for name in NOUNS if name in texts and name != but]:
         positions, values = read_keys(texts[column])
         codes, used = pd.factorize(positions[layout.rows])
-        if not 2 <= len(used) <= MOST_VALUES or any(np.array_equal(codes, other) for other in seen):
-            continue
-        follows_group = len(np.unique(layout.group * len(used) + codes)) == len(layout.groups)
-        # Then it is the very thing that is compared: a template that is grouped by, or a prompt that names its region.
-        if follows_group and (column == "prompt_template" or by in NOUNS or np.triu(layout.overlap, 1).any()):
-            continue
-        seen.append(codes)
-        names = [f"“{listed([values[at]])}”" if at >= 0 else f"no {NOUNS[column]}" for at in used]
-        found.append(Condition(column, codes, names, layout))
-    return found
+        if 2 <= len(used) <= MOST_VALUES and not any(np.array_equal(codes, other) for other in seen):
+            seen.append(codes)
+            names = [f"“{listed([values[at]])}”" if at >= 0 else f"no {NOUNS[column]}" for at in used]
+            yield Condition(column, codes, names, layout)
 
 
 @dataclass(frozen=True)
 class UnevenMix:
     condition: Condition
     mix: Slopes
-    apart: TTests
+    apart: TTests | None = None
 
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
         tests, shares, noun = gaps.tests, gaps.between(self.mix.means), self.condition.noun
         explained, se = self.mix.explained(gaps)
-        chance = np.sqrt(np.nan_to_num(self.mix.variances[gaps.sides.first] + self._variance_opposite(gaps)))
+        chance = np.sqrt(np.nan_to_num(gaps.variance_between(self.mix.variances)))
         is_built_in = (np.abs(shares) > 3 * chance + 1e-9).any(axis=1)
         is_inseparable = se > 100 * tests.se
         # A gap that is not significant has less to lose, so there the mix must be able to make or hide a whole one.
@@ -97,7 +108,7 @@ class UnevenMix:
         def explain(gap: int) -> str:
             value = int(shares[gap].argmax())
             own = self.mix.means[gaps.sides.first[gap], value]
-            apart = self.condition.each_apart(self.apart, gaps, gap)
+            apart = self.condition.each_apart(self.apart, gaps, gap) if self.apart else ""
             return (
                 f"The mix of {noun}s could account for {gaps.subject(gap)}: {percent(own)} of the texts are from "
                 f"{self.condition.names[value]} on one side, and {percent(own - shares[gap, value])} on the other. "
@@ -106,10 +117,6 @@ class UnevenMix:
 
         note = f"No verdict: the two sides have different mixes of {noun}s. Filter by {self.condition.column}."
         return Doubt("mixed_conditions", applies, True, note, explain, self.condition.column)
-
-    def _variance_opposite(self, gaps: Gaps) -> np.ndarray:
-        variances = gaps.sides.opposite(self.mix.variances)
-        return variances if isinstance(gaps.sides, Pairs) else variances / (len(gaps.groups) - 1)
 
 
 @dataclass(frozen=True)

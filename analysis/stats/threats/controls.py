@@ -65,16 +65,16 @@ class Length:
 
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
         (explained, se), raw = self.words.explained(gaps), gaps.tests.difference
-        own = self.words.means[gaps.sides.first, 0]
-        other = gaps.sides.opposite(self.words.means[:, 0])
+        means = self.words.means[:, 0]
+        longer_by = gaps.between(means)
         applies = significant & (np.abs(explained) > CLEAR * se) & (explained * np.sign(raw) > np.abs(raw) / 3)
-        applies &= np.abs(own - other) >= np.maximum(0.05 * other, 1)
+        applies &= np.abs(longer_by) >= max(0.05 * means.sum() / max(np.count_nonzero(means), 1), 1)
 
         def explain(gap: int) -> str:
-            points = gaps.block.points
+            points, own = gaps.block.points, means[gaps.sides.first[gap]]
             return (
-                f"Length may account for {gaps.subject(gap)}: the texts average {own[gap]:,.0f} words against "
-                f"{other[gap]:,.0f}, and at equal length the gap of {points(raw[gap])} points is "
+                f"Length may account for {gaps.subject(gap)}: the texts average {own:,.0f} words against "
+                f"{own - longer_by[gap]:,.0f}, and at equal length the gap of {points(raw[gap])} points is "
                 f"{points(raw[gap] - explained[gap])}. Report both, or ask for texts of one length."
             )
 

@@ -26,17 +26,19 @@ class SeparateRaters:
 
 
 @dataclass(frozen=True)
-class NoVerdicts:
+class Everywhere:
     """A flaw that no gap escapes."""
 
     check: str
     note: str
+    withholds: bool = True
 
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
-        return Doubt(self.check, np.full(len(significant), True), True, self.note)
+        return Doubt(self.check, np.full(len(significant), True), self.withholds, self.note)
 
 
-def check_overlap(ratings: Ratings, layout: Layout) -> tuple[list[Threat], list[Check]]:
+def overlaps(ratings: Ratings, layout: Layout) -> np.ndarray:
+    """For each two groups, how far the same people rated them, as a share of what chance gives. NaN if too few did."""
     position = layout.ids.get_indexer(ratings.ids)
     group = np.append(layout.group, -1)[position]
     # In a crowd, small groups share few raters by chance. Dealing the rated texts out afresh shows how few.
@@ -45,7 +47,11 @@ def check_overlap(ratings: Ratings, layout: Layout) -> tuple[list[Threat], list[
     (seen, n), (by_chance, _) = (
         _overlap(each[ratings.text], ratings, len(layout.groups)) for each in (group, shuffled)
     )
-    share = np.where(by_chance * np.minimum.outer(n, n) >= ENOUGH, ratio(seen, by_chance), np.nan)
+    return np.where(by_chance * np.minimum.outer(n, n) >= ENOUGH, ratio(seen, by_chance), np.nan)
+
+
+def check_overlap(ratings: Ratings, layout: Layout) -> tuple[list[Threat], list[Check]]:
+    share = overlaps(ratings, layout)
     apart = share < SEPARATE
     remedy = "Have the same people rate every group. Intervals hold for these raters only."
     checks = []
@@ -86,9 +92,19 @@ def check_counts(
             f"Only texts that {usual} raters disagreed on got a further rating, so the finished texts are the doubtful "
             f"ones and get no verdict. Set the raters per text to {usual}, so that all of them count."
         )
-        threat = NoVerdicts("uneven_ratings", "No verdict: only disputed texts have all their ratings.")
+        threat = Everywhere("uneven_ratings", "No verdict: only disputed texts have all their ratings.")
         return [threat], [Check("uneven_ratings", "", "", True, message)]
     return [], _uneven_groups(count, layout.group[position[inside]], layout.groups)
+
+
+def check_counts_between(ratings: Ratings, conditions: Layout) -> list[Threat]:
+    """A warning, if the texts of one condition have more ratings each than those of another."""
+    position = conditions.ids.get_indexer(ratings.ids)
+    count, condition = ratings.raters_per_text()[position >= 0], conditions.group[position[position >= 0]]
+    return [
+        Everywhere(row.check, row.message, withholds=False)
+        for row in _uneven_groups(count, condition, conditions.groups)
+    ]
 
 
 def _is_disputed(ratings: Ratings, columns: list[str]) -> np.ndarray:

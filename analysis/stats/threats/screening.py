@@ -17,6 +17,8 @@ from labeling.codebook import Codebook
 from labeling.reliability.labels import compared_labels, look_up, read_ids
 from labeling.reliability.votes import Ratings
 
+LENGTHS = ("words", "n_words")  # measures that are the length itself
+
 
 class Screening:
     """The frames are those of `compare`. `checks` has what is wrong with the study as a whole."""
@@ -34,12 +36,12 @@ class Screening:
     ) -> None:
         self.layout, self.codebook, self._design = layout, codebook, design
         self.checks: list[Check] = []
-        self._threats: list[Threat] = []
-        self._n_labels = len(compared_labels(codebook))
+        self.of_ratings: list[Threat] = []  # the threats that lie in how the study was rated
+        self._n_labels = max(len(compared_labels(codebook)), 1)
         self._conditions = conditions_in(texts, layout, by)
-        self._words = _words(texts, layout)
+        self._words = word_counts(texts, layout)
         columns = [by, cluster] if cluster and len(layout.cell_group) else [by]
-        self.lost = LostTexts(texts, failed, self._of_design("skipped", ""), layout, columns)
+        self.lost = LostTexts(texts, failed, of_design(design, layout, "skipped", ""), layout, columns)
 
     def check_ratings(self, ratings: Ratings, needed: int | pd.Series) -> None:
         layout = self.layout
@@ -51,9 +53,9 @@ class Screening:
             raters.check_overlap(ratings, layout),
             raters.check_counts(ratings, layout, list(self.codebook.columns), is_finished),
         ):
-            self._threats += threats
+            self.of_ratings += threats
             self.checks += checks
-        self.checks += sample.check_rounds(self._of_design("round", 0).astype(int) * is_finished)
+        self.checks += sample.check_rounds(of_design(self._design, layout, "round", 0).astype(int) * is_finished)
 
     def check_without_ratings(self) -> None:
         self.checks += self.lost.checks(np.full(len(self.layout.ids), False))
@@ -61,7 +63,7 @@ class Screening:
     def check_design(self, design: SampleDesign, ratings: Ratings, model: sample.Scores) -> SampleDesign:
         """The design without a declaration of randomness that the model's labels refute."""
         is_rated = ratings.ids.get_indexer(self.layout.ids) >= 0
-        declared = self._of_design("declared", True).astype(bool) & design.random & is_rated
+        declared = of_design(self._design, self.layout, "declared", True).astype(bool) & design.random & is_rated
         if not declared.any() or is_rated.all():
             return design
         # Texts that are known to have been picked are no part of the sample, nor of what it was drawn from.
@@ -70,27 +72,28 @@ class Screening:
         if not refuted:
             return design
         self.checks += refuted
-        self._threats.append(raters.NoVerdicts("not_random", "No verdict: the rated texts are no random sample."))
+        self.of_ratings.append(raters.Everywhere("not_random", "No verdict: the rated texts are no random sample."))
         return design._replace(random=design.random & ~declared, is_refuted=True)
 
     def screened(self, block: LabelEstimates, values: np.ndarray) -> LabelEstimates:
         """The block with all that threatens its verdicts. `values` are what its estimates average."""
-        threats = list(self._threats)
+        threats = [] if block.source == "measure" else list(self.of_ratings)
         if not np.isnan(values).all() and len(self.layout.groups) > 1:
             for condition in self._conditions:
                 threats += condition.threats(values, self._n_labels)
-            if self._words is not None:
+            if self._words is not None and block.label not in LENGTHS:
                 threats.append(Length(Slopes.fit(values, self._words, self.layout)))
         return replace(block, threats=threats)
 
-    def _of_design(self, column: str, default: str | int) -> np.ndarray:
-        if self._design is None or column not in self._design:
-            return np.full(len(self.layout.ids), default, dtype=object)
-        rows = read_ids(self._design, "design's rows").get_indexer(self.layout.ids)
-        return np.append(self._design[column].to_numpy(object, na_value=default), default)[rows]
+
+def of_design(design: pd.DataFrame | None, layout: Layout, column: str, default: str | int) -> np.ndarray:
+    if design is None or column not in design:
+        return np.full(len(layout.ids), default, dtype=object)
+    rows = read_ids(design, "design's rows").get_indexer(layout.ids)
+    return np.append(design[column].to_numpy(object, na_value=default), default)[rows]
 
 
-def _words(texts: pd.DataFrame, layout: Layout) -> sparse.csr_array | None:
+def word_counts(texts: pd.DataFrame, layout: Layout) -> sparse.csr_array | None:
     if "words" not in texts or not pd.api.types.is_numeric_dtype(texts["words"]) or texts["words"].isna().any():
         return None
     return sparse.csr_array(texts["words"].to_numpy(float)[layout.rows, None])

@@ -93,8 +93,8 @@ STUDIES = 40
 
 
 @pytest.mark.parametrize(("correlation", "unplanned", "planned"), [(0.02, 0.70, 0.95), (0.05, 0.33, 0.78)])
-def test_a_real_gap_is_found(correlation, unplanned, planned):
-    found = simulate_verdicts.power(STUDIES, correlation, same_spread=True)
+def test_a_real_gap_in_the_largest_region_is_found(correlation, unplanned, planned):
+    found = simulate_verdicts.power(STUDIES, correlation, "Asia")
     assert STUDIES * found["rest"] >= stats.binom.ppf(0.005, STUDIES, unplanned)
     assert STUDIES * found["planned"] >= stats.binom.ppf(0.005, STUDIES, planned)
     assert found["pairs"] < found["rest"]
