@@ -15,6 +15,8 @@ from labeling.reliability.votes import Ratings, Votes
 FIGURES = ["prevalence", "percent", "alpha", "alpha_low", "alpha_high", "fleiss_kappa", "ac1"]
 COLUMNS = ["label", "n_texts", "n_ratings", *FIGURES, "note", "n_shared", "level", "resampled"]
 MAX_SETS = 4096
+MAX_SHIFT = 0.02  # by which texts with a single rating may move kappa or AC1
+SHARED_ONLY = "Kappa and AC1 leave out the texts with one rating, whose answers differ from those of the shared texts."
 
 
 def agreement(
@@ -27,7 +29,7 @@ def agreement(
 
     Columns: `label`; `n_texts` and `n_ratings` that answer it; `prevalence` (mean share of ticks) and `percent` (share
     of pairs of raters that agree), both from 0 to 1; `alpha`, `alpha_low`, `alpha_high`; `fleiss_kappa`; `ac1`;
-    `note` ("" or why a figure is NaN); `n_shared` (texts with two or more ratings); `level` (nominal, ordinal or masi);
+    `note` ("", a caution, or why a figure is NaN); `n_shared` (texts with two or more ratings); `level` (nominal, ordinal or masi);
     `resampled` (places, texts or "").
     """
     table = Ratings(ratings)
@@ -110,18 +112,34 @@ def _row(votes: Votes, level: str | np.ndarray, place: np.ndarray, seed: int) ->
     row["percent"] = observed = np.mean((counts.power(2).sum(axis=1) - m) / (m * (m - 1)))
     if np.count_nonzero(counts.sum(axis=0)) < 2:
         return row | {"note": "The raters gave the same answer throughout, so agreement beyond chance is undefined."}
-    for name, chance in (("fleiss_kappa", shares @ shares), ("ac1", shares @ (1 - shares) / (votes.n_codes - 1))):
-        row[name] = (observed - chance) / (1 - chance)
+    row["fleiss_kappa"], row["ac1"], caution = _kappa_and_ac1(observed, shares, (1 / m) @ counts / len(m))
     row["alpha"], draws, resampled = alpha(counts, level, place[shared], seed)
     if len(shared) < 2:
-        return row | {"note": "Only one text has two ratings, so alpha has no interval."}
+        return row | {"note": f"Only one text has two ratings, so alpha has no interval. {caution}".strip()}
     row["alpha_low"], row["alpha_high"] = np.nanquantile(draws, [0.025, 0.975])
     note = ""
     if observed == 1:
         note = "No disagreement has been seen yet, so the interval understates the uncertainty."
     elif (undefined := np.isnan(draws).mean()) > 0.025:
         note = f"Answers vary on so few texts that {undefined:.0%} of resamples had no alpha. The interval is rough."
-    return row | {"note": note, "resampled": resampled}
+    return row | {"note": f"{note} {caution}".strip(), "resampled": resampled}
+
+
+def _kappa_and_ac1(observed: float, of_rated: np.ndarray, of_shared: np.ndarray) -> tuple[float, float, str]:
+    """With a note. The arrays have each answer's mean share, over all rated texts and over the shared ones.
+
+    Gwet takes chance from all rated texts, though agreement is seen only on the shared ones. Where the two kinds of
+    text differ, that gives a wrong figure, and even a kappa under -1.
+    """
+
+    def beyond_chance(shares: np.ndarray) -> np.ndarray:
+        chance = np.array([shares @ shares, shares @ (1 - shares) / (len(shares) - 1)])
+        return (observed - chance) / (1 - chance)
+
+    gwets, shared = beyond_chance(of_rated), beyond_chance(of_shared)
+    if np.abs(gwets - shared).max() <= MAX_SHIFT and gwets.min() >= -1:
+        return gwets[0], gwets[1], ""
+    return shared[0], shared[1], SHARED_ONLY
 
 
 def _number_sets(table: Ratings, menu: Menu) -> tuple[np.ndarray, np.ndarray]:
@@ -156,6 +174,7 @@ def _whole_question_row(table: Ratings, menu: Menu, place: np.ndarray, seed: int
         row["note"] = f"Raters ticked over {MAX_SETS:,} different sets of labels, too many to compare."
     else:
         row = _row(votes, masi_distances(sets), place, seed)
-    note = f"{row['note']} The whole question: its labels' rows give prevalence, kappa and AC1.".strip()
+    about_alpha = row["note"].removesuffix(SHARED_ONLY).strip()
+    note = f"{about_alpha} The whole question: its labels' rows give prevalence, kappa and AC1.".strip()
     blank = dict.fromkeys(["prevalence", "fleiss_kappa", "ac1"], np.nan)
     return row | blank | {"label": menu.key, "level": "masi", "note": note}

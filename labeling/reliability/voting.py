@@ -119,7 +119,7 @@ def outcomes(
         size = np.bincount(votes.text, minlength=votes.n_texts)
         complete = size >= np.maximum(needed, 1)
         if method == "dawid-skene" and not column.is_scale:
-            shares = dawid_skene(votes).posteriors
+            shares = dawid_skene(votes, smooth=True).posteriors
             settled = (shares > shares.max(axis=1, keepdims=True) - 1e-6).sum(axis=1) == 1
         else:
             shares = counts / np.maximum(size, 1)[:, None]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 
 from labeling.codebook import Codebook, Label, Question
 from labeling.errors import UserError
@@ -178,3 +179,21 @@ def test_kappa_is_undefined_when_neither_rater_varies():
 def test_bad_ratings_are_refused(ratings, message):
     with pytest.raises(UserError, match=message):
         agreement(ratings, book("many", "x"))
+
+
+def test_kappa_keeps_to_the_shared_texts_where_the_others_differ():
+    shared = [[1, 1]] * 8 + [[0, 0]] * 8 + [[0, 1]] * 4
+    row = agreement(long(shared + [[0, None]] * 300)).iloc[0]  # Chance from all 320 texts would give -2.3.
+    assert row.fleiss_kappa == pytest.approx(fleiss_kappa(aggregate_raters(shared)[0]))
+    assert row.ac1 == pytest.approx((0.8 - 0.5) / (1 - 0.5))
+    assert "leave out the texts with one rating" in row.note
+
+
+def test_kappa_is_never_impossible():
+    assert agreement(long([[0, 1]] * 50 + [[0, None]])).fleiss_kappa.item() == pytest.approx(-1)
+    rng = np.random.default_rng(0)
+    for _ in range(30):
+        rows = (rng.random((30, 3)) < rng.random(3)).astype(float)
+        rows[rng.integers(2, 30) :] = [0, np.nan, np.nan]
+        figures = agreement(long(rows))[["fleiss_kappa", "ac1"]].dropna()
+        assert (figures.abs() <= 1).all(axis=None)

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.simulate_agreement import crowd
 from labeling.codebook import Codebook, Label, Question
 from labeling.errors import UserError
 from labeling.reliability import compared_labels, consensus, majority
@@ -113,3 +114,10 @@ def test_dawid_skene_recovers_crowd_workers_true_answers(shared, name, accuracy)
 def test_dawid_skene_settles_unanimous_labels_and_leaves_true_ties():
     assert majority(ratings_of(a=[0, 0, 0], b=[0, 0, 0], c=[0]), method="dawid-skene").x.tolist() == [0, 0, pd.NA]
     assert consensus(ratings_of(a=[0, 1], b=[0, 1]), raters=2, method="dawid-skene").x.tolist() == [0.5, 0.5]
+
+
+@pytest.mark.parametrize(("n_raters", "texts_each", "truth"), [(45, 20, 0.03), (45, 20, 0.0), (3, 300, 0.03)])
+def test_dawid_skene_reads_a_rare_label_as_rare_from_a_simulated_crowd(n_raters, texts_each, truth):
+    rng = np.random.default_rng(0)
+    read = [consensus(crowd(rng, n_raters, texts_each, truth), method="dawid-skene").x.mean() for _ in range(20)]
+    assert np.mean(read) == pytest.approx(truth, abs=0.008)
