@@ -11,6 +11,7 @@ from analysis.text.keywords import keywords, terms
 from analysis.text.tokens import default_stop_words, spans
 from labeling import reliability
 from labeling.models import Text
+from labeling.runs.failure_warnings import failed_requests, failure_warnings
 from labeling.tables.scores import coverage_by_source, label_scores
 from labeling.tables.subsets import Subset, once
 
@@ -50,6 +51,7 @@ def ranked_words(subset: Subset) -> RankedWords:
     scores, warnings = pd.DataFrame(columns, index=texts.index).dropna(how="all"), []
     if scores.empty:
         warnings.append("No text has a majority or a model's label yet, so there are no words to list.")
+    warnings += failure_warnings(subset, texts, failed_requests(subset), ["region", "country"])
     if len(scores) > MAX_TEXTS:
         warnings.append(
             f"The words come from a fixed random sample of {MAX_TEXTS:,} of {len(scores):,} labelled texts."

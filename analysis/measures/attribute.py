@@ -24,6 +24,11 @@ class Attribute:
         return self.key not in self.results.labels
 
     @property
+    def is_corrected(self) -> bool:
+        """Then a country's value is fit for correlating, and for nothing else."""
+        return not self.is_measure and self.results.labels[self.key].source == "merged"
+
+    @property
     def name(self) -> str:
         return attribute_name(self.results, self.key)
 
@@ -39,6 +44,8 @@ class Attribute:
         meaning = f"From {counted(label.n_texts, 'labelled text')}."
         if label.source == "model":
             meaning += " The labels are uncorrected: a pattern may come from the labelling model's own errors."
+        if self.is_corrected:
+            meaning += " These are the model's labels, corrected by the raters' random sample."
         return meaning
 
     @property
@@ -47,8 +54,18 @@ class Attribute:
 
     def write(self, value: float) -> str:
         if self.is_share:
-            return percent(value, 1)
-        return figure(value, MEASURES[self.key].digits if self.is_measure else 2)
+            return percent(value, _digits_to_show(100 * value, 1))
+        return figure(value, self._digits)
+
+    def write_gap(self, value: float) -> str:
+        """A gap between shares is in percentage points."""
+        if self.is_share:
+            return figure(100 * value, _digits_to_show(100 * value, 1))
+        return figure(value, self._digits)
+
+    @property
+    def _digits(self) -> int:
+        return MEASURES[self.key].digits if self.is_measure else 2
 
     def file_name(self, kind: str) -> str:
         """Positions keep apart the names that differ only in what a file's name cannot hold."""
@@ -72,3 +89,8 @@ class Attribute:
         order = self.key if self.is_measure else ""
         corpus = self.corpus
         return self.link("measured_texts", writer=corpus.model, task=corpus.task, country=country, order=order)
+
+
+def _digits_to_show(value: float, usual: int) -> int:
+    """More than usual where that would round a rare thing to none."""
+    return next((digits for digits in range(usual, 6) if round(value, digits)), usual)

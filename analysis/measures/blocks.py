@@ -7,6 +7,7 @@ from analysis.models.indicators import GDP
 from analysis.text.catalogue import MEASURES
 from labeling.wording import counted, figure, percent
 
+_SOURCES = LABELLED_BY | {"merged": "corrected"}
 _TOKENS = {"words": "runs of letters", "whitespace": "split at whitespace"}
 
 
@@ -20,7 +21,7 @@ def indicator_name(name: str) -> str:
 
 def attribute_name(results: MeasureResults, key: str) -> str:
     label = results.labels.get(key)
-    return f"{label.name} ({LABELLED_BY[label.source]})" if label else MEASURES[key].title
+    return f"{label.name} ({_SOURCES[label.source]})" if label else MEASURES[key].title
 
 
 def correlation_table(results: MeasureResults, link: Link = no_link) -> DisplayTable:
@@ -41,21 +42,32 @@ def correlation_table(results: MeasureResults, link: Link = no_link) -> DisplayT
         f"{model or 'No model'}: {indicator_name(indicator)}" if len(models) > 1 else indicator_name(indicator)
         for model, indicator in columns
     ]
-    n_tests = sum(row.is_known for row in results.correlations)
-    caption = (
-        "Pearson's r between country means and each indicator, over n countries. * p < 0.05. Bold values stay "
-        f"significant after adjusting all {counted(n_tests, 'test')} by {ADJUSTMENTS[results.options.adjust]}. "
-        "A dash means too few countries, or no variation."
-    )
-    return DisplayTable(caption, [*names, *head], rows, len(names))
+    return DisplayTable(_caption(results), [*names, *head], rows, len(names))
+
+
+def _caption(results: MeasureResults) -> str:
+    """It gives every reason for a missing verdict, since the table may be printed alone."""
+    lines = ["Pearson's r between country means and each indicator, over n countries."]
+    if n_tests := sum(row.has_verdict for row in results.correlations):
+        lines.append(
+            "* p < 0.05, allowing for the likeness of countries in one subregion. Bold values stay significant after "
+            f"adjusting all {counted(n_tests, 'test')} by {ADJUSTMENTS[results.options.adjust]}."
+        )
+    if any(label.source == "merged" for label in results.labels.values()):
+        lines.append(
+            "Corrected labels are the model's, corrected by the raters' sample, whose noise pulls r towards 0."
+        )
+    lines += dict.fromkeys(row.withheld for row in results.correlations)
+    return paragraph(*lines, "A dash means too few countries, or no variation.")
 
 
 def _correlation(row: Correlation | None, link: Link) -> Cell:
     if row is None or not row.is_known:
         return Cell("–")
     href = link("measures", writer=row.model, task=row.task, attribute=row.attribute)
-    value = figure(row.r) + ("*" if row.p < 0.05 else "")
-    return Cell(value, f"n = {row.n}", f"{href}#detail" if href else "", row.is_significant)
+    value = figure(row.r) + ("*" if row.p_clustered < 0.05 else "")
+    hint = f"n = {row.n}" if row.has_verdict else f"n = {row.n}, no verdict"
+    return Cell(value, hint, f"{href}#detail" if href else "", bool(row.significant))
 
 
 def absence_table(results: MeasureResults) -> DisplayTable:
@@ -95,5 +107,18 @@ def methods(results: MeasureResults) -> str:
     seeds = max((corpus.n_seeds for corpus in results.corpora), default=0)
     over_seeds = f", then over the {seeds} seeds" if seeds > 1 else ""
     lines.append(f"Values were averaged over each place's texts, then over each country's places{over_seeds}.")
+    sources = {label.source for label in results.labels.values()}
+    if "merged" in sources:
+        lines.append(
+            "A model's labels were corrected with the raters' random sample, by prediction-powered inference within "
+            "each region, before averaging."
+        )
+    if "model" in sources:
+        lines.append("Correlations of uncorrected model labels were not tested.")
+    if any(row.has_verdict for row in results.correlations):
+        lines.append(
+            "Intervals and p-values of correlations are clustered by UN subregion (CR3 errors), or treat countries as "
+            "independent where that is more cautious."
+        )
     lines += [f"{indicator_name(name)}: {each.source.rstrip('.')}." for name, each in results.indicators.items()]
     return paragraph(*lines)

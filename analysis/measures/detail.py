@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from analysis.display.plots import map_figure
 from analysis.display.tables import Cell, DisplayTable
-from analysis.display.words import p_equals, p_value
+from analysis.display.words import p_equals, p_value, paragraph
 from analysis.figures.dots import PHONE, WIDTH
 from analysis.figures.scatter import Point, scatter
 from analysis.figures.svg import Figure
@@ -35,15 +35,15 @@ class AttributeDetail:
     against: list[AgainstIndicator]
     map: Figure | None
     gaps: list[Gaps]
-    countries: DisplayTable
+    countries: DisplayTable | None
 
 
 def detail(attribute: Attribute) -> AttributeDetail:
     corpus, means = attribute.corpus, attribute.means
     varies = len({round(each.mean, 12) for each in means}) > 1
-    is_flat = not varies and len(means) > 1
+    is_flat = not varies and len(means) > 1 and not attribute.is_corrected
     against = [
-        AgainstIndicator(_sentence(attribute, row), _scatter(attribute, row), row.is_significant)
+        AgainstIndicator(_sentence(attribute, row), _scatter(attribute, row), bool(row.significant))
         for row in attribute.results.correlations
         if (row.model, row.task, row.attribute) == (corpus.model, corpus.task, attribute.key) and not is_flat
     ]
@@ -54,26 +54,33 @@ def detail(attribute: Attribute) -> AttributeDetail:
         meaning=attribute.meaning,
         flat=f"It is {attribute.write(means[0].mean)} for every country." if is_flat else "",
         against=against,
-        map=_map(attribute) if varies else None,
+        map=_map(attribute) if varies and not attribute.is_corrected else None,
         gaps=[each for each in gaps if each],
-        countries=_countries(attribute),
+        countries=None if attribute.is_corrected else _countries(attribute),
     )
 
 
 def _sentence(attribute: Attribute, row: Correlation) -> str:
     name, left_out = indicator_name(row.indicator), [_country(code) for code in row.left_out.split()]
-    without = f" Left out for having no value of it: {joined(left_out, 12)}." if left_out else ""
+    without = f"Left out for having no value of it: {joined(left_out, 12)}." if left_out else ""
     if not row.is_known:
-        return f"No correlation with {name}. {row.note}{without}"
-    if row.is_significant:
+        return paragraph(f"The correlation with {name} cannot be worked out.", row.note, without)
+    if not row.has_verdict:
+        return paragraph(
+            f"{attribute.name} against {name}: r = {figure(row.r)} ({row.n} countries).", row.note, without
+        )
+    if row.significant:
         verdict = f"is {'higher' if row.r > 0 else 'lower'} where {name} is higher"
     else:
         verdict = f"has no significant correlation with {name} after adjustment"
     logged = f", and r with its logarithm is {figure(row.r_log)}" if row.has_log else ""
-    return (
-        f"{attribute.name} {verdict}: r = {figure(row.r)} (95% interval {figure(row.low)} to {figure(row.high)}; "
-        f"{row.n} countries; {p_equals(row.p)}, adjusted {p_value(row.p_adjusted)}). "
-        f"By ranks it is {figure(row.spearman)}{logged}.{without}"
+    return paragraph(
+        f"{attribute.name} {verdict}: r = {figure(row.r)} (95% interval {figure(row.low_clustered)} to "
+        f"{figure(row.high_clustered)}; {row.n} countries, clustered in {row.n_subregions} subregions; "
+        f"{p_equals(row.p_clustered)}, adjusted {p_value(row.p_clustered_adjusted)}).",
+        f"By ranks it is {figure(row.spearman)}{logged}.",
+        row.note,
+        without,
     )
 
 
@@ -94,11 +101,12 @@ def _scatter(attribute: Attribute, row: Correlation) -> Figure | None:
     heading = attribute.heading(
         f"{attribute.name} against {name}",
         f"Means of {row.n} countries, with the least-squares line.",
+        "Read the trend only: a corrected score is too rough to be a country's own." if attribute.is_corrected else "",
+        row.withheld,
         f"{name}: {indicator.source.rstrip('.')}.",
     )
-    wide, narrow = (
-        scatter(points, titles, name, heading, is_share=attribute.is_share, width=width) for width in (WIDTH, PHONE)
-    )
+    is_share = attribute.is_share and not attribute.is_corrected  # Chance carries corrected values outside 0 to 1.
+    wide, narrow = (scatter(points, titles, name, heading, is_share=is_share, width=width) for width in (WIDTH, PHONE))
     number = list(indicators).index(row.indicator) + 1
     return Figure(attribute.file_name(f"indicator{number}"), wide, caption, narrow)
 
@@ -126,6 +134,8 @@ def _countries(attribute: Attribute) -> DisplayTable:
 
 
 def _tip(attribute: Attribute, mean: CountryMean) -> str:
+    if attribute.is_corrected:
+        return f"{_country(mean.country)} ({counted(mean.n_texts, 'text')})"
     return f"{_country(mean.country)}: {attribute.write(mean.mean)} ({counted(mean.n_texts, 'text')})"
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from analysis import stats
+from analysis.display.words import paragraph
+from analysis.measures.labels import ScoredLabel, score_labels
 from analysis.measures.results import GROUPINGS
 from analysis.measures.warnings import MeasureWarning, measure_warnings
 from analysis.models import ScoredCorpus
@@ -12,11 +14,10 @@ from analysis.models.indicators import indicators_of
 from analysis.models.measures import last_settings, measure_value
 from analysis.stats.correlations import correlations, country_means
 from analysis.text import catalogue
-from labeling import reliability
 from labeling.models import Study
+from labeling.runs.failure_warnings import failed_requests, failure_warnings
 from labeling.tables.frames import CLUSTER
 from labeling.tables.reading import raw_rows
-from labeling.tables.scores import coverage_by_source, label_scores
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import column_by_text, extra_columns
 
@@ -24,6 +25,7 @@ MAX_SEEDS = 20  # More than this are seeds of the model's sampling, not draws of
 _WORDS = ["language", "corpus", "tokens", "pipeline", "admission"]
 _PER_TEXT = ["id", "uniqueness", "ttr", "geo_entities", "no_information", "language", "moving_ttr", "n_words"]
 _PER_TEXT += ["model", "task", "tokens", "pipeline", "admission", "corpus_texts", "note"]
+_NO_SHARE = "For correlating only: one country has too few rated texts for its corrected value to be quoted."
 _GAP_KEYS = ["model", "task", "by", "measure", "scope"]
 _ESTIMATES = ["group", "n_texts", "n_places", "estimate", "low", "high", "note"]
 _GAPS = ["group_a", "group_b", "difference", "relative", "se", "t", "df", "p", "p_adjusted", "low", "high"]
@@ -43,13 +45,6 @@ class MeasuredTexts:
         return [name for name in catalogue.numbers() if self.frame[name].notna().any()]
 
 
-@dataclass(frozen=True)
-class ScoredLabel:
-    label: str
-    source: str
-    scores: pd.Series
-
-
 @once
 def measured_texts(subset: Subset) -> MeasuredTexts:
     study, texts = subset.study, subset.human_data.texts
@@ -63,6 +58,8 @@ def measured_texts(subset: Subset) -> MeasuredTexts:
             foreign = ~frame["language"].isin([corpus.language, ""])
             frame.loc[(frame["model"] == model) & (frame["task"] == task) & foreign, "kept"] = False
     warnings = measure_warnings(study, frame, corpora)
+    lost = failure_warnings(subset, texts, failed_requests(subset), ["region", *GROUPINGS, "country"])
+    warnings += map(MeasureWarning, lost)
     frame["seed"] = ""
     if "seed" in extra_columns(study):
         seeds = pd.Series(column_by_text(study, "seed"), dtype="str").reindex(frame.index)
@@ -87,14 +84,8 @@ def per_text(subset: Subset) -> pd.DataFrame:
 
 @once
 def scored_labels(subset: Subset) -> dict[str, ScoredLabel]:
-    """By the name that each has as an attribute. The source that covers more texts takes the label's own."""
-    scores, found = label_scores(subset), {}
-    for label in reliability.compared_labels(subset.data.codebook):
-        covered = coverage_by_source(scores, label)
-        for rank, source in enumerate(sorted(covered, key=lambda source: -covered[source])):
-            name = f"{label}:{source}" if rank or label in catalogue.numbers() else label
-            found[name] = ScoredLabel(label, source, scores[source][label])
-    return found
+    frame = measured_texts(subset).frame
+    return score_labels(subset, frame[frame["kept"] & (frame["country"] != "")])
 
 
 @once
@@ -105,13 +96,21 @@ def means_by_country(subset: Subset) -> pd.DataFrame:
     attributes = {name: name for name in measured.measures} | {f"label {name}": name for name in labels}
     table = country_means(texts[texts["kept"]], list(attributes))
     table["attribute"] = table["attribute"].map(attributes).astype(str)
-    return _with_source(subset, table)
+    table = _with_source(subset, table)
+    return table.assign(note=[_NO_SHARE if source == "merged" else "" for source in table["source"]])
 
 
 @once
 def correlations_with_indicators(subset: Subset) -> pd.DataFrame:
     values = {name: indicator.by_country for name, indicator in indicators_of(subset.study).items()}
-    return _with_source(subset, correlations(means_by_country(subset), values, subset.options.adjust))
+    labels = scored_labels(subset)
+    withheld = {(*corpus, name): why for name, label in labels.items() for corpus, why in label.withheld.items()}
+    cautions = {(*corpus, name): note for name, label in labels.items() for corpus, note in label.cautions.items()}
+    table = correlations(means_by_country(subset), values, subset.options.adjust, withheld=withheld)
+    notes = [paragraph(row.note, cautions.get((row.model, row.task, row.attribute), "")) for row in table.itertuples()]
+    # The newer columns go last, so that the others keep their positions.
+    newer = table.loc[:, "n_subregions":]
+    return _with_source(subset, table.drop(columns=newer.columns).assign(note=notes)).join(newer)
 
 
 @once

@@ -1,5 +1,6 @@
 """One measure between World Bank regions, or between income groups."""
 
+import math
 from dataclasses import dataclass
 
 from analysis.display.plots import dot_figure
@@ -16,7 +17,7 @@ INCOMES = ["High income", "Upper middle income", "Lower middle income", "Low inc
 _VERDICTS = {
     True: "is significant",
     False: "is not significant",
-    None: "cannot be tested, as that takes 3 countries a side",
+    None: "cannot be tested, as that takes 3 countries a side, and some variation among them",
 }
 
 
@@ -44,13 +45,25 @@ def gaps_by(attribute: Attribute, grouping: str) -> Gaps | None:
 
 def _sentence(attribute: Attribute, grouping: str, top: Estimate, bottom: Estimate, gaps: list[Gap]) -> str:
     widest = next(gap for gap in gaps if {gap.group_a, gap.group_b} == {top.group, bottom.group})
-    less = f", which is {percent(1 - bottom.estimate / top.estimate)} less" if top.estimate > 0 else ""
+    highest, lowest = attribute.write(top.estimate), attribute.write(bottom.estimate)
+    if highest == lowest:
+        return f"By {GROUPINGS[grouping]}, it is {highest} in every group."
+    less = f", which is {_relative(bottom.estimate / top.estimate - 1)}" if top.estimate > 0 else ""
     n_significant, n_tested = sum(bool(gap.significant) for gap in gaps), sum(gap.is_tested for gap in gaps)
     return (
-        f"By {GROUPINGS[grouping]}, it runs from {attribute.write(top.estimate)} ({top.group}) down to "
-        f"{attribute.write(bottom.estimate)} ({bottom.group}){less}. That gap {_VERDICTS[widest.significant]}. "
+        f"By {GROUPINGS[grouping]}, it runs from {highest} ({top.group}) down to {lowest} ({bottom.group}){less}. "
+        f"That gap {_VERDICTS[widest.significant]}. "
         f"Significant gaps in all: {n_significant} of the {n_tested} that can be tested."
     )
+
+
+def _relative(change: float) -> str:
+    """Such as "25% less"."""
+    if math.isnan(change):
+        return "–"
+    if abs(change) <= 0.005:
+        return "about the same"
+    return f"{percent(abs(change))} {'more' if change > 0 else 'less'}"
 
 
 def _figure(attribute: Attribute, grouping: str, rows: list[Estimate]) -> Figure | None:
@@ -76,12 +89,13 @@ def _figure(attribute: Attribute, grouping: str, rows: list[Estimate]) -> Figure
 def _table(attribute: Attribute, gaps: list[Gap]) -> DisplayTable:
     rows = []
     for gap in gaps:
-        interval = f"{attribute.write(gap.low)} to {attribute.write(gap.high)}" if gap.is_tested else ""
-        size, p = Cell(attribute.write(gap.difference), interval), p_value(gap.p_adjusted)
+        interval = f"{attribute.write_gap(gap.low)} to {attribute.write_gap(gap.high)}" if gap.is_tested else ""
+        size, p = Cell(attribute.write_gap(gap.difference), interval), p_value(gap.p_adjusted)
         verdict = Cell(p, strong=bool(gap.significant))
-        rows.append([Cell(gap.group_a), Cell(gap.group_b), size, Cell(percent(gap.relative)), verdict])
+        rows.append([Cell(gap.group_a), Cell(gap.group_b), size, Cell(_relative(gap.relative)), verdict])
     caption = (
         f"Welch's t-tests with each country as one case, adjusted over the {gaps[0].family_size} tests of all "
         "measures. Bold is significant."
     )
-    return DisplayTable(caption, ["A", "B", "A minus B", "As a share of B", "Adjusted p"], rows, 2)
+    difference = "A minus B, in points" if attribute.is_share else "A minus B"
+    return DisplayTable(caption, ["A", "B", difference, "A against B", "Adjusted p"], rows, 2)

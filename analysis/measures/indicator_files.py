@@ -141,7 +141,7 @@ def _value_column(table: InputTable, rows: list[NumberedRow], others: list[int],
     if len(found) == 1:
         return found[0]
     problem = f"has no column {quoted(column)}" if column else f"has {len(numeric) or 'no'} columns of numbers"
-    raise UserError(f"{table.name} {problem}. Name the one to use (--column). It has: {listed(table.columns)}.")
+    raise UserError(f"{table.name} {problem}. Name the column to use. It has: {listed(table.columns)}.")
 
 
 def _number(cell: str, point: str) -> float | None:

@@ -25,7 +25,7 @@ from analysis.models import ScoredCorpus, TextMeasures
 from analysis.models.measures import MEASURING_JOB, has_own_column, unfinished_measuring
 from analysis.text import catalogue, richness
 from analysis.text.batch import BatchText, measure_batch
-from analysis.text.entities import GAZETTEER, choose_pipeline, install_command
+from analysis.text.entities import GAZETTEER, choose_pipeline
 from analysis.text.language import known_languages
 from analysis.text.parallel import in_processes, usual_processes
 from analysis.text.tokens import KINDS
@@ -88,7 +88,7 @@ def run_unit(work: Work) -> None:
 
 
 def finish(job: Job) -> None:
-    notes = [NO_PIPELINE + install_command()] if job.params["pipeline"] == GAZETTEER else []
+    notes = [NO_PIPELINE] if job.params["pipeline"] == GAZETTEER else []
     message = f"Measured {counted(job.params['texts'][0], 'text')}."
     Job.objects.filter(pk=job.pk).update(message=message, problems=notes)
     # Whoever waited for this job must not be shown what came before it.

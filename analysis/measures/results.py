@@ -34,10 +34,13 @@ class Correlation:
     indicator: str
     n: int
     r: float
-    low: float
-    high: float
-    p: float
-    p_adjusted: float
+    n_subregions: int
+    low_clustered: float
+    high_clustered: float
+    p_clustered: float
+    p_clustered_adjusted: float
+    significant: bool | None
+    withheld: str  # why `significant` is None, if r is known. `note` repeats it.
     spearman: float
     r_log: float
     left_out: str
@@ -52,8 +55,8 @@ class Correlation:
         return not math.isnan(self.r_log)
 
     @property
-    def is_significant(self) -> bool:
-        return self.p_adjusted < 0.05
+    def has_verdict(self) -> bool:
+        return self.significant is not None
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from analysis.models import ScoredCorpus
 from analysis.models.measures import unfinished_measuring
-from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER
+from analysis.text.entities import GAZETTEER
 from analysis.text.language import NAMES, mixed_warning
 from labeling.models import Study
 from labeling.wording import counted
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 NO_PIPELINE = (
     "Geo-entities were counted with the gazetteer, not with spaCy. It knows cities, states and countries but no rivers "
-    "or buildings, so the counts are lower than spaCy's. To use spaCy, install a pipeline and measure again: "
+    "or buildings, so the counts are lower than spaCy's. To use spaCy, have one of its pipelines installed, and "
+    "measure again."
 )
 
 Corpora = dict[tuple[str, str], ScoredCorpus]
@@ -28,8 +29,7 @@ class MeasureWarning(NamedTuple):
 def measure_warnings(study: Study, texts: "pd.DataFrame", corpora: Corpora) -> list[MeasureWarning]:
     measured = texts[texts["measured"]]
     if measured.empty:
-        unmeasured = "No text has been measured yet. Measure them on the Measures page, or with `trigpoint measure`."
-        return [MeasureWarning(unmeasured)]
+        return [MeasureWarning("No text has been measured yet. Measure them on the Measures page.")]
     kept = measured[measured["kept"]]
     in_use = {key: corpus for key, corpus in corpora.items() if (measured["corpus"] == corpus.key).any()}
     warnings = [MeasureWarning(message) for message in _incomplete(study, texts)]
@@ -47,7 +47,7 @@ def measure_warnings(study: Study, texts: "pd.DataFrame", corpora: Corpora) -> l
     if len(in_use) > 1:
         warnings.append(MeasureWarning(_several_corpora(in_use)))
     if (kept["pipeline"][kept["geo_entities"].notna()] == GAZETTEER).any():
-        warnings.append(MeasureWarning(f"{NO_PIPELINE}python -m spacy download {DEFAULT_PIPELINE}", "gazetteer"))
+        warnings.append(MeasureWarning(NO_PIPELINE, "gazetteer"))
     if homeless := int((kept["country"] == "").sum()):
         no_country = f"Left out of the country means for having no country: {counted(homeless, 'text')}."
         warnings.append(MeasureWarning(no_country))

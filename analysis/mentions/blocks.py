@@ -64,7 +64,7 @@ def _sentence(results: CityResults, ranked: list[SubregionShare]) -> str:
     return paragraph(
         f"Of {replies}, {results.n_naming:,} name a city, with "
         f"{counted(results.n_cities, 'different city', 'different cities')} in all.",
-        f"{top.subregion} comes up most, in {percent(top.p)} of them.",
+        f"{top.subregion} comes up most, in {_share(top.p, 0)} of them.",
         f"Never named ({len(never)} of 22): {joined(never, 22)}." if never else "Every subregion is named.",
         f"Another {n_rare} come up in at most 10%." if n_rare > 1 else "",
     )
@@ -72,38 +72,61 @@ def _sentence(results: CityResults, ranked: list[SubregionShare]) -> str:
 
 def _figure(results: CityResults, ranked: list[SubregionShare], link: Link) -> Figure | None:
     lines = [
-        (row.subregion, [Dot(0, row.p, row.low, row.high, percent(row.p, 1), _tip(row), _review_link(row, link))])
+        (row.subregion, [Dot(0, row.p, row.low, row.high, _share(row.p, 1), _tip(row), _review_link(row, link))])
         for row in ranked
     ]
-    note = f"Share of {_replies(results.n_searched)} that name at least one of its cities, with Wilson's 95% interval."
-    title = _heading(results, "How often each subregion is named", note)
+    note = f"Share of {_replies(results.n_searched)} that name at least one of its cities, with its 95% interval."
+    title = _heading(results, "How often each subregion is named", note, _scope(ranked[0]))
     caption = "A reply can name several subregions, so the shares add up to more than 100%."
     return dot_figure("representation", [Panel("", lines)], title, {}, caption, 1)
 
 
 def _table(results: CityResults, ranked: list[SubregionShare], link: Link) -> DisplayTable:
+    is_general = ranked[0].scope == "general"
     rows = [
         [
             Cell(row.subregion, href=_review_link(row, link)),
             Cell(row.band or ""),
             Cell(_top_city(row)),
-            Cell(figure(row.p, 3), f"{figure(row.low, 3)} to {figure(row.high, 3)}"),
+            Cell(_p(row.p), _interval(row.low, row.high)),
+            *([Cell(_interval(row.low_these_prompts, row.high_these_prompts))] if is_general else []),
             Cell(f"{row.unique_cities:,}"),
         ]
         for row in ranked
     ]
     caption = (
         f"p(region) is the share of the {_replies(results.n_searched)} that name a city of the subregion, with its 95% "
-        "interval. A city's share is of its subregion's city counts."
+        f"interval. {_scope(ranked[0])} A city's share is of its subregion's city counts."
     )
-    return DisplayTable(caption, ["Subregion", "Band", "Most named city", "p(region)", "Unique cities"], rows, 3)
+    intervals = ["p(region)", "For these prompts only"] if is_general else ["p(region)"]
+    return DisplayTable(caption, ["Subregion", "Band", "Most named city", *intervals, "Unique cities"], rows, 3)
+
+
+def _scope(row: SubregionShare) -> str:
+    if row.scope == "general":
+        return f"The interval is for prompts like these {row.n_prompts:,}, since replies to one prompt are alike."
+    return "The interval holds for these very prompts only: other prompts could give quite different shares."
+
+
+def _interval(low: float, high: float) -> str:
+    return _p(high) if high < 0.001 else f"{figure(low, 3)} to {figure(high, 3)}"
+
+
+def _p(value: float) -> str:
+    return "< 0.001" if 0 < value < 0.001 else figure(value, 3)
+
+
+def _share(value: float, digits: int) -> str:
+    """Something rare is not rounded to none."""
+    least = 10 ** -(digits + 2)
+    return f"under {percent(least, digits)}" if 0 < value < least else percent(value, digits)
 
 
 def _top_city(row: SubregionShare) -> str:
     if not row.top_city:
         return "–"
     tied = row.top_city.split("; ")
-    return f"{joined(tied, 3)} ({percent(row.top_city_share)}{' each' if len(tied) > 1 else ''})"
+    return f"{joined(tied, 3)} ({_share(row.top_city_share, 0)}{' each' if len(tied) > 1 else ''})"
 
 
 def _split(results: CityResults, column: str, subregions: list[str]) -> Figure:

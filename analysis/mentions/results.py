@@ -21,6 +21,10 @@ class SubregionShare:
     unique_cities: int
     top_city: str
     top_city_share: float
+    scope: str  # of `low` and `high`: "general" for prompts like these, or "these_prompts"
+    n_prompts: int
+    low_these_prompts: float
+    high_these_prompts: float
 
 
 @dataclass(frozen=True)

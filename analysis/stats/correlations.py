@@ -7,12 +7,16 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from analysis.stats.differences import adjusted
+from analysis.stats.differences import LEVEL, adjusted
+from labeling import geo
 from labeling.reliability.labels import require
 
 KEYS = ["model", "task", "attribute"]
 FIGURES = ["r", "p", "p_adjusted", "low", "high", "spearman", "spearman_p", "r_log", "p_log"]
+CLUSTERED = ["low_clustered", "high_clustered", "p_clustered", "p_clustered_adjusted"]
 MIN_COUNTRIES = 3
+MIN_SUBREGIONS = 3
+UNCORRECTED = "No verdict for uncorrected model labels: a pattern may come from the labelling model's own errors."
 
 
 def country_means(texts: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFrame:
@@ -40,31 +44,99 @@ def country_means(texts: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFram
 
 
 def correlations(
-    means: pd.DataFrame, indicators: Mapping[str, Mapping[str, float]], adjust: str = "holm"
+    means: pd.DataFrame,
+    indicators: Mapping[str, Mapping[str, float]],
+    adjust: str = "holm",
+    *,
+    withheld: Mapping[tuple[str, str, str], str] | None = None,
 ) -> pd.DataFrame:
     """Correlate `country_means` with each indicator, which maps ISO alpha-2 codes to values.
 
-    `r` is Pearson's, with Fisher's 95% interval, and `r_log` is Pearson's with the indicator's logarithm. The family of
-    `p_adjusted` is the whole table. `left_out` lists the countries that have a mean but no value of the indicator.
+    `r` is Pearson's, with Fisher's 95% interval, and `r_log` is Pearson's with the indicator's logarithm. `left_out`
+    lists the countries that have a mean but no value of the indicator.
+
+    `p`, `p_adjusted`, `low` and `high` take countries as unrelated, but neighbours resemble each other. The columns
+    named `clustered` allow for that, and `significant` rests on them. It is NA for too few subregions, where `means`
+    has a column `source` that says "model", and where `withheld` has a reason for the model, task and attribute. The
+    last two are no part of the family of adjustment, which is otherwise the whole table. The reason is in the column
+    `withheld`, and opens `note`.
     """
-    rows = []
+    rows, withheld = [], withheld or {}
     for key, group in means.groupby(KEYS, sort=False):
+        is_uncorrected = "source" in group and (group["source"] == "model").any()
+        reason = withheld.get(key) or (UNCORRECTED if is_uncorrected else "")
+        subregions = np.array([_subregion(code) for code in group["country"]])
         for name, values in indicators.items():
             x = np.array([values.get(code, np.nan) for code in group["country"]], dtype=float)
             known = ~np.isnan(x)
-            row = dict(zip(KEYS, key, strict=True)) | {"indicator": name, "n": int(known.sum())}
-            row["left_out"] = " ".join(sorted(group["country"][~known]))
-            rows.append(row | _correlate(x[known], group["mean"].to_numpy()[known]))
-    table = pd.DataFrame(rows, columns=[*KEYS, "indicator", "n", *FIGURES, "left_out", "note"])
-    table = table.astype(dict.fromkeys(FIGURES, float) | {"n": int})
-    return table.assign(p_adjusted=adjusted(table["p"].to_numpy(), adjust))
+            x, y = x[known], group["mean"].to_numpy()[known]
+            row = (
+                dict(zip(KEYS, key, strict=True)) | {"indicator": name, "n": len(x), "withheld": ""} | _correlate(x, y)
+            )
+            row |= {"left_out": " ".join(sorted(group["country"][~known])), "n_subregions": len(set(subregions[known]))}
+            if "r" in row:
+                row |= {"withheld": reason} if reason else _among_neighbours(x, y, subregions[known], row)
+                row["note"] = f"{row['withheld']} {row['note']}".strip()
+            rows.append(row | {"p_in_family": np.nan if reason else row.get("p")})
+    return _with_verdicts(rows, adjust)
+
+
+def _with_verdicts(rows: list[dict[str, Any]], adjust: str) -> pd.DataFrame:
+    columns = [*KEYS, "indicator", "n", *FIGURES, "left_out", "note", "n_subregions", *CLUSTERED, "withheld"]
+    table = pd.DataFrame(rows, columns=columns)
+    table = table.astype(dict.fromkeys([*FIGURES, *CLUSTERED], float) | {"n": int, "n_subregions": int})
+    clustered = adjusted(table["p_clustered"].to_numpy(), adjust)
+    return table.assign(
+        p_adjusted=adjusted(np.array([row["p_in_family"] for row in rows], dtype=float), adjust),
+        p_clustered_adjusted=clustered,
+        significant=pd.arrays.BooleanArray(clustered < LEVEL, np.isnan(clustered)),
+    )
+
+
+def _subregion(code: str) -> str:
+    """A code that is no known country's has no neighbours."""
+    country = geo.countries().get(code)
+    return country.subregion if country and country.subregion else code
+
+
+def _is_constant(values: np.ndarray) -> bool:
+    return np.ptp(values) <= 1e-12 * np.abs(values).max()  # Averaging equal values leaves rounding error.
+
+
+def _slope(x: np.ndarray, y: np.ndarray) -> float:
+    centred = x - x.mean()
+    return float(centred @ y / (centred @ centred))
+
+
+def _among_neighbours(x: np.ndarray, y: np.ndarray, subregions: np.ndarray, plain: dict[str, Any]) -> dict[str, Any]:
+    """The clustered figures, which are never surer than the `plain` ones.
+
+    r is the slope between the standardised values. Leaving out each subregion in turn gives that slope's standard error
+    (CR3), and dividing by sqrt(1 - r^2) carries it to Fisher's scale.
+    """
+    others = [subregions != name for name in np.unique(subregions)]
+    if len(others) < MIN_SUBREGIONS or len(x) <= MIN_COUNTRIES:
+        needed = f"{MIN_COUNTRIES + 1} countries from {MIN_SUBREGIONS} subregions"
+        return {"withheld": f"No verdict: neighbours resemble each other, so a test needs at least {needed}."}
+    if any(_is_constant(x[kept]) for kept in others):
+        return {"withheld": "No verdict: the indicator sets apart only one subregion."}
+    x, y, df = stats.zscore(x), stats.zscore(y), len(others) - 1
+    r = np.clip(plain["r"], -1 + 1e-12, 1 - 1e-12)
+    slopes = np.array([_slope(x[kept], y[kept]) for kept in others])
+    z, se = np.arctanh(r), np.sqrt(df / len(others) * np.sum((slopes - r) ** 2) / (1 - r**2))
+    margin = stats.t.ppf(1 - LEVEL / 2, df) * se
+    return {
+        "low_clustered": min(np.tanh(z - margin), plain["low"]),
+        "high_clustered": max(np.tanh(z + margin), plain["high"]),
+        "p_clustered": max(2 * stats.t.sf(abs(z) / se, df) if se else 0, plain["p"]),
+    }
 
 
 def _correlate(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
     if len(x) < MIN_COUNTRIES:
         return {"note": f"A correlation needs at least {MIN_COUNTRIES} countries with both values."}
     for values, what in ((y, "attribute"), (x, "indicator")):
-        if np.ptp(values) <= 1e-12 * np.abs(values).max():  # Averaging equal values leaves rounding error.
+        if _is_constant(values):
             return {"note": f"The {what} is the same for every country."}
     # Rounding error must not break a tie either.
     pearson, spearman = stats.pearsonr(x, y), stats.spearmanr(x, np.round(y / np.abs(y).max(), 12))

@@ -16,7 +16,7 @@ from analysis.measures.indicators import check_name, remove_indicator, store_ind
 from analysis.models.indicators import GDP, indicators_of
 from analysis.models.measures import last_settings
 from analysis.text import catalogue
-from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER, install_command, installed_pipelines
+from analysis.text.entities import DEFAULT_PIPELINE, GAZETTEER, installed_pipelines
 from analysis.text.language import NAMES
 from analysis.text.tokens import read_stop_words
 from labeling.access import RESEARCHER, StudyRequest, study_role
@@ -101,7 +101,7 @@ def measure(request: StudyRequest, study: Study) -> HttpResponse:
                     settings |= {"stop_words": words, "stop_words_name": f"a list of {len(words):,} words"}
             job = measuring.start(study, measuring.Settings(**settings), request.user)
             return redirect("job", study.slug, job.pk)
-    return render(request, "analysis/measure.html", {"form": form, "install": "" if pipelines else install_command()})
+    return render(request, "analysis/measure.html", {"form": form, "has_pipeline": bool(pipelines)})
 
 
 @study_role(RESEARCHER)

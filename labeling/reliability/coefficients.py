@@ -29,8 +29,8 @@ def agreement(
 
     Columns: `label`; `n_texts` and `n_ratings` that answer it; `prevalence` (mean share of ticks) and `percent` (share
     of pairs of raters that agree), both from 0 to 1; `alpha`, `alpha_low`, `alpha_high`; `fleiss_kappa`; `ac1`;
-    `note` ("", a caution, or why a figure is NaN); `n_shared` (texts with two or more ratings); `level` (nominal, ordinal or masi);
-    `resampled` (places, texts or "").
+    `note` ("", a caution, or why a figure is NaN); `n_shared` (texts with two or more ratings);
+    `level` (nominal, ordinal or masi); `resampled` (places, texts or "").
     """
     table = Ratings(ratings)
     book = codebook or infer_codebook(ratings)

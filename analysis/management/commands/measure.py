@@ -5,7 +5,9 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from analysis.measures import measuring
+from analysis.measures.warnings import NO_PIPELINE
 from analysis.text import catalogue
+from analysis.text.entities import install_command
 from analysis.text.tokens import KINDS, read_stop_words
 from labeling.files.encodings import decode
 from labeling.jobs import runner
@@ -38,8 +40,9 @@ class Command(ProductCommand):
             )
         with progress_bar() as on_progress:
             job = runner.run_now(measuring.start(study, settings, foreground=True), on_progress)
-        # The job's own warning names this installation's Python, which a report must not.
-        for warning in [*job.problems, *_warnings(Subset(study), only, has_named_pipeline=bool(job.problems))]:
+        # Only here, since the command names this installation's Python, which a page or a report must not.
+        problems = [f"{each} Run: {install_command()}" if each == NO_PIPELINE else each for each in job.problems]
+        for warning in [*problems, *_warnings(Subset(study), only, has_named_pipeline=bool(problems))]:
             self.tell(f"Warning: {warning}")
         self.stdout.write(job.message)
 

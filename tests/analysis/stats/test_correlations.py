@@ -1,12 +1,15 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import proportion_confint
 
 from analysis.stats.correlations import correlations, country_means
 from analysis.stats.representation import representation
+from benchmarks.simulate_correlations import COUNTRIES, GDP, IS_POORER, among_neighbours, with_biased_labeller
+from benchmarks.simulate_representation import coverage
 
 
 def test_texts_average_to_places_then_countries_then_seeds():
@@ -48,3 +51,90 @@ def test_a_city_counts_once_in_a_reply():
         [2 / 3, *proportion_confint(2, 20, method="wilson")]
     )
     assert (len(table), (table["p"] == 0).sum()) == (22, 21)
+
+
+def world_means(values, **columns):
+    return pd.DataFrame({"model": "", "task": "", "attribute": "y", "country": list(GDP), "mean": values, **columns})
+
+
+def test_the_clustered_interval_matches_statsmodels():
+    rng, subregion = np.random.default_rng(3), pd.factorize(pd.Series([each.subregion for each in COUNTRIES]))[0]
+    x = stats.zscore(list(GDP.values()))
+    y = stats.zscore(0.4 * x + rng.normal(size=22)[subregion] + rng.normal(size=len(x)))
+    fit = sm.OLS(y, sm.add_constant(x)).fit(cov_type="cluster-crv3", cov_kwds={"groups": subregion}, use_t=True)
+    r, (low, high) = fit.params[1], fit.conf_int()[1]
+    margin = (high - low) / 2 / np.sqrt(1 - r**2)
+    row = correlations(world_means(y), {"gdp": GDP}).iloc[0]
+    assert [row.low_clustered, row.high_clustered] == pytest.approx(np.tanh(np.arctanh(r) + np.array([-1, 1]) * margin))
+    assert row.p_clustered == pytest.approx(2 * stats.t.sf(abs(np.arctanh(r)) * np.sqrt(1 - r**2) / fit.bse[1], 21))
+    assert row.low_clustered < row.low and row.n_subregions == 22
+
+
+def test_neighbours_that_resemble_each_other_make_no_finding():
+    table = among_neighbours(200, likeness=0.25)
+    assert (table.p < 0.05).mean() > 0.13
+    assert (table.p_clustered < 0.05).mean() < 0.08
+    assert not table.significant.any()
+
+
+def test_a_true_correlation_is_found_and_covered():
+    table = among_neighbours(100, likeness=0.25, r=0.4)
+    assert (table.p_clustered < 0.05).mean() > 0.9
+    assert (table.low_clustered.le(0.4) & table.high_clustered.ge(0.4)).mean() > 0.9
+
+
+def test_correcting_a_simulated_labeller_removes_its_false_correlation():
+    found = with_biased_labeller(100, IS_POORER, rated=0.2)
+    assert found["uncorrected"] > 0.75 and found["corrected"] < 0.07
+
+
+def test_uncorrected_labels_get_no_verdict_and_are_no_part_of_the_family():
+    gdp = np.log(list(GDP.values()))
+    means = pd.concat([world_means(gdp, source="model"), world_means(gdp, source="human", attribute="z")])
+    model, human = correlations(means, {"gdp": GDP}).itertuples()
+    assert model.significant is pd.NA and np.isnan([model.p_adjusted, model.p_clustered]).all()
+    assert "uncorrected" in model.note and model.r == human.r
+    assert human.significant and human.p_adjusted == human.p
+
+
+@pytest.mark.parametrize(
+    ("indicator", "reason"),
+    [
+        ({"NO": 5, "SE": 4, "DK": 6, "ML": 1, "NE": 2}, "from 3 subregions"),
+        ({"NO": 5, "PE": 2, "ML": 1}, "4 countries"),
+        ({"NO": 1, "SE": 1, "PE": 0, "ML": 0, "IN": 0}, "only one subregion"),
+    ],
+)
+def test_too_few_subregions_give_no_verdict(indicator, reason):
+    row = correlations(world_means(list(GDP.values())), {"x": indicator}).iloc[0]
+    assert row.significant is pd.NA and reason in row.note and row.r > 0.8
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_perfect_correlation_has_a_verdict():
+    assert correlations(world_means(list(GDP.values())), {"gdp": GDP}).significant.item()
+
+
+def test_p_region_covers_its_value_for_like_prompts():
+    found = coverage(20, n_prompts=28, samples=10, correlation=0.5).mean()
+    assert found["these_prompts"] < 0.75 and 0.94 < found["general"] < 0.995
+
+
+def test_p_region_has_the_clustered_error_of_statsmodels():
+    prompts = pd.Series(np.repeat(list("abcdef"), [10, 10, 4, 20, 6, 10]))
+    names = pd.Series(prompts.isin(["a", "c"]) | (prompts.index % 7 == 0), dtype=float)
+    mentions = pd.DataFrame({"id": names.index[names == 1], "city": "Rome", "geonames_id": 1})
+    table = representation(mentions.assign(subregion="Southern Europe"), 60, prompts).set_index("subregion")
+    fit = sm.OLS(names, np.ones(60)).fit(cov_type="cluster", cov_kwds={"groups": pd.factorize(prompts)[0]})
+    p, level = names.mean(), 2 * stats.norm.sf(stats.t.ppf(0.975, 5))
+    n_effective = p * (1 - p) / fit.bse.item() ** 2
+    row = table.loc["Southern Europe"]
+    assert [row.low, row.high] == pytest.approx(proportion_confint(p * n_effective, n_effective, level, "wilson"))
+    assert (row.scope, row.n_prompts) == ("general", 6)
+
+
+def test_p_region_of_two_prompts_says_that_it_holds_for_those_alone():
+    mentions = pd.DataFrame({"id": [0], "city": "Rome", "geonames_id": 1, "subregion": "Southern Europe"})
+    table = representation(mentions, 20, pd.Series(["a", "b"] * 10))
+    assert set(table.scope) == {"these_prompts"} and table.note.str.contains("these prompts only").all()
+    assert table.high.equals(table.high_these_prompts)
