@@ -117,8 +117,8 @@ def methods(results: MeasureResults) -> str:
         lines.append("Correlations of uncorrected model labels were not tested.")
     if any(row.has_verdict for row in results.correlations):
         lines.append(
-            "Intervals and p-values of correlations are clustered by UN subregion (CR3 errors), or treat countries as "
-            "independent where that is more cautious."
+            "Intervals and p-values of correlations are clustered by UN subregion with a jackknife, or treat countries "
+            "as independent where that is more cautious."
         )
     lines += [f"{indicator_name(name)}: {each.source.rstrip('.')}." for name, each in results.indicators.items()]
     return paragraph(*lines)

@@ -103,27 +103,23 @@ def _is_constant(values: np.ndarray) -> bool:
     return np.ptp(values) <= 1e-12 * np.abs(values).max()  # Averaging equal values leaves rounding error.
 
 
-def _slope(x: np.ndarray, y: np.ndarray) -> float:
-    centred = x - x.mean()
-    return float(centred @ y / (centred @ centred))
+def _fishers_z(x: np.ndarray, y: np.ndarray) -> float:
+    return float(np.arctanh(np.clip(np.corrcoef(x, y)[0, 1], -1 + 1e-12, 1 - 1e-12)))
 
 
 def _among_neighbours(x: np.ndarray, y: np.ndarray, subregions: np.ndarray, plain: dict[str, Any]) -> dict[str, Any]:
-    """The clustered figures, which are never surer than the `plain` ones.
+    """The clustered figures, by a jackknife that leaves out each subregion. They are never surer than the `plain` ones.
 
-    r is the slope between the standardised values. Leaving out each subregion in turn gives that slope's standard error
-    (CR3), and dividing by sqrt(1 - r^2) carries it to Fisher's scale.
+    A regression's clustered error would not do: one very rich country moves a slope far more than it moves r.
     """
     others = [subregions != name for name in np.unique(subregions)]
     if len(others) < MIN_SUBREGIONS or len(x) <= MIN_COUNTRIES:
         needed = f"{MIN_COUNTRIES + 1} countries from {MIN_SUBREGIONS} subregions"
         return {"withheld": f"No verdict: neighbours resemble each other, so a test needs at least {needed}."}
-    if any(_is_constant(x[kept]) for kept in others):
-        return {"withheld": "No verdict: the indicator sets apart only one subregion."}
-    x, y, df = stats.zscore(x), stats.zscore(y), len(others) - 1
-    r = np.clip(plain["r"], -1 + 1e-12, 1 - 1e-12)
-    slopes = np.array([_slope(x[kept], y[kept]) for kept in others])
-    z, se = np.arctanh(r), np.sqrt(df / len(others) * np.sum((slopes - r) ** 2) / (1 - r**2))
+    if any(_is_constant(x[kept]) or _is_constant(y[kept]) for kept in others):
+        return {"withheld": "No verdict: the pattern rests on only one subregion."}
+    z, df = _fishers_z(x, y), len(others) - 1
+    se = np.sqrt(df * np.mean([(_fishers_z(x[kept], y[kept]) - z) ** 2 for kept in others]))
     margin = stats.t.ppf(1 - LEVEL / 2, df) * se
     return {
         "low_clustered": min(np.tanh(z - margin), plain["low"]),

@@ -57,17 +57,25 @@ def world_means(values, **columns):
     return pd.DataFrame({"model": "", "task": "", "attribute": "y", "country": list(GDP), "mean": values, **columns})
 
 
-def test_the_clustered_interval_matches_statsmodels():
+@pytest.mark.parametrize("slope", [0, 0.5, 1.5])
+def test_the_clustered_interval_agrees_with_statsmodels(slope):
+    """To first order, Fisher's z is a mean of each country's influence, and statsmodels can cluster a mean."""
     rng, subregion = np.random.default_rng(3), pd.factorize(pd.Series([each.subregion for each in COUNTRIES]))[0]
-    x = stats.zscore(list(GDP.values()))
-    y = stats.zscore(0.4 * x + rng.normal(size=22)[subregion] + rng.normal(size=len(x)))
-    fit = sm.OLS(y, sm.add_constant(x)).fit(cov_type="cluster-crv3", cov_kwds={"groups": subregion}, use_t=True)
-    r, (low, high) = fit.params[1], fit.conf_int()[1]
-    margin = (high - low) / 2 / np.sqrt(1 - r**2)
-    row = correlations(world_means(y), {"gdp": GDP}).iloc[0]
-    assert [row.low_clustered, row.high_clustered] == pytest.approx(np.tanh(np.arctanh(r) + np.array([-1, 1]) * margin))
-    assert row.p_clustered == pytest.approx(2 * stats.t.sf(abs(np.arctanh(r)) * np.sqrt(1 - r**2) / fit.bse[1], 21))
-    assert row.low_clustered < row.low and row.n_subregions == 22
+    x, noise = rng.normal(size=(2, 22))[:, subregion] + 1.5 * rng.normal(size=(2, len(GDP)))
+    x, y = stats.zscore(x), stats.zscore(slope * x + noise)
+    r = np.mean(x * y)
+    influence = np.arctanh(r) + (x * y - r * (x**2 + y**2) / 2) / (1 - r**2)
+    fit = sm.OLS(influence, np.ones(len(x))).fit(cov_type="cluster-crv3", cov_kwds={"groups": subregion}, use_t=True)
+    row = correlations(world_means(y), {"x": dict(zip(GDP, x, strict=True))}).iloc[0]
+    low, high = np.arctanh([row.low_clustered, row.high_clustered])
+    assert (low + high) / 2 == pytest.approx(fit.params[0])
+    assert 1 < (high - low) / np.ptp(fit.conf_int()) < 1.2  # A jackknife also counts the terms of higher order.
+    assert row.n_subregions == 22
+
+
+def test_one_very_rich_country_does_not_hide_a_plain_correlation():
+    row = correlations(world_means(IS_POORER[::10] * 1.0), {"gdp": GDP}).iloc[0]
+    assert row.p_clustered < 0.001 and row.high_clustered < -0.25
 
 
 def test_neighbours_that_resemble_each_other_make_no_finding():
@@ -79,7 +87,7 @@ def test_neighbours_that_resemble_each_other_make_no_finding():
 
 def test_a_true_correlation_is_found_and_covered():
     table = among_neighbours(100, likeness=0.25, r=0.4)
-    assert (table.p_clustered < 0.05).mean() > 0.9
+    assert (table.p_clustered < 0.05).mean() > 0.8
     assert (table.low_clustered.le(0.4) & table.high_clustered.ge(0.4)).mean() > 0.9
 
 

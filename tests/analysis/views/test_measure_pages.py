@@ -12,7 +12,7 @@ from tests.helpers import add_member, client_for, run_jobs
 from tests.measured import import_rows, measure, table
 
 ROOT = "/studies/study/"
-COUNTRIES = ["NE", "TD", "ML", "NO", "DK", "SE", "PE", "IN"]
+COUNTRIES = ["NE", "TD", "ML", "NO", "US", "CH", "PE", "IN"]
 
 
 def page(client, path):
@@ -27,7 +27,7 @@ def page(client, path):
 def labelled(study, tmp_path):
     texts, labels = [], []
     for n, country in enumerate(COUNTRIES * 4):
-        rich = country in ("NO", "DK", "SE")
+        rich = country in ("NO", "US", "CH")
         text = (
             f"<b>An</b> art museum like {'q' * (n + 2)} in Paris."
             if rich
