@@ -53,7 +53,8 @@ def _sentence(attribute: Attribute, grouping: str, top: Estimate, bottom: Estima
     return (
         f"By {GROUPINGS[grouping]}, it runs from {highest} ({top.group}) down to {lowest} ({bottom.group}){less}. "
         f"That gap {_VERDICTS[widest.significant]}. "
-        f"Significant gaps in all: {n_significant} of the {n_tested} that can be tested."
+        f"Significant gaps in all: {n_significant} of the {n_tested} that can be tested. "
+        "These tests take countries as unrelated, so where neighbours are alike they find gaps too readily."
     )
 
 
