@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from analysis import stats
 from analysis.stats.corrected_texts import CorrectedTexts, corrected_texts
+from analysis.stats.rating_flaws import rating_flaws
 from analysis.text import catalogue
 from labeling import reliability
 from labeling.tables.scores import coverage_by_source, label_scores
@@ -115,14 +115,8 @@ def _flaw_note(subset: Subset) -> str:
 @once
 def _flaws(subset: Subset) -> list[str]:
     """The checks that fault the ratings as a whole. What can invent a gap between regions can invent a correlation."""
-    data = subset.data
-    checks = stats.compare(
-        data.texts[["id", "region"]],
-        data.ratings,
-        data.model_labels.get(subset.model),
-        codebook=data.codebook,
-        raters=data.raters,
-        design=data.design,
-    ).checks
-    failed = set(checks["check"][checks["withholds"]])
+    data, model = subset.data, label_scores(subset).get("model", pd.DataFrame())
+    failed = rating_flaws(
+        data.texts, data.ratings, model, codebook=data.codebook, raters=data.raters, design=data.design
+    )
     return [check for check in _FLAWS if check in failed]

@@ -80,3 +80,9 @@ def test_a_separate_team_of_raters_rules_out_a_verdict(build):
     rows = correlations(make(build, rated=sample(450), team=lambda n: TEXTS["region"][n]))
     for name in ("culture:merged", "culture:human"):
         assert rows[name]["significant"] is None and "different raters" in rows[name]["note"]
+
+
+def test_a_sample_that_follows_the_models_labels_rules_out_the_raters_verdict(build):
+    study = make(build, rated=lambda model: [n for n, row in enumerate(model) if row["economy"] or n % 9 == 0])
+    row = correlations(study)["culture:human"]
+    assert row["significant"] is None and "declared a random sample" in row["withheld"]
