@@ -104,6 +104,8 @@ class NewHypothesisSerializer(serializers.Serializer[Any]):
             "expect": serializers.ChoiceField(RecordedHypothesis.Expect.values, required=False),
             "margin": serializers.FloatField(required=False, help_text="For `same`: a share, or points of a scale."),
             "by": serializers.CharField(required=False, help_text="Default: the first column that has the group."),
+            "compare": serializers.JSONField(required=False, help_text='For a change: {"model": ["old", "new"]}.'),
+            "control": serializers.ListField(child=serializers.CharField(), required=False),
         }
 
 

@@ -6,6 +6,8 @@ The function's name is the table's, and the first line of its docstring describe
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from analysis.adjusted.stored import adjusted
+from analysis.changes.stored import changes
 from analysis.findings import tables as findings
 from analysis.keywords import tables as keywords
 from analysis.measures import tables as measures
@@ -50,6 +52,8 @@ EXPORTS = [
     Export(findings.checks),
     Export(findings.prevalence),
     Export(findings.tests),
+    Export(changes),
+    Export(adjusted),
     Export(findings.accounting),
     Export(findings.model_check, has_every_model=True),
     Export(runs.model_failures),

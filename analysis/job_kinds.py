@@ -1,5 +1,7 @@
 """This app's background jobs. See `labeling.jobs.registry`."""
 
+from analysis.adjusted.stored import ADJUSTED_RESULTS
+from analysis.changes.stored import CHANGE_RESULTS
 from analysis.findings.stored import FINDINGS
 from analysis.keywords.stored import KEYWORD_RESULTS
 from analysis.measures import frequencies, measuring
@@ -16,6 +18,8 @@ KINDS[frequencies.KIND] = JobKind(frequencies.run_unit)
 KINDS[corrections.KIND] = JobKind(corrections.run_unit)
 KINDS[storing.KIND] = JobKind(storing.run_unit, finish=storing.finish, abandon=storing.abandon)
 KINDS[FINDINGS.kind] = JobKind(FINDINGS.run_unit)
+KINDS[CHANGE_RESULTS.kind] = JobKind(CHANGE_RESULTS.run_unit)
+KINDS[ADJUSTED_RESULTS.kind] = JobKind(ADJUSTED_RESULTS.run_unit)
 KINDS[MEASURE_RESULTS.kind] = JobKind(MEASURE_RESULTS.run_unit)
 KINDS[CITY_RESULTS.kind] = JobKind(CITY_RESULTS.run_unit)
 KINDS[KEYWORD_RESULTS.kind] = JobKind(KEYWORD_RESULTS.run_unit)

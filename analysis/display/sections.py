@@ -17,3 +17,9 @@ class Section:
     block: object | None
     csv: Mapping[str, Callable[[Subset], Table]] = field(default_factory=dict)  # each saved as NAME.csv
     latex: dict[str, DisplayTable] = field(default_factory=dict)  # each saved as NAME.tex
+    is_appendix: bool = True
+
+
+def no_rows(subset: Subset) -> Table:
+    """In place of a table that a report does not have, so that an earlier report's file of it is removed."""
+    return Table([], [])

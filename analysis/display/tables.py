@@ -34,3 +34,6 @@ class DisplayTable:
         if position == 0:
             return f'<th scope="row">{content}</th>'
         return f"<td>{content}</td>" if position < self.names else f'<td class="n">{content}</td>'
+
+
+NO_TABLE = DisplayTable("", [], [])

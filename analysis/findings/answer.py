@@ -15,7 +15,7 @@ from labeling.wording import counted, joined
 MOST_SENTENCES = 5
 MOST_UNCHECKED = 3
 # Options that do not reach a hypothesis, or only say whose labels to correct.
-_NO_DEPARTURE = ("by", "split", "adjust", "t_test", "epsilon", "model")
+_NO_DEPARTURE = ("by", "split", "adjust", "t_test", "epsilon", "model", "compare", "control")
 
 
 @dataclass(frozen=True)
@@ -143,12 +143,17 @@ def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
         return Outcome(test.statement, "Not tested", test.note, test.history)
     own, other = label.levels(test.estimate, test.other)
     evidence = f"{own} against {other}, a difference of {label.gap(test.difference)} points"
+    if test.compare:
+        before, after = label.signed_gap(test.other), label.signed_gap(test.estimate)
+        evidence = f"It goes from {before} to {after}, a change of {label.gap(test.difference)} points"
+    elif test.control:
+        evidence = f"The adjusted gap is {label.gap(test.difference)} points"
     if test.outcome:
         purpose = " for lying within the margin" if test.expect == "same" else ""
         interval = f"95% interval {label.gap(test.low)} to {label.gap(test.high)}"
         evidence += f" ({interval}; adjusted {p_equals(test.p_adjusted)}{purpose})"
     remarks = [
-        "" if math.isnan(test.ruled_out) else f"The data rule out a gap of more than {label.gap(test.ruled_out)}.",
+        "" if math.isnan(test.ruled_out) else f"The data rule out more than {label.gap(test.ruled_out)} points.",
         f"This holds for {SCOPES[test.scope].lower()} only." if test.outcome and test.scope != "general" else "",
         test.note,
     ]

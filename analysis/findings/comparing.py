@@ -1,6 +1,9 @@
 """The calls into `analysis.stats` that the findings and the tables share."""
 
+from collections.abc import Mapping
+from dataclasses import replace
 from math import isqrt
+from typing import Any
 
 import pandas as pd
 
@@ -25,29 +28,40 @@ def comparison(subset: Subset) -> stats.Comparison:
 def checked_comparison(subset: Subset, options: Options) -> stats.Comparison:
     """`options` may differ from the subset's own in how they compare, but not in what."""
     _refuse_too_many_groups(subset.data, options.by, subset.model)
-    return compare_groups(with_conditions(subset), options, subset.model, failed_requests(subset), pairs=True)
+    data = subset.data if subset.data.ratings.empty else with_conditions(subset)  # Only verdicts need those.
+    return compare_groups(data, options, subset.model, failed_requests(subset), pairs=True)
 
 
 def compare_groups(
     data: StudyData, options: Options, model: str, failed: pd.DataFrame | None = None, *, pairs: bool
 ) -> stats.Comparison:
-    return stats.compare(
-        data.texts,
-        data.ratings,
-        data.model_labels.get(model),
-        codebook=data.codebook,
-        by=options.by,
+    return stats.compare(**_arguments(data, options, model, failed), pairs=pairs)
+
+
+def arguments(subset: Subset, columns: Mapping[str, pd.Series]) -> dict[str, Any]:
+    """What every comparison in `analysis.stats` takes, with further columns for the texts."""
+    data = with_conditions(subset)
+    data = replace(data, texts=data.texts.assign(**columns))
+    return _arguments(data, subset.options, subset.model, failed_requests(subset))
+
+
+def _arguments(data: StudyData, options: Options, model: str, failed: pd.DataFrame | None) -> dict[str, Any]:
+    return {
+        "texts": data.texts,
+        "ratings": data.ratings,
+        "model_labels": data.model_labels.get(model),
+        "codebook": data.codebook,
+        "by": options.by,
         # Under the name `place`, the statistics are free to count each country as one.
-        cluster=CLUSTER if options.cluster or data.cluster else "place",
-        raters=data.raters,
-        adjudications=data.adjudications,
-        consensus=options.consensus,
-        design=data.design,
-        adjust=options.adjust,
-        student=options.t_test == "student",
-        failed=failed,
-        pairs=pairs,
-    )
+        "cluster": CLUSTER if options.cluster or data.cluster else "place",
+        "raters": data.raters,
+        "adjudications": data.adjudications,
+        "consensus": options.consensus,
+        "design": data.design,
+        "adjust": options.adjust,
+        "student": options.t_test == "student",
+        "failed": failed,
+    }
 
 
 def _refuse_too_many_groups(data: StudyData, by: str, model: str) -> None:

@@ -27,6 +27,7 @@ from analysis.hypotheses import history
 from analysis.stats.estimates import SCOPES
 from analysis.stats.layout import read_layout
 from labeling import geo, reliability
+from labeling.codebook import Codebook
 from labeling.errors import UserError
 from labeling.rating.agreement import LabelAgreement, agreement_frame
 from labeling.reliability.labels import answers_of
@@ -52,7 +53,7 @@ def compute(subset: Subset) -> Findings:
         warnings=warnings_of(subset),
         outdated=outdated_labels(subset),
         labels=_labels(subset),
-        groups=_group_names(options.by, compared.groups),
+        groups=group_names(options.by, compared.groups),
         coverage=[row for row in coverage if row.group],
         ungrouped=next((row for row in coverage if not row.group), None),
         hypotheses=records(tested_hypotheses(subset), PlannedTest),
@@ -98,9 +99,13 @@ def _splits(subset: Subset) -> dict[Key, dict[str, list[Estimate]]]:
 
 def _labels(subset: Subset) -> dict[str, LabelInfo]:
     prevalence = comparison(subset).prevalence
-    known = prevalence[prevalence["estimate"].notna()]
+    sources = prevalence[prevalence["estimate"].notna()].groupby("label")["source"].unique()
+    return label_infos(subset.data.codebook, {key: list(names) for key, names in sources.items()})
+
+
+def label_infos(codebook: Codebook, sources: dict[str, list[str]]) -> dict[str, LabelInfo]:
     labels = {}
-    for key, label in reliability.compared_labels(subset.data.codebook).items():
+    for key, label in reliability.compared_labels(codebook).items():
         column, points = label.column, answers_of(label.column)
         labels[key] = LabelInfo(
             key=key,
@@ -110,12 +115,12 @@ def _labels(subset: Subset) -> dict[str, LabelInfo]:
             column=column.key,
             column_name=column.name,
             scale=(points[0], points[-1]) if column.is_scale else None,
-            sources=known["source"][known["label"] == key].unique().tolist(),
+            sources=sources.get(key, []),
         )
     return labels
 
 
-def _group_names(by: str, cells: list[str]) -> dict[str, str]:
+def group_names(by: str, cells: list[str]) -> dict[str, str]:
     countries = geo.countries() if by == "country" else {}
     names = {cell: countries[cell].name if cell in countries else cell for cell in cells}
     return dict(sorted(names.items(), key=lambda item: geo.fold(item[1])))

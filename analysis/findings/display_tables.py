@@ -33,7 +33,7 @@ def hypotheses(shown: Selection) -> DisplayTable:
     rows = []
     for test in shown.findings.hypotheses:
         label = shown.findings.labels.get(test.label)
-        gap = _gap(label, test) if label else Cell("–")
+        gap = gap_cell(label, test) if label else Cell("–")
         p, outcome = p_value(test.p_adjusted) if test.outcome else "–", test.outcome or "no verdict"
         rows.append([Cell(test.statement), Cell(outcome, strong=outcome == "supported"), gap, Cell(p)])
     caption = "The hypotheses, with 95% intervals. The p-values are adjusted by Holm's method over these alone."
@@ -66,8 +66,8 @@ def _contrast_rows(shown: Selection, label: LabelInfo) -> list[list[Cell]]:
             Cell(shown.groups[row.group], href=shown.link_to_texts(label, shown.source_of(label), group=row.group)),
             Cell(label.level(row.estimate, 1)),
             Cell(label.level(row.rest, 1)),
-            _gap(label, row),
-            _verdict(row),
+            gap_cell(label, row),
+            verdict_cell(row),
             Cell(label.gap(row.ruled_out)),
         ]
         for row in chosen
@@ -164,7 +164,7 @@ def _test_rows(shown: Selection, label: LabelInfo) -> list[list[Cell]]:
             for group in (test.group_a, test.group_b)
         ]
         figures = [Cell(figure(test.t)), Cell(figure(test.df, 1)), Cell("–" if test.withheld_by else p_value(test.p))]
-        rows.append([*pair, _gap(label, test), *figures, *(_verdict(tests[position]) for tests in by_scope)])
+        rows.append([*pair, gap_cell(label, test), *figures, *(verdict_cell(tests[position]) for tests in by_scope)])
     return rows
 
 
@@ -174,12 +174,12 @@ def _estimate(shown: Selection, label: LabelInfo, source: str, row: Estimate | N
     return Cell(label.level(row.estimate, 1), label.span(row, 1), shown.link_to_texts(label, source, group=row.group))
 
 
-def _gap(label: LabelInfo, test: CheckedTest) -> Cell:
+def gap_cell(label: LabelInfo, test: CheckedTest) -> Cell:
     interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested else ""
     return Cell(label.gap(test.difference), interval)
 
 
-def _verdict(test: CheckedTest) -> Cell:
+def verdict_cell(test: CheckedTest) -> Cell:
     if test.withheld_by:
         return Cell("withheld", test.withheld_by.replace("_", " "))
     if test.significant:

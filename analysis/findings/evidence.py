@@ -12,10 +12,8 @@ from labeling.tables.texts import TEMPLATE, extra_columns, text_rows, word_count
 
 @once
 def with_conditions(subset: Subset) -> StudyData:
-    """The data, with each text's context, template and length. Only verdicts need them, and those take ratings."""
+    """The data, with each text's context, template and length."""
     study, data = subset.study, subset.data
-    if data.ratings.empty:
-        return data
     names: list[str] = [name for name in ("context", "template") if name in extra_columns(study)]
     if "template" not in names:
         names.append(TEMPLATE)
@@ -33,7 +31,9 @@ def with_conditions(subset: Subset) -> StudyData:
 def failed_requests(subset: Subset) -> pd.DataFrame:
     """Those that the filter would have kept, with the columns of the texts that they would have been, and `cause`."""
     options, data = subset.options, subset.data
-    names = list(dict.fromkeys(["city", "country", "place", *options.columns, data.cluster or "place", "cause"]))
+    names = list(
+        dict.fromkeys(["city", "country", "place", "model", *options.columns, data.cluster or "place", "cause"])
+    )
     rows = [
         [cells.get(name, "") for name in names]
         for cells in failed_texts(subset.study)

@@ -94,7 +94,7 @@ def _ratings(facts: Facts, consensus: str) -> list[str]:
         lines.append(f"Raters saw the texts in a shuffled order (seed {seeds}).")
     if facts.declared_random:
         lines.append("Imported ratings were declared to be of a random sample.")
-    method = "the majority of its ratings" if consensus == "majority" else "the Dawid-Skene consensus"
+    method = "the majority of its ratings" if consensus == "majority" else "the smoothed Dawid-Skene consensus"
     return [
         *lines,
         f"Finished texts: {facts.n_rated:,}; begun but unfinished, and so not used: {facts.n_started:,}.",

@@ -105,6 +105,8 @@ class PlannedTest(CheckedTest):
     statement: str
     history: str
     expect: str
+    compare: str  # If it is about a change, `estimate` and `other` are the gap after and before.
+    control: str
     source: str
     scope: str
     estimate: float
@@ -259,6 +261,15 @@ class LabelInfo:
     def gap(self, value: float, digits: int = 1) -> str:
         """A difference: in percentage points, or in a scale's own."""
         return figure(value, 2) if self.scale else figure(100 * value, digits)
+
+    def signed_gap(self, value: float) -> str:
+        written = self.gap(value)
+        return written if written.startswith(("−", "–")) else f"+{written}"
+
+    @property
+    def unit(self) -> str:
+        """Follows a gap. A measure that is no share has its own."""
+        return "" if self.scale and self.sources == ["measure"] else " points"
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ def results(shown: Selection) -> Section:
     csv = {"hypotheses": tables.hypotheses, "contrasts": tables.contrasts, "checks": tables.checks}
     latex = {"hypotheses": display_tables.hypotheses(shown)}
     if not shown.has_estimates:
-        return Section("Results", "analysis/nothing_yet.html", blocks.overview(shown), csv, latex)
+        return Section("Results", "analysis/nothing_yet.html", blocks.overview(shown), csv, latex, is_appendix=False)
     latex["contrasts"] = display_tables.contrasts_of_all_labels(shown)
-    return Section("Results", "analysis/report_results.html", paper.results(shown), csv, latex)
+    return Section("Results", "analysis/report_results.html", paper.results(shown), csv, latex, is_appendix=False)
 
 
 def method(shown: Selection) -> Section:

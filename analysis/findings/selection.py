@@ -7,6 +7,7 @@ from analysis.display.words import Link, no_link
 from analysis.figures.svg import Heading
 from analysis.findings.results import Compared, Contrast, Estimate, Findings, LabelInfo, PairTest
 from labeling.tables.options import Options
+from labeling.wording import joined
 
 SOURCES = {"human": "Raters", "model": "Model labels", "merged": "Corrected"}
 SCOPES = {"general": "Places like these", "these_places": "These places", "texts": "These texts"}
@@ -87,32 +88,46 @@ class Selection:
 
     @property
     def group_noun(self) -> str:
-        by = self.findings.options.by
-        return _NOUNS[by][0] if by in _NOUNS else by
+        return nouns_of(self.findings.options.by)[0]
 
     @property
     def groups_noun(self) -> str:
-        by = self.findings.options.by
-        return _NOUNS[by][1] if by in _NOUNS else "groups"
+        return nouns_of(self.findings.options.by)[1]
 
     def source_name(self, source: str) -> str:
-        options = self.findings.options
-        consensus = "majority" if options.consensus == "majority" else "Dawid-Skene consensus"
-        return {
-            "human": f"Raters' {consensus}",
-            "model": f"Model labels ({options.model}), uncorrected",
-            "merged": "Model labels, corrected by raters",
-        }[source]
+        return source_name(self.findings.options, source)
 
     def heading(self, title: str, *notes: str) -> Heading:
         findings = self.findings
         return words.heading(title, *notes, where=findings.options.where, simulated=findings.facts.simulated)
 
 
+def nouns_of(column: str) -> tuple[str, str]:
+    """What one of its values is called, and several."""
+    return _NOUNS.get(column, (column, "groups"))
+
+
+def source_name(options: Options, source: str) -> str:
+    consensus = "majority" if options.consensus == "majority" else "Dawid-Skene consensus"
+    return {
+        "human": f"Raters' {consensus}",
+        "model": f"Model labels ({options.model}), uncorrected",
+        "merged": "Model labels, corrected by raters",
+        "measure": "Measured in the texts",
+    }[source]
+
+
 def describe_options(options: Options, source: str = "", scope: str = "") -> str:
     parts = [f"By {options.by}", *(f"only {name} = {value}" for name, value in options.where.items())]
-    named = {"split by": options.split, "places from": options.cluster, "strata from": options.strata}
+    named = {
+        "split by": options.split,
+        "places from": options.cluster,
+        "strata from": options.strata,
+        "comparing": options.compare,
+    }
     parts += [f"{words} {name}" for words, name in (named | {"model labels from": options.model}).items() if name]
+    if options.control:
+        parts.append(f"adjusted for {joined(options.control)}")
     unusual = {
         "dawid-skene": "Dawid-Skene",
         "bh": "Benjamini-Hochberg",

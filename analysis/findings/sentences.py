@@ -13,9 +13,9 @@ from labeling.wording import counted, joined
 _ROUNDING = 1e-12  # Estimates that are closer than this are equal.
 # Why a verdict is withheld, by the check's name.
 REASONS = {
-    "lost_texts": "lost texts could account for the gap",
-    "mixed_conditions": "the groups have different mixes of models or prompts",
-    "separate_raters": "the groups had different raters",
+    "lost_texts": "lost texts could account for the difference",
+    "mixed_conditions": "the two sides have different mixes of models or prompts",
+    "separate_raters": "the two sides had different raters",
     "uneven_ratings": "only disputed texts have all their ratings",
     "not_random": "the rated texts are no random sample",
 }
@@ -114,7 +114,7 @@ def _gap(shown: Selection, label: LabelInfo, test: Contrast | PairTest) -> str:
     first, second = label.levels(*sides.estimates)
     higher, lower = ("higher", "lower") if label.scale else ("more common", "less common")
     way = higher if sides.estimates[0] > sides.estimates[1] else lower
-    return f"is {way} for {sides.first} ({first}) than for {sides.second} ({second}), by {_size(label, test)}."
+    return f"is {way} for {sides.first} ({first}) than for {sides.second} ({second}), by {size_of(label, test)}."
 
 
 def _others(shown: Selection, label: LabelInfo) -> str:
@@ -152,7 +152,7 @@ def _no_significant_gap(shown: Selection, label: LabelInfo) -> str:
     sides = _sides(shown, label, tests[0])
     is_model, way = shown.source_of(label) == "model", "above" if sides.estimates[0] > sides.estimates[1] else "below"
     clearest = (
-        f"The clearest gap has {sides.first} {way} {sides.second} by {_size(label, tests[0], with_p=not is_model)}"
+        f"The clearest gap has {sides.first} {way} {sides.second} by {size_of(label, tests[0], with_p=not is_model)}"
     )
     if is_model:
         return f"{clearest}, and may come from the model's own errors."
@@ -179,8 +179,8 @@ def _by_model(shown: Selection, label: LabelInfo) -> str:
     return " by the model's labels" if shown.source_of(label) == "model" else ""
 
 
-def _size(label: LabelInfo, test: GapTest, *, with_p: bool = True) -> str:
+def size_of(label: LabelInfo, test: GapTest, *, with_p: bool = True) -> str:
     """How far the higher side lies above the lower."""
     low, high = (test.low, test.high) if test.difference > 0 else (-test.high, -test.low)
     p = f"; adjusted {p_equals(test.p_adjusted)}" if with_p else ""
-    return f"{label.gap(abs(test.difference))} points (95% interval {label.gap(low)} to {label.gap(high)}{p})"
+    return f"{label.gap(abs(test.difference))}{label.unit} (95% interval {label.gap(low)} to {label.gap(high)}{p})"

@@ -19,6 +19,8 @@ ANALYSIS = """\
 Uncorrected model labels get no verdict.
 - A group is tested against the rest with a t-test over places, on moderated variances, and against another group with \
 Welch's t-test over places.
+- A change in a gap is tested with Welch's t-test on each place's own change. An adjusted gap comes from a regression \
+with CR2 errors, clustered by place.
 - The hypotheses are one family, under Holm's adjustment at the 5% level. Directions are tested two-sided, and a \
 significant gap the other way contradicts the hypothesis. Sameness takes two one-sided tests against its margin.
 - A verdict is withheld where lost texts, an uneven mix of models or prompts, separate raters or a sample that is not \

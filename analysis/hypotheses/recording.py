@@ -55,7 +55,7 @@ def withdraw(study: Study, pk: int, user: User | None = None) -> None:
 def _add(stated: RecordedHypothesis, counts: tuple[int, int], user: User | None) -> RecordedHypothesis:
     others = list(standing(stated.study))
     if old := next((each for each in others if _subject(each) == _subject(stated)), None):
-        if (old.group, old.expect, old.margin) == (stated.group, stated.expect, stated.margin):
+        if (old.group, old.after, old.expect, old.margin) == (stated.group, stated.after, stated.expect, stated.margin):
             return old
         _withdraw(old, counts, user)
         stated.replaces = old
@@ -76,8 +76,9 @@ def _withdraw(old: RecordedHypothesis, counts: tuple[int, int], user: User | Non
     audit.record(old.study, user, f"Withdrew the hypothesis: {old.statement}")
 
 
-def _subject(stated: RecordedHypothesis) -> tuple[str, str, frozenset[str]]:
-    return stated.label, stated.by, frozenset({stated.group, stated.versus} - {REST})
+def _subject(stated: RecordedHypothesis) -> tuple[object, ...]:
+    sides, conditions = frozenset({stated.group, stated.versus} - {REST}), frozenset({stated.before, stated.after})
+    return stated.label, stated.by, sides, stated.compare, conditions, tuple(stated.controls)
 
 
 def _labels_so_far(study: Study) -> tuple[int, int]:

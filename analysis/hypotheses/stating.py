@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
+from analysis.hypotheses.controls import check_controls
 from analysis.models import RecordedHypothesis
 from labeling import geo
 from labeling.errors import UserError
@@ -12,11 +13,11 @@ from labeling.files.toml import parse_toml
 from labeling.models import Study
 from labeling.studies import codebooks
 from labeling.tables.texts import PLACE_COLUMNS, check_column, group_columns, place_names, text_rows
-from labeling.wording import listed, quoted
+from labeling.wording import joined, listed, quoted
 
 REST = "rest"
 MOST = 200
-_FIELDS = ("label", "group", "versus", "expect", "margin", "by")
+_FIELDS = ("label", "group", "versus", "expect", "margin", "by", "compare", "control")
 _COUNTRY_COLUMNS = ("region", "subregion", "wb_region", "income_group")
 _WORDS = {"higher": ("more common", "higher"), "lower": ("less common", "lower")}
 
@@ -54,7 +55,7 @@ class Stating:
     def hypothesis(self, fields: Mapping[str, Any]) -> RecordedHypothesis:
         if unknown := [name for name in fields if name not in _FIELDS]:
             raise UserError(f"It cannot have {quoted(unknown[0])}. Its fields are: {listed(_FIELDS)}.")
-        words = {name: str(fields.get(name, "")).strip() for name in _FIELDS if name != "margin"}
+        words = {name: str(fields.get(name, "")).strip() for name in ("label", "group", "versus", "expect", "by")}
         if not words["label"] or not words["group"]:
             raise UserError("It needs a label and a group.")
         label = _one_of(words["label"], {key: each.full_name for key, each in self.labels.items()}, "label")
@@ -71,6 +72,8 @@ class Stating:
         stated = RecordedHypothesis(
             study=self.study, label=label, by=by, group=group, versus=versus, expect=expect, margin=margin
         )
+        stated.compare, stated.before, stated.after = self._conditions(fields.get("compare"), by)
+        stated.controls = self._controls(fields.get("control", []), [by, stated.compare])
         stated.statement = self._in_words(stated)
         return stated
 
@@ -115,17 +118,58 @@ class Stating:
             raise UserError("The margin must be under 100 points. In a file it is a share, so write 5 points as 0.05.")
         return float(margin)
 
+    def _conditions(self, compare: object, by: str) -> tuple[str, str, str]:
+        """The column, and its two values. They may be yet to come, as a new model is."""
+        if compare is None:
+            return "", "", ""
+        column, values = next(iter(compare.items())) if isinstance(compare, dict) and len(compare) == 1 else ("", None)
+        names = [str(value).strip() for value in values] if isinstance(values, list) else []
+        if len(names) != 2 or not all(names):
+            raise UserError(
+                'A change needs a column and two of its values. In a file: compare = { model = ["old", "new"] }'
+            )
+        check_column(self.study, column)
+        before, after = (_find(name, self.groups(column)) or name for name in names)
+        if column == by or before == after:
+            raise UserError("A change takes two different values, of another column than that of the groups.")
+        return column, before, after
+
+    def _controls(self, control: object, taken: list[str]) -> list[str]:
+        names = [control] if isinstance(control, str) else control
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise UserError('What to adjust for is a list of names. In a file: control = ["words"]')
+        check_controls(self.study, names)
+        if twice := [name for name in names if name in taken]:
+            raise UserError(f"It compares the values of {twice[0]}, so it cannot adjust for that too.")
+        return sorted(set(names))
+
     def _in_words(self, stated: RecordedHypothesis) -> str:
+        claim = self._change(stated) if stated.compare else self._gap(stated)
+        return f"{claim}, allowing for {joined(stated.controls, MOST)}." if stated.controls else f"{claim}."
+
+    def _change(self, stated: RecordedHypothesis) -> str:
+        names = self.groups(stated.by)
+        other = "the rest" if stated.versus == REST else names[stated.versus]
+        gap = f"The gap in {self.labels[stated.label].full_name}, {names[stated.group]} minus {other},"
+        if stated.expect in _WORDS:
+            return f"{gap} is {stated.expect} under {stated.after} than under {stated.before}"
+        way = "differs between" if stated.margin is None else "is the same under"
+        return f"{gap} {way} {stated.before} and {stated.after}{self._within(stated)}"
+
+    def _gap(self, stated: RecordedHypothesis) -> str:
         label, names = self.labels[stated.label], self.groups(stated.by)
         is_scale = label.column.is_scale
         group, other = names[stated.group], "the rest" if stated.versus == REST else names[stated.versus]
         if stated.expect in _WORDS:
-            return f"{label.full_name} is {_WORDS[stated.expect][is_scale]} for {group} than for {other}."
+            return f"{label.full_name} is {_WORDS[stated.expect][is_scale]} for {group} than for {other}"
+        way = "differs between" if stated.margin is None else "is the same for"
+        return f"{label.full_name} {way} {group} and {other}{self._within(stated)}"
+
+    def _within(self, stated: RecordedHypothesis) -> str:
         if stated.margin is None:
-            return f"{label.full_name} differs between {group} and {other}."
-        points = stated.margin if is_scale else 100 * stated.margin
-        unit = "point" if math.isclose(points, 1) else "points"
-        return f"{label.full_name} is the same for {group} and {other}, within {points:g} {unit}."
+            return ""
+        points = stated.margin if self.labels[stated.label].column.is_scale else 100 * stated.margin
+        return f", within {points:g} {'point' if math.isclose(points, 1) else 'points'}"
 
 
 def _find(given: str, names: Mapping[str, str]) -> str | None:

@@ -19,6 +19,11 @@ class RecordedHypothesis(models.Model):
     versus = models.TextField()  # another group, or "rest"
     expect = models.CharField(max_length=10, choices=Expect)
     margin = models.FloatField(null=True)  # of `same`: a share, or points of a scale
+    # With a column here, it is about how the gap changes from the value `before` to the value `after`.
+    compare = models.CharField(max_length=200, blank=True, default="")
+    before = models.TextField(blank=True, default="")
+    after = models.TextField(blank=True, default="")
+    controls = models.JSONField(default=list)  # what the gap is adjusted for
     statement = models.TextField()  # in words, as they were then
     recorded_at = models.DateTimeField(auto_now_add=True)
     n_ratings = models.PositiveIntegerField()  # that the study had then

@@ -8,6 +8,8 @@ from pathlib import Path
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 
+from analysis.adjusted import blocks as adjusted
+from analysis.changes import blocks as changes
 from analysis.display.latex import latex
 from analysis.display.sections import Section
 from analysis.exports import TABLES
@@ -29,7 +31,6 @@ from labeling.tables.table import Table
 
 PAGE = "report.html"
 STYLES = ("site.css", "results.css", "measures.css")
-# The first is the report proper, and all the others are its appendix.
 FINDINGS_SECTIONS: list[Callable[[Selection], Section]] = [
     findings.results,
     findings.method,
@@ -38,7 +39,13 @@ FINDINGS_SECTIONS: list[Callable[[Selection], Section]] = [
     findings.agreement,
     findings.model_check,
 ]
-SECTIONS: list[Callable[[Subset], Section]] = [keywords.section, measures.measures, mentions.section]
+SECTIONS: list[Callable[[Subset], Section]] = [
+    changes.section,
+    adjusted.section,
+    keywords.section,
+    measures.measures,
+    mentions.section,
+]
 # As large as the study itself, so they go in a folder but not in every stored report.
 DATA_TABLES = ("texts", "ratings", "majority", "merged")
 
@@ -80,7 +87,8 @@ class Document:
             "study": self.subset.study,
             "options": self.description,
             "simulated": self.findings.facts.simulated,
-            "sections": [section for section in self.sections if section.block],
+            "sections": [section for section in self.sections if section.block and not section.is_appendix],
+            "appendix": [section for section in self.sections if section.block and section.is_appendix],
             "css": "\n".join(Path(str(finders.find(name))).read_text("utf-8") for name in STYLES),
         }
         return render_to_string("analysis/report.html", context)

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.stats.against_rest import AgainstRest
+from analysis.stats.contrast_table import contrasts_table
 from analysis.stats.differences import Pairs, TTests
 from analysis.stats.estimates import MIN_PLACES
 from analysis.stats.gaps import Doubt, Gaps, LabelEstimates
@@ -41,14 +42,15 @@ def adjusted(
     A column of numbers enters as it is, and any other as categories. It takes the arguments of `compare`, and
     `measures`: numeric columns of `texts` to treat as labels, under the source `measure`.
 
-    Columns: label, source, group, versus ("rest" or a group), n_places, raw (the same texts' gap, unadjusted), and
-    those of a test. A source has two families: the tests against the rest, and those of pairs.
+    Columns: label, source, group, versus ("rest" or a group), n_places, raw (the same texts' gap, unadjusted),
+    those of a test, and raw_significant. A source has two families: against the rest, and pairs.
     """
     study = Prepared(texts, ratings, model_labels, **options)
     adjusting, groups, parts = Adjusting(study, controls), np.array(study.layout.groups, dtype=object), []
     first, second = np.triu_indices(len(groups) if len(groups) <= MOST_PAIRED else 0, 1)
-    every = np.arange(len(groups))
+    every, blocks = np.arange(len(groups)), []
     for fit in adjusting.fits() if len(groups) > 1 else []:
+        blocks.append(fit.block)
         rest = fit.gaps(every)
         known = np.flatnonzero(fit.count)
         same_as = np.where(np.isin(every, known) & (len(known) == 2), known.min(initial=len(groups)), every)
@@ -57,7 +59,17 @@ def adjusted(
             cells = {"group": groups[rows], "versus": versus, "n_places": fit.count[rows], "raw": gaps.raw}
             family = np.full(len(rows), "rest" if gaps is rest else "pairs")
             parts.append(Rows(gaps, cells, family, np.arange(len(rows)) if origin is None else origin))
-    return verdicts_table(parts, COLUMNS, study.adjust)
+    table = verdicts_table(parts, COLUMNS, study.adjust)
+    return table.assign(raw_significant=_raw_verdicts(table, blocks, study))
+
+
+def _raw_verdicts(table: pd.DataFrame, blocks: list[LabelEstimates], study: Prepared) -> pd.Series:
+    """Those that the `contrasts` table gives. A pair has none here."""
+    keys, raw = ["label", "source", "group"], contrasts_table(blocks, study.layout, study.adjust, study.student)[0]
+    verdicts = (
+        table[keys].astype(object).merge(raw[[*keys, "significant"]].astype(dict.fromkeys(keys, object)), how="left")
+    )
+    return verdicts["significant"].where(table["versus"] == "rest")
 
 
 def read_controls(texts: pd.DataFrame, controls: Sequence[str], layout: Layout) -> np.ndarray:

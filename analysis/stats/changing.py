@@ -1,6 +1,6 @@
 """How each group, and each gap, changes from one condition to another, paired by place. See docs/methods.md."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -43,24 +43,47 @@ def changes(
     own change, and "all" is a group too. With "rest" or another group, it is the change in that gap, and the estimates
     are the gap under each condition. Those three kinds of row are a source's three families.
     """
-    crossing = Crossing(texts, compare, ratings, model_labels, **options)
+    crossing = Crossing(texts, compare, ratings=ratings, model_labels=model_labels, **options)
+    return changes_table(crossing, crossing.means())
+
+
+def changes_table(crossing: Crossing, every_label: Iterable[CrossedMeans]) -> pd.DataFrame:
     first, second = _every_row(len(crossing.groups))
     pairs = list(combinations(range(len(crossing.conditions)), 2))
     if len(first) * len(pairs) * (3 * len(crossing.study.labels) + len(crossing.study.measures)) > MOST_ROWS:
         raise UserError(
-            f"{len(crossing.conditions)} values of {compare} in {len(crossing.groups):,} groups make too many "
+            f"{len(crossing.conditions)} values of {crossing.column} in {len(crossing.groups):,} groups make too many "
             "comparisons. Choose fewer groups, or filter the texts first."
         )
-    group, versus = np.array([*crossing.groups, "all"])[first], np.array([*crossing.groups, "", "rest"])[second]
     family, parts = np.minimum(second, 0).astype(str), []
-    for means in crossing.means() if pairs else []:
+    for means in every_label:
         for a, b in pairs:
             found = Changes.of(crossing, means, (a, b), first, second)
-            cells = {"a": crossing.conditions[a], "b": crossing.conditions[b], "group": group, "versus": versus}
+            cells = _sides_named(crossing, first, second) | {"a": crossing.conditions[a], "b": crossing.conditions[b]}
             cells |= {"n_places": found.own.n, "n_left_out": found.n_left_out}
             cells |= dict(zip(["estimate_a", "estimate_b"], found.levels, strict=True))
             parts.append(Rows(found, cells, family, found.same_as(second)))
     return verdicts_table(parts, COLUMNS, crossing.study.adjust)
+
+
+def levels_table(crossing: Crossing, means: CrossedMeans) -> pd.DataFrame:
+    """Under each condition: the mean of all places, and each group's gap from the rest, with 95% intervals."""
+    first, second = _every_row(len(crossing.groups))
+    kept = (first == ALL) | (second == REST)
+    first, second, tables = first[kept], second[kept], []
+    # A level is its change from a condition in which everything is 0.
+    padded = {name: np.pad(getattr(means, name), [(0, 0), (0, 1)]) for name in ("by_cell", "by_place", "floor")}
+    for number, name in enumerate(crossing.conditions):
+        tests = Changes.of(crossing, replace(means, **padded), (number, -1), first, second).tests
+        low, high = tests.interval()
+        figures = {"condition": name, "estimate": tests.difference, "low": low, "high": high}
+        tables.append(pd.DataFrame(_sides_named(crossing, first, second) | figures))
+    return pd.concat(tables).assign(label=means.block.label, source=means.block.source)
+
+
+def _sides_named(crossing: Crossing, first: np.ndarray, second: np.ndarray) -> dict[str, Any]:
+    groups = crossing.groups
+    return {"group": np.array([*groups, "all"])[first], "versus": np.array([*groups, "", "rest"])[second]}
 
 
 def _every_row(n_groups: int) -> tuple[np.ndarray, np.ndarray]:
@@ -192,7 +215,7 @@ class Changes(Gaps):
         return positions
 
     def doubts(self, significant: np.ndarray) -> list[Doubt]:
-        found = [doubt._replace(explain=None, note=_reworded(doubt.note)) for doubt in super().doubts(significant)]
+        found = [doubt._replace(explain=None) for doubt in super().doubts(significant)]
         if self.crossing.raters_apart[self.conditions] and self.block.source in ("human", "merged"):
             note = "No verdict: the two conditions had different raters."
             found.insert(0, Doubt("separate_raters", ~np.isnan(self.tests.p), True, note))
@@ -211,10 +234,6 @@ class Changes(Gaps):
 
 def _unless_rounding(squares: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(squares > (1e-10 * np.fmax.reduce(np.abs(values), initial=0)) ** 2, squares, 0)
-
-
-def _reworded(note: str) -> str:
-    return note.replace("this gap", "this change")
 
 
 def change_in_gap(

@@ -45,14 +45,14 @@ class CrossedMeans:
 class Crossing:
     """`options` are those of `Prepared`. A group of `layout` is a real one, or none, under one condition."""
 
-    def __init__(self, texts: pd.DataFrame, compare: str, *frames: pd.DataFrame | None, **options: Any) -> None:
+    def __init__(self, texts: pd.DataFrame, compare: str, **options: Any) -> None:
         by = options.get("by", "region")
         has_groups = by != compare and (by != "region" or by in texts) and bool(read_layout(texts, by, None).groups)
         if not has_groups:
             texts, options = texts.assign(**{_EVERYTHING: "all"}), options | {"by": _EVERYTHING}
             if options.get("failed") is not None:
                 options["failed"] = options["failed"].assign(**{_EVERYTHING: "all"})
-        self.study = study = Prepared(texts, *frames, **options)
+        self.study = study = Prepared(texts, **options)
         self.column, self.groups = compare, study.layout.groups if has_groups else []
         self._by_condition = read_layout(study.texts, compare, study.cluster)
         self.conditions = self._by_condition.groups
@@ -124,6 +124,8 @@ class Crossing:
     def means(self, controls: Sequence[str] = ()) -> Iterator[CrossedMeans]:
         """Each label from each source, and then each measure."""
         study, layout = self.study, self.layout
+        if len(self.conditions) < 2:
+            return
         design = read_design(study.design, study.random_sample, layout)
         if study.sample.is_refuted:
             design = design._replace(random=np.full(len(layout.ids), False), is_refuted=True)

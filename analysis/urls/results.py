@@ -1,11 +1,13 @@
 from django.urls import path
 
-from analysis.views import drilldown, exports, hypotheses, plan, results
+from analysis.views import drilldown, exports, hypotheses, plan, results, second_looks
 
 urlpatterns = [
     path("studies/<slug:slug>/results/", results.results, name="results"),
     path("studies/<slug:slug>/results/label/", results.label, name="result_label"),
     path("studies/<slug:slug>/results/texts/", drilldown.result_texts, name="result_texts"),
+    path("studies/<slug:slug>/results/changes/", second_looks.changes, name="changes"),
+    path("studies/<slug:slug>/results/adjusted/", second_looks.adjusted, name="adjusted"),
     path("studies/<slug:slug>/model-check/", results.model_check, name="model_check"),
     path("studies/<slug:slug>/model-check/texts/", drilldown.differences, name="model_differences"),
     path("studies/<slug:slug>/hypotheses/", hypotheses.hypotheses, name="hypotheses"),

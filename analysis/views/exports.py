@@ -106,7 +106,7 @@ def _send(request: StudyRequest, table: Table, name: str, format: str) -> HttpRe
 def _about_options(study: Study, options: Options, **selection: str) -> dict[str, Any]:
     stored = FINDINGS.latest(study)
     return {
-        "form": options_form(study, options, stored.content if stored else None),
+        "form": options_form(study, options, stored.content.columns if stored else None),
         "query": urlencode(query_pairs(options)),
         "description": describe_options(with_first_model(study, options), **selection),
         "selection": selection,

@@ -9,12 +9,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from analysis.hypotheses import history, recording
+from analysis.hypotheses.controls import control_names
 from analysis.hypotheses.preregistration import preregistration
 from analysis.hypotheses.stating import REST, Stating
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
 from labeling.models import Study
-from labeling.tables.texts import check_column, group_columns
+from labeling.tables.texts import PLACE_COLUMNS, check_column, group_columns
 from labeling.views.downloads import download
 from labeling.views.forms import errors_to, posted
 
@@ -39,6 +40,13 @@ class HypothesisForm(forms.Form):
         required=False,
         help_text="Only for “the same”: the largest gap that is too small to matter.",
     )
+    compare = forms.ChoiceField(label="The gap changes with", required=False)
+    before = forms.CharField(label="From", required=False, max_length=200, help_text="Such as the old model's name.")
+    after = forms.CharField(
+        label="To", required=False, max_length=200, help_text="“Higher” then means higher under this one."
+    )
+    control = forms.MultipleChoiceField(label="Adjust for", required=False)
+    OPTIONAL = ("compare", "before", "after", "control")
 
     def __init__(self, stating: Stating, by: str, **bound: Any) -> None:
         super().__init__(**bound)
@@ -50,12 +58,18 @@ class HypothesisForm(forms.Form):
         fields["label"].choices = [(key, label.full_name) for key, label in stating.labels.items()]
         fields["group"].choices = groups
         fields["versus"].choices = [(REST, "All the rest"), *groups]
+        columns = [name for name in group_columns(stating.study) if name not in ("id", "place", *PLACE_COLUMNS, by)]
+        fields["compare"].choices = [("", "(no change)"), *zip(columns, columns, strict=True)]
+        fields["control"].choices = [(name, name) for name in control_names(stating.study) if name != by]
 
     def as_in_a_file(self) -> dict[str, Any]:
         fields: dict[str, Any] = self.cleaned_data | {"by": self.by}
         if fields["margin"] is not None and not self.stating.labels[fields["label"]].column.is_scale:
             fields["margin"] /= 100
-        return fields
+        column, values = fields.pop("compare"), [fields.pop("before"), fields.pop("after")]
+        if any(values) and not column:
+            raise UserError("Choose what the gap changes with, or leave “From” and “To” empty.")
+        return fields | {"compare": {column: values} if column else None}
 
 
 @study_role(RESEARCHER)

@@ -9,8 +9,9 @@ from django.http import QueryDict
 from django.urls import reverse
 
 from analysis.display.words import Link
-from analysis.findings.results import MAX_SPLITS, Findings
+from analysis.findings.results import MAX_SPLITS
 from analysis.findings.selection import SCOPES, SOURCES
+from analysis.hypotheses.controls import check_controls
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.tables.options import DEFAULTS, Options, read_filters
@@ -44,6 +45,8 @@ def read_options(study: Study, query: QueryDict) -> Options:
     options = Options(**given, where=where)
     for name in options.columns:
         check_column(study, name)
+    if options.control:
+        check_controls(study, options.control)
     return options
 
 
@@ -79,11 +82,9 @@ def linker(study: Study, options: Options) -> Link:
     return link
 
 
-def options_form(study: Study, options: Options, findings: Findings | None) -> OptionsForm:
-    """Only stored findings know which values the columns hold."""
-    if findings:
-        columns = findings.columns
-    else:
+def options_form(study: Study, options: Options, columns: dict[str, list[str]] | None) -> OptionsForm:
+    """`columns` have their values, which only a stored result knows."""
+    if columns is None:
         columns = {name: [] for name in group_columns(study) if name not in ("id", "place")}
     chosen = [options.by, options.cluster, options.split, options.strata]
     return OptionsForm(
@@ -94,5 +95,5 @@ def options_form(study: Study, options: Options, findings: Findings | None) -> O
         filters=[(name, values) for name, values in columns.items() if len(values) > 1 and name not in options.where],
         models=model_names(study),
         has_rounds=study.round.number > 1,
-        has_imported_sample=bool(options.strata or (findings and findings.facts.declared_random)),
+        has_imported_sample=bool(options.strata) or study.batches.filter(published=True, random_sample=True).exists(),
     )

@@ -43,16 +43,17 @@ def findings_page(
         link = linker(study, options)
         return {
             "title": title,
-            "form": options_form(study, options, findings),
+            "form": options_form(study, options, findings.columns if findings else None),
             "description": describe_options(findings.options) if findings else "",
             "selection": selection,
-            "links": {"exports": link("exports"), "reports": link("reports", **selection)},
+            "links": {route: link(route) for route in ("exports", "changes", "adjusted")}
+            | {"reports": link("reports", **selection)},
         }
 
     def content(findings: Findings, link: Link) -> Context | HttpResponseBase:
         return context_of(Selection.of(findings, link=link, **selection))
 
-    return _page(request, FINDINGS, template, "analysis/page.html", around, content)
+    return result_page(request, FINDINGS, template, "analysis/page.html", around, content)
 
 
 def measures_page(
@@ -67,7 +68,7 @@ def measures_page(
     def around(options: Options, results: Content | None) -> Context:
         return {"title": title, "where": options.where, "measuring": unfinished_measuring(request.study).first()}
 
-    return _page(request, store, template, template, around, context_of)
+    return result_page(request, store, template, template, around, context_of)
 
 
 def figure_download(request: StudyRequest, block: object) -> HttpResponseBase:
@@ -79,7 +80,7 @@ def figure_download(request: StudyRequest, block: object) -> HttpResponseBase:
     return download([figure.file(format)], f"{request.study.slug}-{name}.{format}", FORMATS[format])
 
 
-def _page(
+def result_page(
     request: StudyRequest,
     store: ResultStore[Content],
     template: str,

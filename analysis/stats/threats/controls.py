@@ -9,6 +9,7 @@ from analysis.stats.gaps import Doubt, Gaps
 from analysis.stats.layout import Layout, moments, ratio
 
 CLEAR = 2.58  # standard errors: the two-sided 1% point
+NOTE = "Much of the difference goes with the texts' length."
 UNKNOWABLE = 1e6  # the variance of a slope that the data cannot show
 
 
@@ -78,4 +79,4 @@ class Length:
                 f"{points(raw[gap] - explained[gap])}. Report both, or ask for texts of one length."
             )
 
-        return Doubt("length", applies, False, "Much of this gap goes with the texts' length.", explain)
+        return Doubt("length", applies, False, NOTE, explain)

@@ -16,7 +16,7 @@ from labeling.wording import joined, percent
 
 NOTABLE = 0.02  # A smaller loss is mentioned only where it decides a verdict.
 STRICT_LEVEL = 0.01
-NOTE = "No verdict: lost texts could account for this gap."
+NOTE = "No verdict: lost texts could account for the difference."
 
 
 class LostTexts:
