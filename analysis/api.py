@@ -102,7 +102,9 @@ class NewHypothesisSerializer(serializers.Serializer[Any]):
             "group": serializers.CharField(),
             "versus": serializers.CharField(required=False, help_text="Another group. Default: rest."),
             "expect": serializers.ChoiceField(RecordedHypothesis.Expect.values, required=False),
-            "margin": serializers.FloatField(required=False, help_text="For `same`: a share, or points of a scale."),
+            "margin": serializers.FloatField(
+                required=False, allow_null=True, help_text="For `same`: a share, or points of a scale."
+            ),
             "by": serializers.CharField(required=False, help_text="Default: the first column that has the group."),
             "compare": serializers.JSONField(required=False, help_text='For a change: {"model": ["old", "new"]}.'),
             "control": serializers.ListField(child=serializers.CharField(), required=False),
@@ -120,7 +122,9 @@ class Hypotheses(StudyList):
     @extend_schema(request=NewHypothesisSerializer, responses={201: HypothesisSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Record a hypothesis. It replaces any other about the same label and groups."""
-        stated = Stating(self.study).hypothesis(checked(NewHypothesisSerializer, request.data))
+        known = checked(NewHypothesisSerializer, request.data)
+        # A misspelt field would otherwise be passed over, and another hypothesis recorded than the one that was meant.
+        stated = Stating(self.study).hypothesis(dict.fromkeys(request.data, "") | known)
         return Response(HypothesisSerializer(recording.add(stated, self.user)).data, 201)
 
 

@@ -15,7 +15,6 @@ from analysis.findings.results import MATRIX_GROUPS
 from analysis.measures.as_labels import keyed, measure_columns, quoted_rows
 from analysis.stats.changing import changes_table, levels_table
 from analysis.stats.crossing import CrossedMeans, Crossing
-from analysis.stats.threats.controls import NOTE as LENGTH_NOTE
 from labeling.tables.records import records
 from labeling.tables.subsets import Subset, once
 
@@ -106,7 +105,6 @@ def _from_earlier_to_later(rows: pd.DataFrame, conditions: list[str]) -> pd.Data
         t=sign * rows["t"],
         low=either(rows["low"], -rows["high"]),
         high=either(rows["high"], -rows["low"]),
-        follows_length=[LENGTH_NOTE in note for note in rows["note"]],
         # The first row of each label and pair is that of all places, whatever the groups are called.
         is_overall=(rows["group"] == "all") & ~rows.duplicated(["label", "a", "b"]),
     )

@@ -22,7 +22,6 @@ class Change(CheckedTest):
     estimate_before: float
     estimate_after: float
     ruled_out: float
-    follows_length: bool
     note: str
 
 

@@ -4,6 +4,7 @@ import math
 
 from analysis.changes.results import Change, ChangeResults
 from analysis.display.words import paragraph
+from analysis.findings.cautions import WARNINGS
 from analysis.findings.results import LabelInfo
 from analysis.findings.sentences import REASONS, size_of
 from labeling.wording import joined
@@ -54,7 +55,7 @@ def _change(results: ChangeResults, row: Change) -> str:
     return paragraph(
         f"{what} from {before} under {row.before} to {after} under {row.after}, a change of {size}.",
         "That is by uncorrected model labels, and gets no verdict." if is_model else "",
-        "Much of the change goes with the texts' length." if row.follows_length else "",
+        WARNINGS.get(row.warned_by, ""),
     )
 
 

@@ -54,7 +54,7 @@ def answer(shown: Selection) -> Answer:
     if shown.source == "model":
         leading = strongest_first[:MOST_UNCHECKED]
         lead = advice.advice(shown).source_reason if findings.to_quote.source == "model" else ""
-    elif not summary and not leading:  # Nothing has a test, as when there is one group.
+    elif not any(map(shown.verdicts, shown.labels)):  # Nothing has a test, as when there is one group.
         leading = found[:MOST_SENTENCES]
     checks, further_checks = cautions.failed_checks(shown, shown.labels)
     return Answer(
@@ -83,7 +83,10 @@ def _summary(shown: Selection, significant: list[Finding], others: list[Finding]
     tested = [each for each in others if not each.withheld_by and _has_verdict(shown, each.label)]
     if tested:
         lines.append(_nothing_significant(shown, tested))
-    if (lines or significant) and (untested := _untested(shown)):
+    estimated = {group for label in shown.labels for group in shown.estimates(label)}
+    if absent := [name for group, name in shown.groups.items() if group not in estimated]:
+        lines.append(f"Nothing is said here of {joined(absent)}, for lack of finished texts.")
+    if (tested or significant) and (untested := _untested(shown)):
         units = "places" if shown.scope == "general" else "texts"
         lines.append(f"{joined(untested)} {'has' if len(untested) == 1 else 'have'} too few {units} for a test.")
     return lines
@@ -113,7 +116,7 @@ def _nothing_significant(shown: Selection, found: list[Finding]) -> str:
     # Points of a scale and percentage points do not go in one range.
     shares = [each for each in found if not each.label.scale and not math.isnan(each.ruled_out)]
     scales = [each for each in found if each.label.scale and not math.isnan(each.ruled_out)]
-    ruled_out = [_range(some, unit) for some, unit in ((shares, "points"), (scales, "points of a scale")) if some]
+    ruled_out = [_largest(some, unit) for some, unit in ((shares, "points"), (scales, "points of a scale")) if some]
     differing = [each for each in found if cautions.differs_by(shown, each.label)]
     return paragraph(
         f"{none} in {where}.",
@@ -122,12 +125,9 @@ def _nothing_significant(shown: Selection, found: list[Finding]) -> str:
     )
 
 
-def _range(found: list[Finding], unit: str) -> str:
-    least, most = min(found, key=lambda each: each.ruled_out), max(found, key=lambda each: each.ruled_out)
-    low, high = least.label.gap(least.ruled_out), most.label.gap(most.ruled_out)
-    if low == high:
-        return f"{high} {unit}"
-    return f"{high} {unit} in each, and of more than {low} in {least.label.name}"
+def _largest(found: list[Finding], unit: str) -> str:
+    most = max(found, key=lambda each: each.ruled_out)
+    return f"{most.label.gap(most.ruled_out)} {unit}"
 
 
 def _names(found: list[Finding], word: str = "and") -> str:
@@ -140,7 +140,7 @@ def _has(found: list[Finding]) -> str:
 
 def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
     if label is None or not test.has_difference:
-        return Outcome(test.statement, "Not tested", test.note, test.history)
+        return Outcome(test.statement, "Not tested", _reason(test.note), test.history)
     own, other = label.levels(test.estimate, test.other)
     evidence = f"{own} against {other}, a difference of {label.gap(test.difference)} points"
     if test.compare:
@@ -155,10 +155,16 @@ def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
     remarks = [
         "" if math.isnan(test.ruled_out) else f"The data rule out more than {label.gap(test.ruled_out)} points.",
         f"This holds for {SCOPES[test.scope].lower()} only." if test.outcome and test.scope != "general" else "",
-        test.note,
+        _reason(test.note),
     ]
     verdict = test.outcome.capitalize() or "No verdict"
     return Outcome(test.statement, verdict, paragraph(f"{evidence}.", *remarks), test.history)
+
+
+def _reason(note: str) -> str:
+    """A table's note, without the opening that the verdict beside it has said already."""
+    rest = note.removeprefix("No verdict: ").removeprefix("No test: ").removeprefix("No test. ")
+    return rest[:1].upper() + rest[1:]
 
 
 def _about_hypotheses(shown: Selection) -> str:

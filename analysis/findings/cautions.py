@@ -8,11 +8,18 @@ from labeling.rating.agreement import TENTATIVE
 from labeling.wording import counted, figure, joined
 
 _MOST_CAUTIONS, _MOST_CHANGES = 12, 20
+# Beside a significant difference, by the check's name.
+WARNINGS = {
+    "length": "Much of it goes with the texts' length.",
+    "separate_raters": "The two sides had partly different raters.",
+    "uneven_ratings": "Texts have uneven numbers of ratings, which can invent a gap.",
+    "mixed_rounds": "It blends several rounds of rating.",
+}
 
 
 def failed_checks(shown: Selection, labels: list[LabelInfo]) -> tuple[list[Threat], list[Threat]]:
     """One of each kind, those that withhold a verdict first; and the others, which say much the same."""
-    wanted = {("", "")} | {(label.key, shown.source_of(label)) for label in labels}
+    wanted = {("", ""), *((key, shown.source_of(label)) for label in labels for key in ("", label.key))}
     found = [threat for threat in shown.findings.checks if (threat.label, threat.source) in wanted]
     first, others = dict[tuple[str, bool, str], Threat](), []
     for threat in sorted(found, key=lambda threat: not threat.withholds):
@@ -40,8 +47,9 @@ def label_warnings(shown: Selection, label: LabelInfo) -> list[str]:
             if check.cell and check.errs_more and (check.model, check.label) == (findings.options.model, label.column)
         ]
         return [f"The model errs more for {joined(uneven)}."] if uneven else []
-    if any(each.check == "length" for each in _checks_of(shown, label)):
-        warnings.append("Much of the gap goes with the texts' length.")
+    doubted = {test.warned_by for test in shown.verdicts(label) if test.significant}
+    doubted |= {each.check for each in _checks_of(shown, label) if each.check == "length"}
+    warnings += [words for check, words in WARNINGS.items() if check in doubted]
     if columns := differs_by(shown, label):
         warnings.append(f"The gaps differ by {joined(columns)}.")
     warnings += [

@@ -12,8 +12,9 @@ from analysis.figures.svg import Figure, Heading, ticks
 from analysis.figures.world import Mark
 from analysis.findings.results import ByPlace, Estimate, LabelInfo, Mean, PairTest, PlaceMean
 from analysis.findings.selection import SOURCES, Selection
+from analysis.findings.sentences import REASONS
 from labeling import geo
-from labeling.wording import counted
+from labeling.wording import counted, joined
 
 STYLE = {"human": 0, "model": 1, "merged": 2}
 _MEANS = {
@@ -36,7 +37,7 @@ def overview(shown: Selection) -> Figure | None:
         if many
         else f"Each label by {shown.group_noun}, with its interval"
     )
-    notes = [*_lone_series(legend), _MEANS[shown.scope], _ENDS if many else ""]
+    notes = [*_lone_series(legend), _MEANS[shown.scope], _ENDS if many else "", _withheld(shown, shown.labels)]
     caption = "A dot is the estimate and its line the 95% interval: the longer the line, the less is known."
     columns = 2 if many or len(panels) == 4 else 3
     return dot_figure("prevalence", panels, shown.heading(title, *notes), legend, caption, columns)
@@ -51,7 +52,10 @@ def sources(shown: Selection, label: LabelInfo) -> Figure | None:
     if len(groups) > 8:  # Past a handful, an order by size reads better than the alphabet.
         groups.sort(key=lambda group: -estimates[group].estimate if group in estimates else math.inf)
     legend = _legend(shown, drawn)
-    title, notes = f"{label.name} by {shown.group_noun}", [*_lone_series(legend), _MEANS[shown.scope]]
+    title, notes = (
+        f"{label.name} by {shown.group_noun}",
+        [*_lone_series(legend), _MEANS[shown.scope], _withheld(shown, [label])],
+    )
     if len(groups) < len(estimates):
         title += f": highest and lowest of {len(estimates):,}"
         notes.append(_ENDS)
@@ -148,7 +152,7 @@ def extremes(shown: Selection, label: LabelInfo) -> Figure | None:
     if by_place.n_tied:
         notes.append(f"{counted(by_place.n_tied, 'further place')} tied with the last of a list.")
     title = f"{label.name}: the highest and lowest of {by_place.n_places:,} places"
-    heading = shown.heading(title + _uncorrected(source), *notes)
+    heading = shown.heading(title + _uncorrected(source), *notes, _withheld(shown, [label]))
     caption = "Places with few texts reach the extremes by chance, so read the intervals before naming one."
     panels = [panel("Highest", by_place.highest), panel("Lowest", by_place.lowest)]
     return dot_figure(_file_name(shown, label, "places"), panels, heading, legend, caption, 1)
@@ -170,7 +174,9 @@ def world(shown: Selection, label: LabelInfo) -> Figure | None:
             marks.append(Mark(place.name, place.estimate, f"{name}: {amount}", href))
     what = "Mean score" if label.scale else "Share of texts with the label"
     title = f"{label.name} by {'city' if cities else 'country'}"
-    heading = shown.heading(title + _uncorrected(source), f"{what}. {shown.source_name(source)}.")
+    heading = shown.heading(
+        title + _uncorrected(source), f"{what}. {shown.source_name(source)}.", _withheld(shown, [label])
+    )
     caption = "Darker means more. The colours span this label's own range, and show no uncertainty."
     return map_figure(_file_name(shown, label, "map"), marks, heading, caption, is_share=not label.scale)
 
@@ -190,6 +196,14 @@ def uncorrected_places(shown: Selection, label: LabelInfo) -> str:
         "The ranking and the map are not corrected, since a single place has too few rated texts. "
         f"They show the model's errors along with any real gap, so do not quote them.{example}"
     )
+
+
+def _withheld(shown: Selection, labels: list[LabelInfo]) -> str:
+    """A figure may be shown apart from the checks."""
+    checks = {label.name: test.withheld_by for label in labels for test in shown.verdicts(label) if test.withheld_by}
+    if not checks:
+        return ""
+    return f"Gaps in {joined(list(checks))} get no verdict, because {REASONS[next(iter(checks.values()))]}."
 
 
 def _uncorrected(source: str) -> str:

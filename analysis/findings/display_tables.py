@@ -35,7 +35,9 @@ def hypotheses(shown: Selection) -> DisplayTable:
         label = shown.findings.labels.get(test.label)
         gap = gap_cell(label, test) if label else Cell("–")
         p, outcome = p_value(test.p_adjusted) if test.outcome else "–", test.outcome or "no verdict"
-        rows.append([Cell(test.statement), Cell(outcome, strong=outcome == "supported"), gap, Cell(p)])
+        doubt = (test.withheld_by or test.warned_by).replace("_", " ")
+        verdict = Cell(outcome, f"check: {doubt}" if doubt else "", strong=outcome == "supported" and not doubt)
+        rows.append([Cell(test.statement), verdict, gap, Cell(p)])
     caption = "The hypotheses, with 95% intervals. The p-values are adjusted by Holm's method over these alone."
     return DisplayTable(caption, ["Hypothesis", "Outcome", "Gap, points", "Adjusted p"], rows, names=2)
 
@@ -175,7 +177,8 @@ def _estimate(shown: Selection, label: LabelInfo, source: str, row: Estimate | N
 
 
 def gap_cell(label: LabelInfo, test: CheckedTest) -> Cell:
-    interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested else ""
+    """A withheld gap has no interval, which would pass for a verdict."""
+    interval = f"{label.gap(test.low)} to {label.gap(test.high)}" if test.is_tested and not test.withheld_by else ""
     return Cell(label.gap(test.difference), interval)
 
 
@@ -183,10 +186,14 @@ def verdict_cell(test: CheckedTest) -> Cell:
     if test.withheld_by:
         return Cell("withheld", test.withheld_by.replace("_", " "))
     if test.significant:
-        return Cell(p_value(test.p_adjusted), "significant", strong=True)
+        return Cell(p_value(test.p_adjusted), f"significant{_but(test)}", strong=not test.warned_by)
     # Scope `general` gives no verdict of its own unless the listed places differ too.
     is_overruled = test.significant is False and test.p_adjusted < 0.05
     return Cell(p_value(test.p_adjusted), "not significant here" if is_overruled else "")
+
+
+def _but(test: CheckedTest) -> str:
+    return f", but see {test.warned_by.replace('_', ' ')}" if test.warned_by else ""
 
 
 def _group_heading(shown: Selection) -> str:

@@ -45,7 +45,7 @@ def standing_out(shown: Selection) -> Figure | None:
     if len(groups) < len(shown.groups):
         notes.append(f"Only the {len(groups)} {shown.groups_noun} with the strongest tests are shown.")
     draw = partial(grid, rows, columns, squares, shown.heading(f"Each label by {shown.group_noun}", *notes), legend)
-    caption = f"Each figure is the share of a {shown.group_noun}'s texts with the label."
+    caption = f"Each figure is the share of that {shown.group_noun}'s texts with the label."
     if any(label.scale for label in shown.labels):
         caption += " A scale shows its mean."
     return Figure("standing_out", draw(WIDTH), caption, draw(PHONE) if len(columns) <= MOST_ON_A_PHONE else "")

@@ -36,7 +36,7 @@ def _texts(shown: Selection) -> str:
     groups = counted(len(shown.groups), shown.group_noun, shown.groups_noun)
     failed = sum(row.failed for row in findings.coverage)
     return paragraph(
-        f"We analysed {counted(facts.n_texts, 'text')}{writers}{places}, in {groups}.",
+        f"We analysed {counted(facts.n_texts, 'text')}{writers}{places}, and compared {groups}.",
         f"Another {counted(failed, 'request')} gave no text." if failed else "",
     )
 
@@ -45,8 +45,8 @@ def _labels(shown: Selection) -> str:
     findings, facts = shown.findings, shown.findings.facts
     skipped = sum(row.skipped for row in findings.coverage)
     who = counted(facts.n_raters, "simulated rater" if facts.simulated else "rater")
-    rated = f"{who} finished {facts.n_rated:,} of them" + (f", and skipped {skipped:,}." if skipped else ".")
-    labelled = f"The model {findings.options.model} labelled {facts.n_labelled:,} of them"
+    rated = f"{who} finished {counted(facts.n_rated, 'text')}" + (f", and skipped {skipped:,}." if skipped else ".")
+    labelled = f"The model {findings.options.model} labelled {counted(facts.n_labelled, 'text')}"
     return {
         "human": f"{rated} The figures are the raters'.",
         "model": f"{labelled}. The figures are its labels, uncorrected.",

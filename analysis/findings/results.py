@@ -73,6 +73,7 @@ class GapTest:
 @dataclass(frozen=True)
 class CheckedTest(GapTest):
     withheld_by: str  # the check that took its verdict away
+    warned_by: str
 
 
 @dataclass(frozen=True)

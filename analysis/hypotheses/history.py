@@ -27,5 +27,4 @@ def withdrawals(study: Study) -> list[str]:
 
 def _moment(at: datetime, n_ratings: int, n_model_labels: int) -> str:
     had = [counted(n, noun) for n, noun in ((n_ratings, "rating"), (n_model_labels, "model label")) if n]
-    state = f"when the study had {joined(had)}" if had else "before any text was rated or labelled"
-    return f"on {at.day} {at:%B %Y} at {at:%H:%M} UTC, {state}"
+    return f"on {at.day} {at:%B %Y} at {at:%H:%M} UTC, when the study had {joined(had) or 'no ratings or model labels'}"

@@ -55,7 +55,7 @@ def withdraw(study: Study, pk: int, user: User | None = None) -> None:
 def _add(stated: RecordedHypothesis, counts: tuple[int, int], user: User | None) -> RecordedHypothesis:
     others = list(standing(stated.study))
     if old := next((each for each in others if _subject(each) == _subject(stated)), None):
-        if (old.group, old.after, old.expect, old.margin) == (stated.group, stated.after, stated.expect, stated.margin):
+        if _claim(old) == _claim(stated):
             return old
         _withdraw(old, counts, user)
         stated.replaces = old
@@ -79,6 +79,13 @@ def _withdraw(old: RecordedHypothesis, counts: tuple[int, int], user: User | Non
 def _subject(stated: RecordedHypothesis) -> tuple[object, ...]:
     sides, conditions = frozenset({stated.group, stated.versus} - {REST}), frozenset({stated.before, stated.after})
     return stated.label, stated.by, sides, stated.compare, conditions, tuple(stated.controls)
+
+
+def _claim(stated: RecordedHypothesis) -> tuple[str, float | None]:
+    """The same whichever way round its two sides, or its two conditions, are named."""
+    is_turned = (stated.versus != REST and stated.group > stated.versus) != (stated.before > stated.after)
+    opposites = {"higher": "lower", "lower": "higher"} if is_turned else {}
+    return opposites.get(stated.expect, stated.expect), stated.margin
 
 
 def _labels_so_far(study: Study) -> tuple[int, int]:

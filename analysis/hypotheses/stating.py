@@ -8,6 +8,7 @@ from typing import Any
 from analysis.hypotheses.controls import check_controls
 from analysis.models import RecordedHypothesis
 from labeling import geo
+from labeling.codebook import Column
 from labeling.errors import UserError
 from labeling.files.toml import parse_toml
 from labeling.models import Study
@@ -68,7 +69,7 @@ class Stating:
             raise UserError("A group cannot be compared with itself.")
         expectations = {value: value for value in RecordedHypothesis.Expect.values}
         expect = _one_of(words["expect"] or "different", expectations, "expectation")
-        margin = self._margin(fields.get("margin"), expect, self.labels[label].column.is_scale)
+        margin = self._margin(fields.get("margin"), expect, self.labels[label].column)
         stated = RecordedHypothesis(
             study=self.study, label=label, by=by, group=group, versus=versus, expect=expect, margin=margin
         )
@@ -105,7 +106,9 @@ class Stating:
         columns = [*_COUNTRY_COLUMNS, "country", *others, "city"]
         return next((by for by in columns if _find(group, self.groups(by))), "region")
 
-    def _margin(self, margin: object, expect: str, is_scale: bool) -> float | None:
+    def _margin(self, margin: object, expect: str, column: Column) -> float | None:
+        from labeling.reliability.labels import answers_of
+
         if expect != "same":
             if margin is not None:
                 raise UserError("Only a hypothesis that expects the same has a margin.")
@@ -114,7 +117,9 @@ class Stating:
             raise UserError(
                 "A hypothesis that expects the same needs a margin above 0: the largest gap too small to matter."
             )
-        if not is_scale and margin >= 1:
+        if column.is_scale and margin >= (reach := max(answers_of(column)) - min(answers_of(column))):
+            raise UserError(f"The margin must be under {reach:g}, the whole length of the scale.")
+        if not column.is_scale and margin >= 1:
             raise UserError("The margin must be under 100 points. In a file it is a share, so write 5 points as 0.05.")
         return float(margin)
 

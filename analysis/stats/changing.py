@@ -72,7 +72,9 @@ def levels_table(crossing: Crossing, means: CrossedMeans) -> pd.DataFrame:
     kept = (first == ALL) | (second == REST)
     first, second, tables = first[kept], second[kept], []
     # A level is its change from a condition in which everything is 0.
-    padded = {name: np.pad(getattr(means, name), [(0, 0), (0, 1)]) for name in ("by_cell", "by_place", "floor")}
+    padded: dict[str, Any] = {
+        name: np.pad(getattr(means, name), [(0, 0), (0, 1)]) for name in ("by_cell", "by_place", "floor")
+    }
     for number, name in enumerate(crossing.conditions):
         tests = Changes.of(crossing, replace(means, **padded), (number, -1), first, second).tests
         low, high = tests.interval()

@@ -24,11 +24,11 @@ class Comparison:
     model_weight (the lambda of source `merged`), bound_low and bound_high (with lost texts filled in each way).
 
     `tests`: label, source, scope, group_a, group_b, difference (a - b), se, t, df, p, p_adjusted, low, high,
-    significant (True, False, or NA for no verdict), note, adjustment, family_size, withheld_by (a check's name). Its
-    words are Categorical. A family is every test of one source and scope. `low` and `high` are not adjusted.
+    significant (True, False, or NA for no verdict), note, adjustment, family_size, withheld_by and warned_by (a check's
+    name). Its words are Categorical. A family is every test of one source and scope. `low` and `high` are unadjusted.
 
     `contrasts`: label, source, group, n_places, estimate, rest, the test's columns, p_any, ruled_out (the largest gap
-    that a result which is not significant leaves possible), bound_low, bound_high, withheld_by.
+    that a result which is not significant leaves possible), bound_low, bound_high, withheld_by, warned_by.
 
     `checks`: check, label, group, withholds, message, source, column. It is empty for a sound study.
 

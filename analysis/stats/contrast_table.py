@@ -8,12 +8,12 @@ import pandas as pd
 
 from analysis.stats.against_rest import PlaceMeans, any_gap, varies_far_more
 from analysis.stats.differences import LEVEL, Pairs
-from analysis.stats.gaps import WITHHOLDERS, Check, Doubt, Gaps, LabelEstimates, family_verdicts, withheld_by
+from analysis.stats.gaps import Check, Doubt, Gaps, LabelEstimates, checks_named, family_verdicts
 from analysis.stats.layout import Layout
 from analysis.stats.tables import FIGURES, NO_VARIANCE, OVERRULED, SHARED_PLACES, UNCORRECTED, sentences
 
 CONTRASTS = ["label", "source", "group", "n_places", "estimate", "rest", *FIGURES, "significant", "note", "p_any"]
-CONTRASTS += ["ruled_out", "bound_low", "bound_high", "withheld_by", "adjustment", "family_size"]
+CONTRASTS += ["ruled_out", "bound_low", "bound_high", "withheld_by", "warned_by", "adjustment", "family_size"]
 NO_REST = "No test: no other group has an estimate."
 NO_PLACES = "No text has a place, so texts stand in for places, and are taken to be unrelated."
 UNSTEADY = "Its places vary at least four times as much as the others', so the p-value may be too small."
@@ -68,8 +68,8 @@ def _columns(
     block, tests, n = gaps.block, gaps.tests, len(layout.groups)
     estimates = block.scopes[gaps.scope]
     means, is_tested, is_model = PlaceMeans.of(estimates, gaps.scope), ~np.isnan(tests.p), block.source == "model"
-    withholder = withheld_by(doubts, n)
-    is_withheld = withholder > 0
+    named = checks_named(doubts, n)
+    is_withheld = named["withheld_by"] != ""
     has_verdict = is_tested & ~is_withheld & (not is_model)
     remarks = {doubt.note: doubt.applies for doubt in doubts} | {
         f"{UNCORRECTED} No verdict is given.": np.full(n, is_model),
@@ -98,7 +98,7 @@ def _columns(
         "ruled_out": np.where(has_verdict & ~significant, gaps.ruled_out, np.nan),
         "bound_low": lowest,
         "bound_high": highest,
-        "withheld_by": [WITHHOLDERS[position] for position in withholder],
+        **named,
     }
 
 
@@ -106,7 +106,7 @@ def _explained(gaps: Gaps, doubts: list[Doubt]) -> Iterator[Check]:
     """The strongest gaps come first."""
     block = gaps.block
     for doubt in doubts:
-        for gap in np.argsort(gaps.tests.p, kind="stable"):
+        for gap in np.argsort(gaps.tests.p if doubt.p is None else doubt.p, kind="stable"):
             if doubt.explain and doubt.applies[gap]:
                 group, message = gaps.groups[gap], doubt.explain(gap)
                 yield Check(doubt.check, block.label, group, doubt.withholds, message, block.source, doubt.column)

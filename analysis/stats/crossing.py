@@ -173,7 +173,9 @@ class _Summing:
         """`human` has the raters' values, if the source rests on them."""
         crossing, shape, slopes = self.crossing, self.crossing.shape, None
         known = ~np.isnan(values)
-        level = np.clip(np.nan_to_num(moments(values[known], self.layout.group[known], np.prod(shape))[1]), *ends)
+        level = np.clip(
+            np.nan_to_num(moments(values[known], self.layout.group[known], len(self.layout.groups))[1]), *ends
+        )
         lost = self._lost(human)
         if self.x is not None:
             x, values = np.nan_to_num(self.x), np.where(np.isnan(self.x).any(axis=1), np.nan, values)

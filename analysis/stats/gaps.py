@@ -13,7 +13,16 @@ from analysis.stats.estimates import Estimates
 from labeling.wording import figure
 
 Scopes = dict[str, Estimates]
-WITHHOLDERS = ["", "lost_texts", "mixed_conditions", "separate_raters", "uneven_ratings", "not_random"]
+CHECKS = [
+    "",
+    "lost_texts",
+    "mixed_conditions",
+    "separate_raters",
+    "uneven_ratings",
+    "not_random",
+    "length",
+    "mixed_rounds",
+]
 
 
 class Check(NamedTuple):
@@ -37,6 +46,7 @@ class Doubt(NamedTuple):
     note: str  # for the rows of those gaps
     explain: Callable[[int], str] | None = None  # one gap, with its numbers. None if the study has a row that does.
     column: str = ""
+    p: np.ndarray | None = None  # of its own test, by which its gaps are ranked
 
 
 class Threat(Protocol):
@@ -153,13 +163,20 @@ class Gaps:
         return f"the gap in {self.block.name} between {self.groups[self.sides.first[gap]]} and {other}"
 
 
-def withheld_by(doubts: list[Doubt], n_gaps: int) -> np.ndarray:
-    """For each gap, the position in `WITHHOLDERS` of the first check that withholds its verdict, or 0."""
+def first_check(doubts: list[Doubt], n_gaps: int, *, withholds: bool) -> np.ndarray:
+    """For each gap, the position in `CHECKS` of the first that withholds its verdict, or that only warns; or 0."""
     positions = np.zeros(n_gaps, dtype=np.int8)
     for doubt in reversed(doubts):
-        if doubt.withholds:
-            positions[doubt.applies] = WITHHOLDERS.index(doubt.check)
+        if doubt.withholds == withholds:
+            positions[doubt.applies] = CHECKS.index(doubt.check)
     return positions
+
+
+def checks_named(doubts: list[Doubt], n_gaps: int) -> dict[str, np.ndarray]:
+    """The columns `withheld_by` and `warned_by`."""
+    names = np.array(CHECKS, dtype=object)
+    columns = {"withheld_by": True, "warned_by": False}
+    return {column: names[first_check(doubts, n_gaps, withholds=kind)] for column, kind in columns.items()}
 
 
 def family_verdicts(p: np.ndarray, p_fixed: np.ndarray, adjust: str) -> tuple[np.ndarray, np.ndarray]:

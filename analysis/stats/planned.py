@@ -9,7 +9,7 @@ from scipy import special
 
 from analysis.stats.comparison import Comparison
 from analysis.stats.differences import LEVEL, Pairs
-from analysis.stats.gaps import Gaps, family_verdicts
+from analysis.stats.gaps import Gaps, checks_named, family_verdicts
 from analysis.stats.layout import ratio
 from analysis.stats.tables import FIGURES, NO_VARIANCE, UNCORRECTED, sentences
 from labeling.errors import UserError
@@ -17,7 +17,7 @@ from labeling.errors import UserError
 REST = "rest"
 EXPECTATIONS = ("higher", "lower", "different", "same")
 COLUMNS = ["label", "group", "versus", "expect", "margin", "source", *FIGURES, "significant", "note", "outcome"]
-COLUMNS += ["scope", "estimate", "other", "ruled_out", "withheld_by", "family_size"]
+COLUMNS += ["scope", "estimate", "other", "ruled_out", "withheld_by", "warned_by", "family_size"]
 _NUMBERS = ["margin", *FIGURES, "estimate", "other", "ruled_out"]
 
 
@@ -67,7 +67,11 @@ def judge(stated: Sequence[Hypothesis], found: Sequence[Gaps | str]) -> pd.DataF
     p_adjusted, significant = family_verdicts(p[:, 0], p[:, 1], "holm")
     rows = []
     for n, (hypothesis, gaps) in enumerate(zip(stated, found, strict=True)):
-        row = asdict(hypothesis) | {"source": "", "scope": "", "outcome": "", "withheld_by": "", "note": gaps}
+        row = (
+            asdict(hypothesis)
+            | {"source": "", "scope": "", "outcome": "", "note": gaps}
+            | dict.fromkeys(["withheld_by", "warned_by"], "")
+        )
         if isinstance(gaps, Gaps):
             row |= _result(hypothesis, gaps, bool(significant[n]))
         rows.append(row | {"p": p[n, 0], "p_adjusted": p_adjusted[n], "family_size": np.sum(~np.isnan(p[:, 0]))})
@@ -87,12 +91,19 @@ def _p_values(hypothesis: Hypothesis, gaps: Gaps | str) -> tuple[float, float]:
 
 def _result(hypothesis: Hypothesis, gaps: Gaps, significant: bool) -> dict[str, object]:
     block, tests, outcome = gaps.block, gaps.tests, _outcome(hypothesis, gaps, significant)
-    claims_a_gap = outcome == "contradicted" or (outcome == "supported" and hypothesis.expect != "same")
-    doubts = gaps.doubts(np.array([claims_a_gap]))
+    is_the_same = outcome == "supported" and hypothesis.expect == "same"
+    # The figures of one that expects the same can show a gap too.
+    shows_a_gap = not is_the_same and tests.p[0] < LEVEL if hypothesis.expect == "same" else significant
+    doubts = gaps.doubts(np.array([shows_a_gap]))
     notes = [doubt.explain(0) if doubt.explain else doubt.note for doubt in doubts]
-    withheld_by = next((doubt.check for doubt in doubts if doubt.withholds), "")
-    if outcome == "supported" and not claims_a_gap and gaps.ruled_out[0] >= hypothesis.margin and not withheld_by:
-        notes, withheld_by = ["No verdict: lost texts could carry the gap past the margin.", *notes], "lost_texts"
+    withheld_by, warned_by = (names[0] for names in checks_named(doubts, 1).values())
+    if is_the_same and not withheld_by:
+        if any(doubt.check == "mixed_conditions" for doubt in doubts):  # Opposite gaps are no sameness.
+            withheld_by = "mixed_conditions"
+        elif gaps.ruled_out[0] >= hypothesis.margin:
+            notes, withheld_by = ["No verdict: lost texts could carry the gap past the margin.", *notes], "lost_texts"
+    if np.isnan(tests.difference[0]):
+        notes.append("No test: one of the two sides has no estimate.")
     if block.source == "model":
         notes.append(f"{UNCORRECTED} No verdict is given.")
     if tests.se[0] == 0:
@@ -107,6 +118,7 @@ def _result(hypothesis: Hypothesis, gaps: Gaps, significant: bool) -> dict[str, 
         "outcome": outcome if has_verdict else "",
         "ruled_out": gaps.ruled_out[0] if has_verdict and outcome == "undecided" else np.nan,
         "withheld_by": withheld_by,
+        "warned_by": warned_by,
         "note": sentences(*notes, *gaps.notes(0)),
     }
 

@@ -1,7 +1,7 @@
 """A study laid out and checked, with each label's values: what every kind of comparison starts from."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +13,7 @@ from analysis.stats.gaps import LabelEstimates
 from analysis.stats.layout import Layout, read_layout
 from analysis.stats.merging import SampleDesign, merged_scopes, read_design
 from analysis.stats.threats.nesting import check_nesting, with_countries_as_places
+from analysis.stats.threats.sample import UnevenStrata
 from analysis.stats.threats.screening import Screening
 from labeling.codebook import Codebook
 from labeling.errors import UserError
@@ -127,6 +128,8 @@ class Prepared:
             name, ends = self.labels[key].full_name, self.ends(key)
             if human is not None:
                 block = LabelEstimates(key, "human", _human_scopes(human, layout, sample), not step, tied, name)
+                if np.isnan(human).any() and sample.stratum.max() >= len(layout.groups):
+                    block = replace(block, threats=[UnevenStrata.of(human, sample.stratum, layout)])
                 yield (
                     screening.lost.with_bounds(screening.screened(block, human), human, None, sample, ends, step),
                     human,

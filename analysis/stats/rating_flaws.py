@@ -30,4 +30,4 @@ def rating_flaws(
     table, scores = Ratings(ratings), ((label, model[label].to_numpy(float)[layout.rows]) for label in model)
     screening.check_ratings(table, raters)
     screening.check_design(read_design(design, False, layout), table, scores)
-    return {check.check for check in screening.checks if check.withholds}
+    return {check.check for check in screening.checks if check.withholds and not check.source}

@@ -5,7 +5,7 @@ import pandas as pd
 
 from analysis.stats.differences import LEVEL, Pairs, adjusted
 from analysis.stats.estimates import SCOPES, interval
-from analysis.stats.gaps import WITHHOLDERS, Gaps, LabelEstimates, withheld_by
+from analysis.stats.gaps import CHECKS, Gaps, LabelEstimates, first_check
 from analysis.stats.layout import Layout
 
 PREVALENCE = ["label", "source", "scope", "group", "n_texts", "n_places", "n_human", "estimate", "low", "high", "note"]
@@ -57,7 +57,7 @@ def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, stude
     )
     significant, no_verdict = figures["p_adjusted"] < LEVEL, np.isnan(figures["p"])
     notes: dict[str, int] = {"": 0}
-    note_codes, withholders = np.empty(shape, dtype=np.int32), np.empty(shape, dtype=np.int8)
+    note_codes, (withholders, warners) = np.empty(shape, dtype=np.int32), np.empty((2, *shape), dtype=np.int8)
     for row, (block, scope) in enumerate(keys):
         remarks = {NO_VARIANCE: figures["se"][row] == 0}
         if block.source == "model":
@@ -67,7 +67,8 @@ def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, stude
             remarks[SHARED_PLACES] = layout.overlap[a, b] & ~np.isnan(figures["p"][row])
             significant[row] &= significant[row - 1]
         doubts = Gaps(block, scope, pairs, layout.groups).doubts(significant[row])
-        withholders[row] = withheld_by(doubts, len(a))
+        withholders[row] = first_check(doubts, len(a), withholds=True)
+        warners[row] = first_check(doubts, len(a), withholds=False)
         no_verdict[row] |= withholders[row] > 0
         remarks = {doubt.note: doubt.applies for doubt in doubts} | remarks
         words, position = _pair_notes(block, scope, layout.groups, remarks)
@@ -90,7 +91,8 @@ def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, stude
         "note": pd.Categorical.from_codes(note_codes.ravel(), list(notes)),
         "adjustment": repeated([adjust] * len(keys)),
         "family_size": family_size.repeat(len(a)),
-        "withheld_by": pd.Categorical.from_codes(withholders.ravel(), WITHHOLDERS),
+        "withheld_by": pd.Categorical.from_codes(withholders.ravel(), CHECKS),
+        "warned_by": pd.Categorical.from_codes(warners.ravel(), CHECKS),
     }
     return pd.DataFrame(columns, copy=False)
 

@@ -1,29 +1,29 @@
 """Laying out gaps of several families as the rows of a table, with their verdicts."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from analysis.stats.gaps import WITHHOLDERS, Gaps, family_verdicts, withheld_by
+from analysis.stats.gaps import Gaps, checks_named, family_verdicts
 from analysis.stats.tables import FIGURES, NO_VARIANCE, UNCORRECTED, sentences
 
-VERDICT = [*FIGURES, "significant", "note", "ruled_out", "withheld_by", "adjustment", "family_size"]
+VERDICT = [*FIGURES, "significant", "note", "ruled_out", "withheld_by", "warned_by", "adjustment", "family_size"]
 
 
 class Rows(NamedTuple):
     """Some gaps of one label and source."""
 
     gaps: Gaps
-    cells: Mapping[str, Any]  # the table's other columns
+    cells: dict[str, Any]  # the table's other columns
     family: np.ndarray  # Those of one source that have the same word here are adjusted together.
     same_as: np.ndarray  # for each gap its own position, unless it is an earlier one turned round
 
 
 def verdicts_table(parts: Sequence[Rows], columns: list[str], adjust: str) -> pd.DataFrame:
-    tables = [
+    tables: list[dict[str, Any]] = [
         part.cells | _verdicts(part.gaps, p_adjusted, significant) | {"adjustment": adjust, "family_size": size}
         for part, (p_adjusted, significant, size) in zip(parts, _adjusted(parts, adjust), strict=True)
     ]
@@ -67,8 +67,8 @@ def _adjusted(parts: Sequence[Rows], adjust: str) -> list[tuple[np.ndarray, np.n
 
 def _verdicts(gaps: Gaps, p_adjusted: np.ndarray, significant: np.ndarray) -> dict[str, Any]:
     tests, is_model, doubts = gaps.tests, gaps.block.source == "model", gaps.doubts(significant)
-    withholder = withheld_by(doubts, len(significant))
-    has_verdict = ~np.isnan(tests.p) & (withholder == 0) & (not is_model)
+    named = checks_named(doubts, len(significant))
+    has_verdict = ~np.isnan(tests.p) & (named["withheld_by"] == "") & (not is_model)
     notes = [
         sentences(
             f"{UNCORRECTED} No verdict is given." if is_model else "",
@@ -85,5 +85,5 @@ def _verdicts(gaps: Gaps, p_adjusted: np.ndarray, significant: np.ndarray) -> di
         "significant": np.where(has_verdict, significant.astype(object), np.nan),
         "note": np.array(notes, dtype=object),
         "ruled_out": np.where(has_verdict & ~significant, gaps.ruled_out, np.nan),
-        "withheld_by": np.array(WITHHOLDERS, dtype=object)[withholder],
+        **named,
     }

@@ -147,4 +147,4 @@ class Differing:
             )
 
         note = f"The {noun}s differ in this gap, and the pooled figure hides that."
-        return Doubt("mixed_conditions", applies, False, note, explain, self.condition.column)
+        return Doubt("mixed_conditions", applies, False, note, explain, self.condition.column, p[gaps.sides.first])

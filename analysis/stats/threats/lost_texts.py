@@ -50,9 +50,10 @@ class LostTexts:
                 lost, total = causes.total(), causes.total() + n_left
                 if lost and lost >= NOTABLE * total:
                     why = joined([f"{count:,} {cause}" for cause, count in causes.most_common()])
+                    points = percent(lost / total).rstrip("%")
+                    effect = f"a share there may be up to {points} points off" if n_left else "it has no figures"
                     message = (
-                        f"{name}: {lost:,} of {total:,} {what} ({why}), so a share there may be up to "
-                        f"{percent(lost / total).rstrip('%')} points off. {remedy}, or report the loss."
+                        f"{name}: {lost:,} of {total:,} {what} ({why}), so {effect}. {remedy}, or report the loss."
                     )
                     rows.append(Check("lost_texts", "", name, False, message))
         return rows
@@ -105,10 +106,10 @@ class CouldBeLost:
         low, high = np.where(shrinks_by > tests.se, gaps.reach(1 - STRICT_LEVEL), gaps.reach(1 - LEVEL))
 
         def explain(gap: int) -> str:
-            ends = (gaps.block.points(each.difference[gap]) for each in (lowest, highest))
+            ends = " to ".join(gaps.block.points(end[gap]) for end in (low, high))
             return (
-                f"Lost texts could account for {gaps.subject(gap)}: with them, it could be anything from "
-                f"{' to '.join(ends)} points. Send the failed requests again, and have skipped texts finished."
+                f"Lost texts could account for {gaps.subject(gap)}: allowing for them and for chance, it could be "
+                f"anything from {ends} points. Recover the texts, or report that range."
             )
 
         return Doubt("lost_texts", significant & (low <= 0) & (high >= 0), True, NOTE, explain)

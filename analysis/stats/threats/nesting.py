@@ -8,6 +8,7 @@ from analysis.stats.gaps import Check
 from analysis.stats.layout import Layout, read_layout
 
 PLACES_PER_COUNTRY = 2
+MANY_PLACES = 10
 
 
 def with_countries_as_places(texts: pd.DataFrame) -> pd.DataFrame:
@@ -24,10 +25,16 @@ def check_nesting(texts: pd.DataFrame, layout: Layout, by: str, *, may_change: b
     located = (countries.cell >= 0) & (layout.cell >= 0)
     n_places, n_countries = layout.count_places(located), countries.count_places(located)
     # Groups that lie within one country, as when grouping by country, make no claim about other countries.
-    if n_countries.max() <= 1 or n_places.sum() < PLACES_PER_COUNTRY * n_countries.sum():
+    if n_countries.max() <= 1:
         return False, []
-    average = n_places.sum() / n_countries.sum()
-    cause = f"Countries average {average:.1f} places, and places of one country tend to be alike"
+    average, where = n_places.sum() / n_countries.sum(), ""
+    if average < PLACES_PER_COUNTRY:
+        # One group can have the flaw alone. With only a few places, counting its countries would cost it its test.
+        by_group = np.where(n_places >= MANY_PLACES, n_places / np.maximum(n_countries, 1), 0)
+        average, where = by_group.max(), f" in {layout.groups[by_group.argmax()]}"
+    if average < PLACES_PER_COUNTRY:
+        return False, []
+    cause = f"Countries average {average:.1f} places{where}, and places of one country tend to be alike"
     n_testable = np.count_nonzero(n_countries >= MIN_PLACES)
     has_enough = n_testable >= 2 and 2 * n_testable > np.count_nonzero(n_places >= MIN_PLACES)
     if has_enough and may_change:

@@ -11,18 +11,21 @@ from analysis.stats.layout import Layout, moments, ratio
 from labeling.reliability.votes import Ratings
 from labeling.wording import joined
 
-SEPARATE, PARTLY_SEPARATE = 0.2, 0.5  # the overlap of two groups' raters, as a share of what a shuffle gives
+# The overlap of two groups' raters, as a share of what a shuffle gives. One shared rater of three is outvoted.
+SEPARATE, PARTLY_SEPARATE = 0.4, 0.6
 ENOUGH = 10  # texts or ratings, to tell a pattern from chance
 MATTERS_IN_REST = 0.1  # of its places
 
 
 @dataclass(frozen=True)
 class SeparateRaters:
-    apart: np.ndarray  # whether each two groups share almost no raters
+    apart: np.ndarray  # whether each two groups share too few raters
+    withholds: bool
 
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
         applies = gaps.sides.share_opposite(self.apart) >= MATTERS_IN_REST
-        return Doubt("separate_raters", applies, True, "No verdict: the two sides had different raters.")
+        note = "No verdict: the two sides had" if self.withholds else "The two sides had partly"
+        return Doubt("separate_raters", applies, self.withholds, f"{note} different raters.")
 
 
 @dataclass(frozen=True)
@@ -32,9 +35,12 @@ class Everywhere:
     check: str
     note: str
     withholds: bool = True
+    source: str = ""  # if it touches only one
 
     def doubt(self, gaps: Gaps, significant: np.ndarray) -> Doubt:
-        return Doubt(self.check, np.full(len(significant), True), self.withholds, self.note)
+        return Doubt(
+            self.check, np.full(len(significant), self.source in ("", gaps.block.source)), self.withholds, self.note
+        )
 
 
 def overlaps(ratings: Ratings, layout: Layout) -> np.ndarray:
@@ -54,18 +60,19 @@ def check_overlap(ratings: Ratings, layout: Layout) -> tuple[list[Threat], list[
     share = overlaps(ratings, layout)
     apart = share < SEPARATE
     remedy = "Have the same people rate every group. Intervals hold for these raters only."
-    checks = []
+    threats, checks = list[Threat](), []
     for relation, withholds in ((apart, True), ((share < PARTLY_SEPARATE) & ~apart, False)):
+        threats += [SeparateRaters(relation, withholds)] if relation.any() else []
         unsaid = relation.copy()
         while unsaid.any():
             g = int(unsaid.sum(axis=1).argmax())
             name, others = layout.groups[g], joined([layout.groups[other] for other in np.flatnonzero(relation[g])])
-            cause = "almost no raters" if withholds else "under half of its ratings' raters"
-            effect = "gets no verdict" if withholds else "may partly be theirs"
-            message = f"{name} shares {cause} with {others}, so a gap between them {effect}. {remedy}"
+            cause = "mostly or wholly" if withholds else "partly"
+            effect = "gets no verdict" if withholds else "may come from the raters"
+            message = f"{name} had {cause} different raters from {others}, so a gap between them {effect}. {remedy}"
             checks.append(Check("separate_raters", "", name, withholds, message))
             unsaid[g], unsaid[:, g] = False, False
-    return [SeparateRaters(apart)] if apart.any() else [], checks
+    return threats, checks
 
 
 def _overlap(group: np.ndarray, ratings: Ratings, n_groups: int) -> tuple[np.ndarray, np.ndarray]:
@@ -94,7 +101,9 @@ def check_counts(
         )
         threat = Everywhere("uneven_ratings", "No verdict: only disputed texts have all their ratings.")
         return [threat], [Check("uneven_ratings", "", "", True, message)]
-    return [], _uneven_groups(count, layout.group[position[inside]], layout.groups)
+    checks = _uneven_groups(count, layout.group[position[inside]], layout.groups)
+    note = "Groups have different numbers of ratings for a text, which can invent a gap."
+    return [Everywhere("uneven_ratings", note, withholds=False)] if checks else [], checks
 
 
 def check_counts_between(ratings: Ratings, conditions: Layout) -> list[Threat]:

@@ -55,25 +55,43 @@ class Screening:
         ):
             self.of_ratings += threats
             self.checks += checks
-        self.checks += sample.check_rounds(of_design(self._design, layout, "round", 0).astype(int) * is_finished)
+        if blended := sample.check_rounds(of_design(self._design, layout, "round", 0).astype(int) * is_finished):
+            self.checks += blended
+            self.of_ratings.append(raters.Everywhere("mixed_rounds", "It blends several rounds.", withholds=False))
 
     def check_without_ratings(self) -> None:
         self.checks += self.lost.checks(np.full(len(self.layout.ids), False))
 
     def check_design(self, design: SampleDesign, ratings: Ratings, model: sample.Scores) -> SampleDesign:
         """The design without a declaration of randomness that the model's labels refute."""
-        is_rated = ratings.ids.get_indexer(self.layout.ids) >= 0
-        declared = of_design(self._design, self.layout, "declared", True).astype(bool) & design.random & is_rated
-        if not declared.any() or is_rated.all():
+        layout = self.layout
+        is_rated = ratings.ids.get_indexer(layout.ids) >= 0
+        declared = of_design(self._design, layout, "declared", True).astype(bool) & design.random & is_rated
+        is_picked, is_met = is_rated & ~design.random, is_rated | (self.lost.skipped != "")
+        if is_rated.all() or not (declared | is_picked).any():
             return design
+        model = list(model)
         # Texts that are known to have been picked are no part of the sample, nor of what it was drawn from.
-        model = ((name, np.where(is_rated & ~design.random, np.nan, scores)) for name, scores in model)
-        refuted = sample.check_randomness(model, is_rated | (self.lost.skipped != ""), design.stratum, self.layout)
-        if not refuted:
-            return design
-        self.checks += refuted
-        self.of_ratings.append(raters.Everywhere("not_random", "No verdict: the rated texts are no random sample."))
-        return design._replace(random=design.random & ~declared, is_refuted=True)
+        of_the_rest = ((name, np.where(is_picked, np.nan, scores)) for name, scores in model)
+        if declared.any() and (why := sample.why_not_random(of_the_rest, is_met, design.stratum, layout)):
+            message = (
+                f"The rated texts were declared a random sample, but cannot be one: {why}, so nothing is corrected or "
+                "tested. If they were drawn within strata, give the texts a column “stratum” that names each one's."
+            )
+            self._refuse_sample(message, source="")
+            return design._replace(random=design.random & ~declared, is_refuted=True)
+        if is_picked.any() and (why := sample.why_not_random(model, is_met, layout.group, layout)):
+            message = (
+                f"The rated texts are unlike the others: {why}, so the raters' own figures get no verdict. "
+                "Have a random sample rated."
+            )
+            self._refuse_sample(message, source="human")
+        return design
+
+    def _refuse_sample(self, message: str, source: str) -> None:
+        self.checks.append(Check("not_random", "", "", True, message, source))
+        note = "No verdict: the rated texts are no random sample."
+        self.of_ratings.append(raters.Everywhere("not_random", note, source=source))
 
     def screened(self, block: LabelEstimates, values: np.ndarray) -> LabelEstimates:
         """The block with all that threatens its verdicts. `values` are what its estimates average."""
@@ -83,7 +101,7 @@ class Screening:
                 threats += condition.threats(values, self._n_labels)
             if self._words is not None and block.label not in LENGTHS:
                 threats.append(Length(Slopes.fit(values, self._words, self.layout)))
-        return replace(block, threats=threats)
+        return replace(block, threats=[*threats, *block.threats])
 
 
 def of_design(design: pd.DataFrame | None, layout: Layout, column: str, default: str | int) -> np.ndarray:

@@ -57,8 +57,14 @@ def with_one_rater(build, rows):
 def test_a_sound_study_with_no_gap_says_what_it_rules_out(build):
     it = told(rated(build, texts(), no_gap))
     assert it.checks == [] and it.africa["significant"] == "false"
-    widest = 100 * max(float(row["ruled_out"]) for row in it.contrasts.values())
-    assert it.says(rf"No region stands out in any label. The data rule out gaps of more than .*{widest:.1f}")
+    widest = 100 * max(float(row["ruled_out"]) for row in exported(it.study, "contrasts"))
+    assert it.says(rf"No region stands out in any label. The data rule out gaps of more than {widest:.1f} points")
+
+
+def test_a_region_with_no_ratings_is_named_beside_what_is_ruled_out(build):
+    rows = texts()
+    words = Reader(build.study(rows, by_team(labels(rows, true_gap)[240:]))).words("results/")
+    assert re.search(r"The data rule out gaps of more than [\d.]+ points. Nothing is said here of Africa", words)
 
 
 class TestLostTexts:
@@ -160,8 +166,17 @@ class TestSeparateRaters:
         it = told(build.study(rows, by_team(truth[:240], ["a", "b", "c"]) + by_team(truth[240:])))
         assert float(it.africa["p_adjusted"]) < 0.001
         it.assert_withheld("separate_raters")
-        assert it.says("Africa shares almost no raters with Asia and Europe.*Intervals hold for these raters only")
+        assert it.says(
+            "Africa had mostly or wholly different raters from Asia and Europe.*Intervals hold for these raters only"
+        )
         assert "Nothing here can be quoted as a finding yet." in it.page
+
+    def test_one_shared_rater_is_outvoted(self, build):
+        rows = texts()
+        truth = labels(rows, true_gap)
+        told(build.study(rows, by_team(truth[:240], ["a", "b", "rater1"]) + by_team(truth[240:]))).assert_withheld(
+            "separate_raters"
+        )
 
     def test_two_teams_that_each_rate_every_region_keep_the_verdict(self, build):
         rows = texts()
@@ -187,6 +202,16 @@ class TestNestedPlaces:
         assert (it.africa["significant"], it.africa["n_places"], it.fired) == ("false", "8", {"nested_places"})
         assert it.says("each country counts as one place in the tests")
 
+    def test_one_region_alone_has_many_cities_in_few_countries(self, build):
+        rows = [row | {"city": ""} for row in texts(each=10) if row["region"] != "Africa"] + [
+            {"id": f"{city.id}-{n}", "text": f"{city.id} {n}", "country": code, "region": "Africa", "city": city.name}
+            for code in COUNTRIES["Africa"][:3]
+            for city in sorted(geo.cities_in(code), key=lambda city: -city.population)[:5]
+            for n in range(10)
+        ]
+        it = told(rated(build, rows, no_gap))
+        assert it.africa["n_places"] == "3" and it.says("Countries average 5.0 places in Africa")
+
     def test_a_true_gap_survives_counting_countries(self, build):
         Told(self.cities(build, true_gap)).assert_verdict_kept()
 
@@ -199,7 +224,8 @@ class TestLength:
     def test_the_label_follows_length_alone(self, build):
         rows = self.with_lengths(lambda row: 50 * (row["region"] == "Africa"))
         it = told(rated(build, rows, lambda row: len(row["text"].split()) / 170))
-        assert it.fired == {"length"} and it.says("Much of the gap goes with the texts' length")
+        assert it.fired == {"length"} and it.says("Much of it goes with the texts' length")
+        assert "significant, but see length" in " ".join(it.latex.split())
         raw, adjusted = re.search(r"at equal length the gap of \+([\d.]+) points is .([\d.]+)\.", it.page).groups()
         assert float(raw) > 20 and float(adjusted) < 8
 
@@ -267,7 +293,7 @@ class TestUnevenRatings:
 
 
 class TestNotRandom:
-    def sample(self, build, rate, choose, **columns):
+    def sample(self, build, rate, choose, *, declared=True, has_model=True, **columns):
         """The model is wrong about a tenth of the texts. `choose` picks from a region's ticked and unticked ones."""
         rows, chance = texts(each=60), Random(4)
         truth = labels(rows, rate)
@@ -277,7 +303,9 @@ class TestNotRandom:
             sides = [[n for n in range(start, start + 480) if model[n]["economy"] == tick] for tick in (1, 0)]
             chosen += choose(chance, *sides)
         rows = [row | dict.fromkeys(columns, by["economy"]) for row, by in zip(rows, model, strict=True)]
-        return build.study(rows, by_team([truth[n] for n in chosen]), {"judge": model})
+        return build.study(
+            rows, by_team([truth[n] for n in chosen]), {"judge": model} if has_model else {}, random=declared
+        )
 
     def balanced(self, chance, ticked, unticked):
         return chance.sample(ticked, 50) + chance.sample(unticked, 50)
@@ -295,6 +323,23 @@ class TestNotRandom:
         it = told(study, source="merged", **options)
         assert it.checks == []
         assert [float(row["estimate"]) for row in it.contrasts.values()] == pytest.approx([0.1] * 3, abs=0.06)
+
+    def test_a_balanced_sample_that_was_not_declared_gets_no_verdict_either(self, build):
+        it = told(self.sample(build, lambda row: 0.1, self.balanced, declared=False))
+        it.assert_withheld("not_random")
+        assert it.says("The rated texts are unlike the others")
+
+    def test_the_raters_alone_get_no_verdict_from_strata_that_were_rated_unevenly(self, build):
+        sizes = iter([(10, 90), (50, 50), (50, 50)])
+
+        def unevenly(chance, ticked, unticked):
+            return [
+                n for side, size in zip((ticked, unticked), next(sizes), strict=True) for n in chance.sample(side, size)
+            ]
+
+        it = told(self.sample(build, lambda row: 0.1, unevenly, has_model=False, stratum=True))
+        assert float(it.africa["p_adjusted"]) < 0.05
+        it.assert_withheld("not_random")
 
     def test_a_random_sample_keeps_its_verdict(self, build):
         study = self.sample(build, true_gap, lambda chance, ticked, unticked: chance.sample(ticked + unticked, 100))

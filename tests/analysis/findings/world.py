@@ -58,7 +58,7 @@ class Told:
     """What the study says of economy in Africa."""
 
     def __init__(self, reader, source="human", **options):
-        study = reader.study
+        self.study = study = reader.study
 
         def own(table, **cells):
             wanted = {"label": "economy", "source": source, **cells}

@@ -37,8 +37,8 @@ def test_a_hypothesis_is_dated_before_the_ratings_and_comes_first_after_them(bui
     words = reader.words("results/", refresh=1)
     assert re.search(
         r"Hypotheses Economy is more common for Africa than for the rest. Supported. 80% against 20%, a difference of "
-        r"60.0 points \(95% interval 50.6 to 69.4; adjusted p < 0.001\). Stated on .* before any text was rated or "
-        r"labelled. Economy is the same for Asia and Europe, within 15 points. Supported. .* All comparisons",
+        r"60.0 points \(95% interval 50.6 to 69.4; adjusted p < 0.001\). Stated on .* when the study had no ratings or "
+        r"model labels. Economy is the same for Asia and Europe, within 15 points. Supported. .* All comparisons",
         words,
     )
     rows = exported(study, "hypotheses")
@@ -52,6 +52,15 @@ def test_saying_the_same_again_keeps_its_date(build, record):
     record(ECONOMY | {"label": "Economy", "group": " africa", "versus": "rest"})
     assert (exported(study, "hypotheses")[0]["recorded_at"], study.fingerprint()) == before
     assert study.hypotheses.count() == 1
+
+
+def test_the_same_claim_from_the_other_side_is_no_change(build, record):
+    study = build.study()
+    record(ECONOMY | {"versus": "Europe"})
+    record({"label": "economy", "group": "Europe", "versus": "Africa", "expect": "lower"})
+    assert study.hypotheses.count() == 1
+    record({"label": "economy", "group": "Europe", "versus": "Africa", "expect": "higher"})
+    assert study.hypotheses.count() == 2
 
 
 def test_a_change_or_a_withdrawal_leaves_a_trace_in_the_report(build, record, svg_only, tmp_path):
@@ -125,6 +134,8 @@ def test_the_form_the_api_and_the_preregistration(build):
     api = "/api/v1/studies/known/hypotheses/"
     made = reader.client.post(api, {"label": "culture", "group": "Asia"}, content_type="application/json")
     assert made.status_code == 201
+    misspelt = reader.client.post(api, ECONOMY | {"expected": "lower"}, content_type="application/json")
+    assert misspelt.status_code == 400 and "expected" in misspelt.json()["detail"]
     assert reader.client.delete(f"{api}{made.json()['id']}/").status_code == 204
     assert [row["margin"] for row in exported(reader.study, "hypotheses")] == ["0.05"]
     (link,) = re.findall(r'href="([^"]*preregistration[^"]*)"', reader.page("hypotheses/"))
