@@ -86,7 +86,7 @@ def hanna_coverage(folder: Path, labeller: str, n_draws: int = 200) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--studies", type=int, default=500)
+    parser.add_argument("--studies", type=int, default=400)
     parser.add_argument("--hanna", type=Path)
     given = parser.parse_args()
     rows = []

@@ -77,7 +77,7 @@ def main() -> None:
 
     rows = []
     for rated in (1, 0.25, 0.1):
-        wrong = [false_verdicts(count, correlation, rated) for correlation in correlations]
+        wrong = [false_verdicts(count // 2, correlation, rated) for correlation in correlations]
         outcomes = {"human": "Raters", "merged": "Corrected", "warning": "Any check speaks"}
         rows += [
             row(f"{name}, {rated:.0%} rated", [each[key] for each in wrong])
