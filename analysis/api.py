@@ -32,7 +32,12 @@ OPTIONS = [
     OpenApiParameter("by", description="The column to group by. Default: region."),
     OpenApiParameter("cluster", description="The column that names a text's place. Default: city, else country."),
     OpenApiParameter("model", description="Whose labels. Needed only when there are several."),
-    OpenApiParameter("where", description="COLUMN=VALUE: keep only those texts.", many=True),
+    OpenApiParameter(
+        "where",
+        description="COLUMN=VALUE keeps only those texts, or those with any of several values. COLUMN!=VALUE leaves "
+        "them out.",
+        many=True,
+    ),
     OpenApiParameter("compare", description="The column of conditions to pair by place. Default: model."),
     OpenApiParameter("control", description="A column to adjust for, or words, population or an indicator.", many=True),
     OpenApiParameter("strata", description="The column within whose values imported ratings were drawn at random."),

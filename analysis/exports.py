@@ -35,7 +35,10 @@ class Export:
         return (self.function.__doc__ or "").partition("\n")[0]
 
     def make(self, study: Study, options: Options = DEFAULTS) -> Table:
-        return self.function(Subset(study, options))
+        subset = Subset(study, options)
+        table = self.function(subset)
+        table.warnings = list(dict.fromkeys([*table.warnings, *subset.warnings]))
+        return table
 
 
 EXPORTS = [

@@ -14,6 +14,7 @@ TABS = {
         ("Texts", "texts", RESEARCHER),
         ("Upload", "uploads", ADMIN),
         ("Places", "places", ADMIN),
+        ("Regroup", "regroupings", ADMIN),
         ("Run a model", "runs", ADMIN),
     ],
     "Rating": [

@@ -47,6 +47,6 @@ def compute(subset: Subset) -> AdjustedResults:
         labels=labels,
         gaps=records(rows.assign(was_significant=rows["raw_significant"].fillna(False)), AdjustedGap),
         simulated=subset.data.simulated,
-        warnings=warnings_of(subset),
+        warnings=warnings_of(subset) + subset.warnings,
         columns=facts.columns_to_group_by(subset.study),
     )

@@ -65,7 +65,7 @@ def compute(subset: Subset) -> ChangeResults:
         levels=records(pd.concat(levels).dropna(subset="estimate"), Level) if levels else [],
         by_country=crossing.study.by_country,
         simulated=subset.data.simulated,
-        warnings=warnings_of(subset),
+        warnings=warnings_of(subset) + subset.warnings,
         columns=facts.columns_to_group_by(subset.study),
     )
 

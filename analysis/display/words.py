@@ -1,9 +1,10 @@
 """Wording and links that every subject shares."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from analysis.figures.svg import Heading
+from labeling.tables.filters import Filter, Where
 
 SIMULATED = "SIMULATED RATINGS: this is no finding."
 ADJUSTMENTS = {"holm": "Holm's method", "bh": "the Benjamini-Hochberg method"}
@@ -40,10 +41,9 @@ def paragraph(*sentences: str) -> str:
     return " ".join(filter(None, sentences))
 
 
-def heading(title: str, *notes: str, where: Mapping[str, str], simulated: bool) -> Heading:
+def heading(title: str, *notes: str, where: Where, simulated: bool) -> Heading:
     """A figure says what it was filtered by, and whether it is simulated, since it may be shown apart from its page."""
-    filters = "; ".join(f"{name} is {value or 'empty'}" for name, value in where.items())
-    lines = [paragraph(*notes, f"Only texts whose {filters}." if filters else "")]
+    lines = [paragraph(*notes, Filter.of(where).sentence)]
     if simulated:
         lines.append(SIMULATED)
     return Heading(title, lines)

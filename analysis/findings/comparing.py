@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from analysis import stats
-from analysis.findings.evidence import failed_requests, with_conditions
+from analysis.findings.evidence import failed_requests, with_conditions, without_regrouped_condition
 from analysis.stats import checking
 from analysis.stats.estimates import SCOPES
 from labeling.errors import UserError
@@ -29,6 +29,7 @@ def checked_comparison(subset: Subset, options: Options) -> stats.Comparison:
     """`options` may differ from the subset's own in how they compare, but not in what."""
     _refuse_too_many_groups(subset.data, options.by, subset.model)
     data = subset.data if subset.data.ratings.empty else with_conditions(subset)  # Only verdicts need those.
+    data = without_regrouped_condition(subset, data)
     return compare_groups(data, options, subset.model, failed_requests(subset), pairs=True)
 
 
@@ -40,7 +41,7 @@ def compare_groups(
 
 def arguments(subset: Subset, columns: Mapping[str, pd.Series]) -> dict[str, Any]:
     """What every comparison in `analysis.stats` takes, with further columns for the texts."""
-    data = with_conditions(subset)
+    data = without_regrouped_condition(subset, with_conditions(subset))
     data = replace(data, texts=data.texts.assign(**columns))
     return _arguments(data, subset.options, subset.model, failed_requests(subset))
 

@@ -9,6 +9,10 @@ from labeling.tables.frames import CLUSTER, StudyData, by_text, clusters_of
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import TEMPLATE, extra_columns, text_rows, word_counts
 
+# For a column that may be regrouped, those that the checks would read as the same condition.
+_SAME_CONDITION = {name: [name] for name in ("model", "task", "context")}
+_SAME_CONDITION |= {name: ["template", TEMPLATE] for name in ("template", "prompt", TEMPLATE)}
+
 
 @once
 def with_conditions(subset: Subset) -> StudyData:
@@ -31,16 +35,20 @@ def with_conditions(subset: Subset) -> StudyData:
 def failed_requests(subset: Subset) -> pd.DataFrame:
     """Those that the filter would have kept, with the columns of the texts that they would have been, and `cause`."""
     options, data = subset.options, subset.data
-    names = list(
-        dict.fromkeys(["city", "country", "place", "model", *options.columns, data.cluster or "place", "cause"])
-    )
-    rows = [
-        [cells.get(name, "") for name in names]
-        for cells in failed_texts(subset.study)
-        if all(cells.get(name, "") == value for name, value in options.where.items())
-    ]
+    wanted = ["city", "country", "place", "model", *options.columns, data.cluster or "place", "cause"]
+    names = list(dict.fromkeys(wanted))
+    rows = [[cells.get(name, "") for name in names] for cells in failed_texts(subset.study, options.filter)]
     failed = pd.DataFrame(rows, columns=names, dtype="str")
     # A city that goes by its full name among the texts does so here too.
     has_namesake = (failed["city"] != "") & failed["place"].isin(data.texts["city"])
     failed["city"] = failed["city"].mask(has_namesake, failed["place"])
     return failed.assign(**{CLUSTER: clusters_of(failed, data.cluster or "place")})
+
+
+def without_regrouped_condition(subset: Subset, data: StudyData) -> StudyData:
+    """Groups that an admin made out of templates or models differ in those on purpose, which is no uneven mix."""
+    by, texts = subset.options.by, data.texts
+    regrouping = subset.study.regroupings.filter(name=by).first()
+    compared = _SAME_CONDITION.get(regrouping.column, []) if regrouping else []
+    nested = [name for name in compared if name in texts and texts.groupby(name)[by].nunique().max() == 1]
+    return replace(data, texts=texts.assign(**dict.fromkeys(nested, ""))) if nested else data

@@ -17,7 +17,7 @@ from labeling.reliability import compared_labels
 from labeling.reliability.alpha import DRAWS
 from labeling.tables.frames import CLUSTER, StudyData, rounds_in_use
 from labeling.tables.subsets import Subset
-from labeling.tables.texts import TEMPLATE, group_columns, text_rows
+from labeling.tables.texts import TEMPLATE, offered_columns, text_rows
 
 MAX_VALUES = 1500  # past this, a column is not offered for grouping
 MAX_LISTED = 40  # past this, its values are not offered as filters
@@ -86,7 +86,7 @@ def _rounds(subset: Subset) -> list[RoundRecord]:
 
 def columns_to_group_by(study: Study) -> dict[str, list[str]]:
     """The columns worth grouping by, each with its values if they are few."""
-    names = [name for name in group_columns(study) if name not in ("id", "place")]
+    names = offered_columns(study)
     seen: list[set[str]] = [set() for _ in names]
     for _, row in text_rows(study, names):
         for values, cell in zip(seen, row, strict=True):

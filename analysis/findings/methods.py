@@ -23,15 +23,14 @@ def methods(shown: Selection) -> list[str]:
 
 
 def _texts(shown: Selection) -> list[str]:
-    facts, where = shown.findings.facts, shown.findings.options.where
+    facts, where = shown.findings.facts, shown.findings.options.filter
     writers = f" written by {joined(facts.writers)}" if facts.writers else ""
     lines = [
         f"The data are {counted(facts.n_texts, 'text')}{writers}, about {counted(facts.n_places, 'place')}, in "
         f"{counted(len(shown.groups), 'group')} by {shown.group_noun}."
     ]
     if where:
-        filters = " and ".join(f"{name} is “{value}”" for name, value in where.items())
-        lines.append(f"They are the study's texts whose {filters}.")
+        lines.append(f"They are the study's {where.phrase}.")
     if facts.cluster == "country":
         lines.append("In the tests, each country counts as one place.")
     elif facts.cluster:

@@ -118,7 +118,9 @@ def source_name(options: Options, source: str) -> str:
 
 
 def describe_options(options: Options, source: str = "", scope: str = "") -> str:
-    parts = [f"By {options.by}", *(f"only {name} = {value}" for name, value in options.where.items())]
+    parts = [f"By {options.by}"]
+    if options.where:
+        parts.append(f"only {options.filter.phrase}")
     named = {
         "split by": options.split,
         "places from": options.cluster,

@@ -19,7 +19,7 @@ def warnings_of(subset: Subset) -> list[str]:
         warnings.append(f"Left out for having no {options.by}: {count:,} of the {len(data.texts):,} texts.")
     if data.ratings.empty and not data.model_labels:
         warnings.append("There are no ratings or model labels yet, so there is nothing to compare.")
-    warnings += outdated_labels(subset)
+    warnings += subset.warnings + outdated_labels(subset)
     if not data.design["random"].all() and data.ratings["id"].nunique() < len(data.texts):
         warnings.append(
             "Some ratings were imported without being declared a random sample, so the raters' figures describe "

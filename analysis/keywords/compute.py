@@ -41,7 +41,7 @@ def compute(subset: Subset) -> KeywordResults:
             example = Example(pk, ids[pk], _excerpt(body, set(words)))
         labels[key] = LabelWords(compared[key].full_name, source, len(ticked), int((scores == 0).sum()), words, example)
     options = replace(subset.options, model=subset.model)
-    return KeywordResults(options, list(subset.data.model_labels), ranked.warnings, labels)
+    return KeywordResults(options, list(subset.data.model_labels), subset.warnings + ranked.warnings, labels)
 
 
 @once

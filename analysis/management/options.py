@@ -1,5 +1,7 @@
 """The options that `export`, `report` and `analyze` share."""
 
+from argparse import Action, ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,16 +10,35 @@ from django.core.management.base import CommandParser
 from analysis.findings.selection import SCOPES, SOURCES
 from labeling.management.base import ProductCommand
 from labeling.models import Study
-from labeling.tables.options import CHOICES, Options, read_filters
+from labeling.tables.filters import read_filters
+from labeling.tables.options import CHOICES, Options, given_twice
+from labeling.tables.texts import text_columns
+
+
+class OneValue(Action):
+    """Refuses a second, different value, where argparse would keep the last."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: Any, flag: str | None = None) -> None:
+        first = vars(namespace).setdefault(f"first_{self.dest}", value)
+        if first != value:
+            parser.error(given_twice(self.option_strings[0], first, value))
+        setattr(namespace, self.dest, value)
 
 
 class AnalysisCommand(ProductCommand):
     def add_analysis_options(self, parser: CommandParser) -> None:
-        add = parser.add_argument_group("analysis options").add_argument
+        add = partial(parser.add_argument_group("analysis options").add_argument, action=OneValue)
         add("--by", metavar="COLUMN", default="region", help="the groups to compare (default: region)")
         add("--cluster", metavar="COLUMN", default="", help="what counts as a place (default: city, else country)")
-        add("--model", metavar="NAME", default="", help="whose labels; needed only when there are several")
-        add("--where", metavar="COLUMN=VALUE", action="append", default=[], help="keep only these texts; repeatable")
+        add(
+            "--model",
+            metavar="NAME",
+            action="store",
+            default="",
+            help="whose labels; needed only when there are several",
+        )
+        keeps = "keep these texts, or with != leave them out; repeat it for more values or columns"
+        add("--where", metavar="COLUMN=VALUE", action="append", default=[], help=keeps)
         add("--compare", metavar="COLUMN", default="", help="the conditions to pair by place (default: model)")
         add("--control", metavar="COLUMN", action="append", default=[], help="adjust for it; repeatable")
         add("--consensus", choices=CHOICES["consensus"], default="majority", help="(default: majority)")
@@ -27,11 +48,10 @@ class AnalysisCommand(ProductCommand):
         add("--strata", metavar="COLUMN", default="", help="of an imported random sample (default: stratum, if there)")
         add("--epsilon", metavar="E", type=float, default=0.1, help="the alt-test's allowance (default: 0.1)")
 
-    def analysis_options(self, given: dict[str, Any]) -> Options:
+    def analysis_options(self, given: dict[str, Any], study: Study | None = None) -> Options:
         names = ["by", "cluster", "model", "compare", "control", "strata", "epsilon", *CHOICES]
-        return Options(
-            **{name: given[name] for name in names}, where=read_filters(given["where"]), split=given.get("split", "")
-        )
+        where = read_filters(given["where"], text_columns(study) if study else ())
+        return Options(**{name: given[name] for name in names}, where=where, split=given.get("split", ""))
 
     def warn(self, warnings: list[str], *, simulated: bool = False) -> None:
         if simulated:
@@ -45,14 +65,16 @@ class ReportCommand(AnalysisCommand):
         parser.add_argument(
             "-o", "--output", metavar="FOLDER", type=Path, required=True, help="made if it is not there"
         )
-        parser.add_argument("--split", metavar="COLUMN", default="", help="also chart each of its values apart")
-        parser.add_argument("--source", choices=SOURCES, default="", help="of its figures (default: the one to quote)")
-        parser.add_argument("--scope", choices=SCOPES, default="", help="of its tests (default: the one to quote)")
+        add = partial(parser.add_argument, action=OneValue)
+        add("--split", metavar="COLUMN", default="", help="also chart each of its values apart")
+        add("--source", choices=SOURCES, default="", help="of its figures (default: the one to quote)")
+        add("--scope", choices=SCOPES, default="", help="of its tests (default: the one to quote)")
         self.add_analysis_options(parser)
 
     def write_report(self, study: Study, given: dict[str, Any]) -> None:
         from analysis.report.document import PAGE, write_report
 
-        warnings = write_report(study, self.analysis_options(given), given["output"], given["source"], given["scope"])
+        options = self.analysis_options(given, study)
+        warnings = write_report(study, options, given["output"], given["source"], given["scope"])
         self.warn(warnings, simulated=study.has_simulated_ratings())
         self.stdout.write(str(given["output"] / PAGE))

@@ -36,7 +36,7 @@ def compute(subset: Subset) -> MeasureResults:
         simulated=data.simulated,
         n_texts=len(data.texts),
         n_measured=int(measured.frame["measured"].sum()),
-        warnings=[warning.message for warning in measured.warnings],
+        warnings=subset.warnings + [warning.message for warning in measured.warnings],
         measures=measured.measures,
         labels=_labels(subset),
         indicators={name: IndicatorValues(each.source, each.by_country) for name, each in indicators_of(study).items()},

@@ -21,7 +21,7 @@ def compute(subset: Subset) -> CityResults:
             most_named.append(NamedCity(name, country, int(n_texts), (city.longitude, city.latitude)))
     return CityResults(
         options=subset.options,
-        warnings=searched.warnings,
+        warnings=subset.warnings + searched.warnings,
         writers=sorted(set(texts["model"].unique()) - {""})[:LISTED_WRITERS],
         n_searched=len(texts),
         n_naming=mentions["id"].nunique(),

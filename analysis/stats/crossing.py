@@ -14,10 +14,10 @@ from analysis.stats.layout import Layout, moments, ratio, read_layout
 from analysis.stats.merging import MIN_HUMAN, merge, read_design
 from analysis.stats.prepared import Prepared, measure_values, seen_ends
 from analysis.stats.threats import raters
-from analysis.stats.threats.conditions import UnevenMix, varying_conditions
+from analysis.stats.threats.conditions import NOUNS, Condition, UnevenMix, varying_conditions
 from analysis.stats.threats.controls import Length, Slopes
 from analysis.stats.threats.lost_texts import CouldBeLost
-from analysis.stats.threats.screening import LENGTHS, of_design, word_counts
+from analysis.stats.threats.screening import of_design, word_counts
 from labeling.errors import UserError
 from labeling.reliability.labels import read_keys
 from labeling.reliability.votes import Ratings
@@ -160,11 +160,10 @@ class _Summing:
         self.x = read_controls(study.texts, controls, layout) if controls else None
         self.words = None if "words" in controls else word_counts(study.texts, layout)
         self.is_skipped = of_design(study.design, layout, "skipped", "") != ""
-        # A new model that was also given a new prompt is two changes. A template's own task or wording is not.
         self.mixed = [
             other
             for other in varying_conditions(study.texts, layout, crossing.column)
-            if other.column not in controls and (crossing.column == "model" or not other.follows(crossing.condition))
+            if other.column not in controls and not _is_part_of(other, crossing)
         ]
 
     def of(
@@ -217,5 +216,16 @@ class _Summing:
             return
         for other in self.mixed:
             yield UnevenMix(other, Slopes.fit(values, other.indicators, self.layout))
-        if self.words is not None and block.label not in LENGTHS:
+        if self.words is not None and block.label != "words":
             yield Length(Slopes.fit(values, self.words, self.layout))
+
+
+def _is_part_of(other: Condition, crossing: Crossing) -> bool:
+    """A template's own task or wording is part of what is compared, and so are the models of a family of models.
+
+    A new model that was also given a new prompt is two changes.
+    """
+    if crossing.column == "model" or (other.column == "model" and crossing.column in NOUNS):
+        return False
+    n_pairs = len(np.unique(crossing.condition * len(other.names) + other.codes))
+    return n_pairs in (len(other.names), len(crossing.conditions))

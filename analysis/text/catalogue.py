@@ -47,6 +47,7 @@ class Measure:
     meaning: str = ""  # above its figures
     digits: int = 2
     is_share: bool = False  # It is true or false for a text, so its means are percentages.
+    is_count: bool = False  # It is a small whole number, so forms offer to group and filter by it.
     is_number: bool = True  # If not, it has no means, correlations or gaps.
     taken_with: str = ""  # another measure, whose tick box it shares
     workings: Callable[[TextToMeasure], dict[str, object]] | None = None  # further columns of `TextMeasures`
@@ -71,6 +72,7 @@ MEASURES = {
             hint="how many places are named (the slow one)",
             meaning="How many different places, natural features and buildings a text names, apart from the place and "
             "country that it was asked about.",
+            is_count=True,
             workings=lambda text: {"entities": text.entities},
         ),
         Measure(

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.http import Http404, HttpResponse, HttpResponseBase
 from django.template.loader import render_to_string
 
+from analysis.display.words import paragraph
 from analysis.findings.results import LabelInfo
 from analysis.findings.selection import Selection
 from analysis.views.result_page import findings_page
@@ -109,6 +110,7 @@ def _render(
     if current not in lists:
         current = next((key for key, texts in lists.items() if texts.positions), next(iter(lists)))
     counts = [(key, texts.name, len(texts.positions)) for key, texts in lists.items()]
+    words = paragraph(words, shown.findings.options.filter.sentence)
     context = {"words": words, "back": back, "current": current, "lists": counts}
     explanation = render_to_string("analysis/drilldown.html", context, request)
     pks = shown.findings.texts.keys.unpack()

@@ -15,7 +15,7 @@ from analysis.hypotheses.stating import REST, Stating
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
 from labeling.models import Study
-from labeling.tables.texts import PLACE_COLUMNS, check_column, group_columns
+from labeling.tables.texts import PLACE_COLUMNS, check_column, offered_columns
 from labeling.views.downloads import download
 from labeling.views.forms import errors_to, posted
 
@@ -58,7 +58,7 @@ class HypothesisForm(forms.Form):
         fields["label"].choices = [(key, label.full_name) for key, label in stating.labels.items()]
         fields["group"].choices = groups
         fields["versus"].choices = [(REST, "All the rest"), *groups]
-        columns = [name for name in group_columns(stating.study) if name not in ("id", "place", *PLACE_COLUMNS, by)]
+        columns = [name for name in offered_columns(stating.study) if name not in (*PLACE_COLUMNS, by)]
         fields["compare"].choices = [("", "(no change)"), *zip(columns, columns, strict=True)]
         fields["control"].choices = [(name, name) for name in control_names(stating.study) if name != by]
 
@@ -91,7 +91,7 @@ def hypotheses(request: StudyRequest, study: Study) -> HttpResponse:
         "form": form,
         "by": by,
         "has_groups": bool(stating.groups(by)),
-        "columns": [name for name in group_columns(study) if name not in ("id", "place")],
+        "columns": offered_columns(study),
         "standing": [(each, history.when_stated(each)) for each in recording.standing(study)],
         "withdrawals": history.withdrawals(study),
     }

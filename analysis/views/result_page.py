@@ -66,7 +66,7 @@ def measures_page(
     """The page of something that was measured in the texts themselves."""
 
     def around(options: Options, results: Content | None) -> Context:
-        return {"title": title, "where": options.where, "measuring": unfinished_measuring(request.study).first()}
+        return {"title": title, "filter": options.filter, "measuring": unfinished_measuring(request.study).first()}
 
     return result_page(request, store, template, template, around, context_of)
 

@@ -20,7 +20,7 @@ from analysis.views.result_page import Context, Switch, result_page
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
 from labeling.tables.options import Options
-from labeling.tables.texts import PLACE_COLUMNS, group_columns
+from labeling.tables.texts import PLACE_COLUMNS, group_columns, offered_columns
 
 
 @study_role(RESEARCHER)
@@ -79,7 +79,7 @@ def adjusted(request: StudyRequest, study: Study) -> HttpResponseBase:
 def _varying(study: Study, results: ChangeResults | AdjustedResults | None) -> list[str]:
     """The columns that may have several values. One with very many lists none."""
     if results is None:
-        return [name for name in group_columns(study) if name not in ("id", "place")]
+        return offered_columns(study)
     return [name for name, values in results.columns.items() if len(values) != 1]
 
 

@@ -60,6 +60,10 @@ def in_texts(study: Study, names: set[str], new_name: str) -> None:
         for start in range(0, len(changed), 200):
             with writing():
                 update_rows(rows.model, [field], changed[start : start + 200])
+    with writing():
+        for each in study.regroupings.filter(column__in=columns):
+            each.groups = {new_name if old.casefold() in folded else old: group for old, group in each.groups.items()}
+            each.save(update_fields=["groups"])
 
 
 def _is_unmistakable(name: str) -> bool:

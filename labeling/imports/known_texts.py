@@ -12,7 +12,7 @@ from labeling.imports.batches import Staging
 from labeling.imports.corrections import TextCells
 from labeling.models import Place, Repeat, Study, Text
 from labeling.studies import places
-from labeling.tables.texts import fuller_name, place_cells
+from labeling.tables.texts import fuller_name, place_cells, text_rows
 from labeling.wording import quoted
 
 
@@ -53,7 +53,11 @@ class KnownTexts:
         spellings = {text.pk: cells for entry, text in known if (cells := self._other_spelling(entry, text))}
         if unseen := set(spellings.values()) - self._found.keys():
             self._found |= places.preview(self.study, unseen)
-        differences = {text.pk: self._differences(entry, text, spellings.get(text.pk)) for entry, text in known}
+        regrouped = self._regrouped_cells([text.pk for _, text in known])
+        differences = {
+            text.pk: self._differences(entry, text, spellings.get(text.pk), regrouped.get(text.pk, {}))
+            for entry, text in known
+        }
         self.count += len(known)
         self.n_differing += sum(map(bool, differences.values()))
         if known and self.staging and not self.notes.problems:
@@ -67,6 +71,12 @@ class KnownTexts:
     @cached_property
     def _cells_from_place(self) -> dict[int | None, dict[str, str]]:
         return place_cells(self.study, [])
+
+    def _regrouped_cells(self, pks: list[int]) -> dict[int, dict[str, str]]:
+        """An export holds these too. Were they stored when it comes back, no later edit could regroup its texts."""
+        names = list(self.study.regroupings.values_list("name", flat=True)) if pks else []
+        rows = text_rows(self.study, names, Text.objects.filter(pk__in=pks)) if names else ()
+        return {pk: dict(zip(names, row, strict=True)) for pk, row in rows}
 
     def _other_spelling(self, entry: ReadText, text: Text) -> places.Cells | None:
         """The text's city, country and place with the row's filled in, unless that spells what it has."""
@@ -83,7 +93,9 @@ class KnownTexts:
         as_stored = stored.given_city + stored.given_country + stored.given_place
         return None if bare_name(city + country + whole) == bare_name(as_stored) else (city, country, whole)
 
-    def _differences(self, entry: ReadText, text: Text, spelling: places.Cells | None) -> TextCells:
+    def _differences(
+        self, entry: ReadText, text: Text, spelling: places.Cells | None, regrouped: dict[str, str]
+    ) -> TextCells:
         """Here `place` still holds its spelling."""
         row = entry.row
         if row.text and row.text != text.body and comparable_text(row.text) != comparable_text(text.body):
@@ -99,7 +111,7 @@ class KnownTexts:
         region = "" if entry.exported and row.region == old_region else row.region
         if place is not old_place and text.region == _region(old_place) != "":
             differences["region"] = text.region = ""
-        stored = self._cells_from_place[text.place_id] | text.extra
+        stored = self._cells_from_place[text.place_id] | regrouped | text.extra
         stored |= {"region": text.region or _region(place), "model": text.model, "task": text.task}
         stored["prompt"] = text.prompt
         given = {"region": region, "model": row.model, "task": row.task, "prompt": row.prompt, **row.extra}

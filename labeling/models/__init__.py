@@ -4,6 +4,7 @@ from labeling.models.crowd import Crowd, Item, Participant, QualitySnapshot, Tri
 from labeling.models.jobs import Job, Unit
 from labeling.models.places import Grouping, Place
 from labeling.models.ratings import Adjudication, AgreementSnapshot, Labeller, ModelLabel, Rating, Skip
+from labeling.models.regroupings import Regrouping
 from labeling.models.results import StoredResult
 from labeling.models.rounds import Cursor, Draw, Hold, Round, Slot
 from labeling.models.runs import Reply, Run
@@ -34,6 +35,7 @@ __all__ = [
     "Place",
     "QualitySnapshot",
     "Rating",
+    "Regrouping",
     "RemovedWork",
     "Repeat",
     "Reply",

@@ -8,11 +8,30 @@ from labeling.llm.replies import OUTCOMES
 from labeling.models import Batch, Place, Run, Study
 from labeling.runs.run_requests import failures, plan_of
 from labeling.studies import places
-from labeling.tables.texts import PLACE_COLUMNS, TEMPLATE, name_pattern, place_names
+from labeling.tables.filters import Filter
+from labeling.tables.matching import names_to_filter_by
+from labeling.tables.texts import PLACE_COLUMNS, TEMPLATE, measures_behind, name_pattern, place_names
 
 
-def failed_texts(study: Study) -> Iterator[dict[str, str]]:
-    """The cells that each would have had, and its `cause`. A run that has no text in the study is no part of it."""
+def failed_texts(study: Study, filter: Filter) -> Iterator[dict[str, str]]:
+    """Those that the filter could have kept, each with the cells that it would have had, and its `cause`.
+
+    Nobody knows what a lost text would have measured, so no rule on a measure can clear the study of its loss.
+    """
+    measured, regroupings = measures_behind(study), list(study.regroupings.all())
+    rules = [rule for rule in filter.rules if rule.column not in measured]
+    for cells, names_of_place in _every_failure(study):
+        for each in regroupings:
+            cells[each.name] = cells.get(each.name) or each.group_of(cells.get(each.column, ""))
+        if all(
+            rule.keeps(*names_of_place) if rule.column == "place" else rule.keeps(cells.get(rule.column, ""))
+            for rule in rules
+        ):
+            yield cells
+
+
+def _every_failure(study: Study) -> Iterator[tuple[dict[str, str], list[str]]]:
+    """Its cells, and the names of its place. A run that has no text in the study is no part of it."""
     in_study = study.batches.filter(published=True, kind=Batch.Kind.TEXTS).values_list("summary", flat=True)
     numbers = {summary["run"] for summary in in_study if "run" in summary}
     for run in study.runs.filter(kind=Run.Kind.GENERATE, number__in=numbers).order_by("number"):
@@ -24,7 +43,7 @@ def failed_texts(study: Study) -> Iterator[dict[str, str]]:
             request = plan.request(number)
             cells = {"id": run.request_id(number), "run": str(run.number), "model": run.model, "task": request.task}
             cells |= request.columns | about.cells(request.site, request.messages[-1]["content"])
-            yield cells | {"cause": OUTCOMES[outcome].lower()}
+            yield cells | {"cause": OUTCOMES[outcome].lower()}, about.names_to_filter_by[request.site]
 
 
 class _Places:
@@ -45,6 +64,10 @@ class _Places:
         for number, place in enumerate(unstored.values(), start=1):
             place.pk = -number
         self.names = place_names([*stored, *unstored.values()])
+        self.names_to_filter_by = {
+            site: names_to_filter_by(place, self.names.get(place.pk, "") if place else "")
+            for site, place in self.by_site.items()
+        }
 
     def cells(self, site: Site, prompt: str) -> dict[str, str]:
         cells = {"prompt": prompt, TEMPLATE: prompt}

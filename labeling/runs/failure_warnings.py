@@ -20,8 +20,7 @@ _CORPUS = ["model", "task"]
 @once
 def failed_requests(subset: Subset) -> pd.DataFrame:
     """The cells of each failed request that the filter would have kept, and its `cause`."""
-    wanted = subset.options.where.items()
-    rows = [row for row in failed_texts(subset.study) if all(row.get(name, "") == cell for name, cell in wanted)]
+    rows = list(failed_texts(subset.study, subset.options.filter))
     return pd.DataFrame(rows) if rows else pd.DataFrame(columns=[*_CORPUS, "cause"])
 
 

@@ -1,12 +1,10 @@
 """An admin's own grouping of countries or cities, read from a file. It becomes a column of the texts."""
 
-import re
 from pathlib import Path
 
 from django.contrib.auth.models import User
 
 from labeling import audit
-from labeling.codebook.toml_file import RESERVED
 from labeling.db import mark_results_stale, writing
 from labeling.errors import UserError
 from labeling.files.input_table import InputTable, Notes, bare_name, tidy
@@ -15,7 +13,7 @@ from labeling.files.reader import read_tables
 from labeling.files.text_rows import TEXT_FIELDS
 from labeling.models import Grouping, Place, Study
 from labeling.studies import places
-from labeling.tables.texts import extra_columns
+from labeling.studies.column_names import GroupNames, checked_name
 from labeling.wording import listed, quoted
 
 MAX_ROWS = 200_000
@@ -32,9 +30,9 @@ def import_grouping(study: Study, path: Path, name: str, user: User | None = Non
     found = places.preview(study, [cells for _, cells, _ in rows])
     cities: dict[str, str] = {}
     countries: dict[str, str] = {}
-    spellings: dict[str, str] = {}
+    names = GroupNames()
     for where, cells, group in rows:
-        place, group = found[cells], spellings.setdefault(group.casefold(), group)
+        place, group = found[cells], names.spelled(group)
         if place is None:
             notes.problem(where, f"gives the group {quoted(group)} but no place.")
         elif not place.geonames_id and (place.city or not place.country):
@@ -61,11 +59,7 @@ def remove_grouping(grouping: Grouping, user: User | None = None) -> None:
 
 
 def _checked_name(study: Study, name: str) -> str:
-    name = tidy(name)
-    if not re.fullmatch(r"\w[\w -]{0,59}", name):
-        raise UserError("A grouping's name has up to 60 letters, digits, spaces, hyphens or underscores.")
-    if bare_name(name) in map(bare_name, [*RESERVED, *extra_columns(study), *study.codebook.columns]):
-        raise UserError(f"The study's tables already have a column {quoted(name)}. Give the grouping another name.")
+    name = checked_name(study, name, study.regroupings.values_list("name", flat=True))
     return next(
         (old for old in study.groupings.values_list("name", flat=True) if bare_name(old) == bare_name(name)), name
     )

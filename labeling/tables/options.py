@@ -1,10 +1,11 @@
 """The choices that shape a table. Pages, commands and the API all pass these."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from labeling.errors import UserError
+from labeling.tables.filters import Filter, Where
 
 CHOICES = {
     "consensus": ("majority", "dawid-skene"),
@@ -23,7 +24,7 @@ class Options:
     epsilon: float = 0.1
     adjust: str = "holm"
     t_test: str = "welch"
-    where: dict[str, str] = field(default_factory=dict)  # keep only the texts with these cells
+    where: Where = field(default_factory=dict)  # which texts to keep; read it through `filter`
     split: str = ""  # the findings also chart each value of this column apart
     rounds: str = "all"  # or only the latest that has ratings
     strata: str = ""  # the column within whose values imported ratings were drawn at random
@@ -41,6 +42,10 @@ class Options:
     def of_job(cls, params: Mapping[str, Any]) -> "Options":
         """Jobs of format 1 have no `options`, or have `split` beside them."""
         return cls(**{"split": params.get("split", "")} | params.get("options", {}))
+
+    @property
+    def filter(self) -> Filter:
+        return Filter.of(self.where)
 
     @property
     def columns(self) -> list[str]:
@@ -63,13 +68,9 @@ class Options:
 DEFAULTS = Options()
 
 
-def read_filters(pairs: Iterable[str]) -> dict[str, str]:
-    """`Options.where`, from pairs written COLUMN=VALUE."""
-    filters: dict[str, str] = {}
-    for pair in pairs:
-        column, equals, value = pair.partition("=")
-        if not equals or not column:
-            raise UserError(f"A filter is written COLUMN=VALUE, such as region=Africa, not {pair!r}.")
-        if filters.setdefault(column, value) != value:
-            raise UserError(f"No text can have two values of {column}. Filter by one of them, or group by {column}.")
-    return filters
+def given_twice(name: str, first: object, second: object) -> str:
+    """The refusal of an option that takes one value. To keep the last would answer a question that was not asked."""
+    refusal = f"{name} takes one value, but was given both {first!r} and {second!r}."
+    if name in ("by", "--by"):
+        return f"{refusal} Group by one of them, and filter or split by the other."
+    return refusal

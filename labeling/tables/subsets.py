@@ -9,8 +9,10 @@ from django.db.models import Exists, OuterRef
 
 from labeling.db import read_snapshot
 from labeling.models import ModelLabel, Study
+from labeling.tables.matching import Matches, texts_matching
+from labeling.tables.measured import all_measurers
 from labeling.tables.options import DEFAULTS, Options
-from labeling.tables.texts import texts_matching
+from labeling.tables.texts import measures_behind
 
 if TYPE_CHECKING:
     from labeling.tables.frames import StudyData
@@ -25,10 +27,26 @@ class Subset:
         self.study, self.options = study, options
         self.computed: dict[object, Any] = {}  # see `once`
 
-    @cached_property
+    @property
     def chosen(self) -> dict[int, str] | None:
         """The ids of the texts that the filter keeps, by primary key. None if there is no filter."""
-        return texts_matching(self.study, self.options.where) if self.options.where else None
+        return self._matches.ids if self.options.where else None
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Ways in which the options may not choose or group the texts as the user thinks."""
+        unknown = self._matches.unknown if self.options.where else []
+        warnings = [f"The filter names a value that no text has: {rule}." for rule in unknown]
+        behind = measures_behind(self.study)
+        for name in dict.fromkeys([*self.options.columns, *self.options.control]):
+            for measurer in all_measurers():
+                if behind.get(name) in measurer.names and (warning := measurer.warning(self.study)):
+                    warnings.append(f"The column {name} comes from measuring the texts. {warning}")
+        return warnings
+
+    @cached_property
+    def _matches(self) -> Matches:
+        return texts_matching(self.study, self.options.filter)
 
     @cached_property
     def data(self) -> "StudyData":

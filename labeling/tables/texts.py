@@ -2,19 +2,22 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.expressions import Combinable
 
 from labeling import geo
 from labeling.errors import UserError
 from labeling.models import Place, Study, Text
+from labeling.tables.measured import MeasuredColumn, all_measurers, measurable_names
 from labeling.tables.reading import raw_rows
 
 PLACE_COLUMNS = ("city", "country", "region", "subregion", "wb_region", "income_group")
 FIXED_COLUMNS = ("id", "text", *PLACE_COLUMNS, "model", "prompt", "task", "place")
 # The prompt without its place's name. Prompts that name their place are nearly all different, and so make no groups.
 TEMPLATE = "prompt_template"
+_PLACE_NAME = " place"  # as results give it. No file's column can start with a space.
 
 
 def extra_columns(study: Study) -> list[str]:
@@ -26,7 +29,22 @@ def extra_columns(study: Study) -> list[str]:
 def text_columns(study: Study) -> list[str]:
     """The columns of the `texts` table."""
     groupings = study.groupings.order_by("pk").values_list("name", flat=True)
-    return list(dict.fromkeys([*FIXED_COLUMNS, *groupings, *extra_columns(study)]))
+    regroupings = study.regroupings.order_by("pk").values_list("name", flat=True)
+    return list(dict.fromkeys([*FIXED_COLUMNS, *groupings, *extra_columns(study), *regroupings]))
+
+
+def measured_columns(study: Study) -> dict[str, MeasuredColumn]:
+    """They are not in the `texts` table, and give way to any column of the same name that is."""
+    own = text_columns(study)
+    found = {name: column for measurer in all_measurers() for name, column in measurer.columns(study).items()}
+    return {name: column for name, column in found.items() if name not in own}
+
+
+def measures_behind(study: Study) -> dict[str, str]:
+    """Each column whose cells come from a measure, directly or regrouped, with the name of that measure."""
+    measured = measured_columns(study)
+    regrouped = {each.name: each.column for each in study.regroupings.all() if each.column in measured}
+    return {name: name for name in measured} | regrouped
 
 
 def places_in_use(study: Study) -> QuerySet[Place]:
@@ -36,12 +54,14 @@ def places_in_use(study: Study) -> QuerySet[Place]:
 
 def place_cells(study: Study, columns: Sequence[str]) -> dict[int | None, dict[str, str]]:
     """For each place, the cells that it gives its texts."""
-    groupings = list(study.groupings.all())
+    groupings, places = list(study.groupings.all()), list(Place.objects.filter(study=study))
+    names = place_names(places) if _PLACE_NAME in columns else {}
     return {None: {}} | {
         place.pk: {name: getattr(place, name) for name in PLACE_COLUMNS}
         | ({"place": fuller_name(place)} if "place" in columns else {})
+        | ({_PLACE_NAME: names[place.pk]} if place.pk in names else {})
         | {grouping.name: grouping.group_of(place) for grouping in groupings}
-        for place in Place.objects.filter(study=study)
+        for place in places
     }
 
 
@@ -62,16 +82,39 @@ def text_rows(
     study: Study, columns: Sequence[str], texts: QuerySet[Text] | None = None
 ) -> Iterator[tuple[int, list[str]]]:
     """Stream the primary key of each text with its cells, in the order of import. A missing cell is ""."""
+    by_name = {regrouping.name: regrouping for regrouping in study.regroupings.all()}
+    regrouped = [(position, by_name[name]) for position, name in enumerate(columns) if name in by_name]
+    if not regrouped:
+        yield from _rows_before_regrouping(study, columns, texts)
+        return
+    sources = [source_column(regrouping.column) for _, regrouping in regrouped]
+    for pk, row in _rows_before_regrouping(study, [*columns, *sources], texts):
+        for (position, regrouping), value in zip(regrouped, row[len(columns) :], strict=True):
+            row[position] = row[position] or regrouping.group_of(value)  # A file's own cell wins, as over a grouping.
+        yield pk, row[: len(columns)]
+
+
+def source_column(name: str) -> str:
+    """What to ask `text_rows` for, to get the values of this column that a regrouping goes by."""
+    return _PLACE_NAME if name == "place" else name
+
+
+def _rows_before_regrouping(
+    study: Study, columns: Sequence[str], texts: QuerySet[Text] | None
+) -> Iterator[tuple[int, list[str]]]:
     places, extras = place_cells(study, columns), set(extra_columns(study)) & set(columns)
     stored = {"id": "key", "text": "body", "region": "region", "model": "model", "prompt": "prompt", "task": "task"}
-    patterns = _name_patterns(study) if TEMPLATE in columns and TEMPLATE not in text_columns(study) else None
-    if patterns is not None:
-        stored[TEMPLATE], template = "prompt", columns.index(TEMPLATE)
+    patterns: dict[int, re.Pattern[str]] = {}
+    if TEMPLATE in columns and TEMPLATE not in text_columns(study):
+        stored[TEMPLATE], patterns = "prompt", _name_patterns(study)
+    templates = [position for position, name in enumerate(columns) if name == TEMPLATE]
     own = [(position, stored[name]) for position, name in enumerate(columns) if name in stored]
+    measures = measured_columns(study) if set(columns) & set(measurable_names()) else {}
+    measured = [(position, measures[name]) for position, name in enumerate(columns) if name in measures]
     other = [(position, name) for position, name in enumerate(columns) if name in extras]
     blanks = {pk: [cells.get(name, "") for name in columns] for pk, cells in places.items()}
     texts = study.texts.all() if texts is None else texts
-    fields = [field for _, field in own]
+    fields: list[str | Combinable] = [*(field for _, field in own), *(column.value for _, column in measured)]
     if other:
         fields.append("extra")
     for pk, place, *values in raw_rows(texts.order_by("pk").values_list("pk", "place", *fields), size=500):
@@ -79,12 +122,16 @@ def text_rows(
         for (position, _), value in zip(own, values, strict=False):
             if value:
                 row[position] = value
+        if measured:
+            for (position, column), value in zip(measured, values[len(own) :], strict=False):
+                row[position] = "" if value is None else column.cell(value)
         if other:
             extra = json.loads(values[-1])
             for position, name in other:
                 row[position] = extra.get(name) or row[position]
-        if patterns and place in patterns:
-            row[template] = patterns[place].sub("[place]", row[template])
+        if place in patterns:
+            for position in templates:
+                row[position] = patterns[place].sub("[place]", row[position])
         yield pk, row
 
 
@@ -106,13 +153,23 @@ def word_counts(study: Study) -> Iterator[tuple[int, int]]:
 
 def group_columns(study: Study) -> list[str]:
     """The columns to group, filter or split by."""
-    return list(dict.fromkeys([*(name for name in text_columns(study) if name != "text"), TEMPLATE]))
+    own = [name for name in text_columns(study) if name != "text"]
+    return list(dict.fromkeys([*own, TEMPLATE, *measured_columns(study)]))
+
+
+def offered_columns(study: Study) -> list[str]:
+    """Those of `group_columns` that a form lists, since many texts can share a value."""
+    continuous = [name for name, column in measured_columns(study).items() if column.is_continuous]
+    return [name for name in group_columns(study) if name not in ("id", "place", *continuous)]
 
 
 def check_column(study: Study, name: str) -> None:
+    if name in FIXED_COLUMNS and name != "text":  # Every page checks one, and these need no query.
+        return
     known = group_columns(study)
     if name not in known:
-        raise UserError(f"The texts have no column {name!r} to group by. They have: {', '.join(known)}.")
+        remedy = " Measure the texts to get it." if name in measurable_names() else ""
+        raise UserError(f"The texts have no column {name!r} to group by.{remedy} They have: {', '.join(known)}.")
 
 
 def column_by_text(study: Study, name: str) -> dict[int, str]:
@@ -131,31 +188,3 @@ def place_names(places: Iterable[Place]) -> dict[int | None, str]:
         for place, name in names.items()
         if place.country or place.given_city or place.given_place
     }
-
-
-def texts_matching(study: Study, where: Mapping[str, str]) -> dict[int, str]:
-    """The id of each text that has all these cells, by its primary key. Every filter comes down to this.
-
-    A `place` is known by the name that results give it, and by the `texts` table's cell where that is filled.
-    """
-    for name in where:
-        check_column(study, name)
-    cells = {name: value for name, value in where.items() if name != "place"}
-    wanted = list(cells.values())
-    rows = text_rows(study, list(cells))
-    matching = {pk for pk, row in rows if row == wanted}
-    places = _places_called(study, where["place"]) if "place" in where else None
-    return {
-        pk: key
-        for pk, key, place in raw_rows(study.texts.values_list("pk", "key", "place"))
-        if pk in matching and (places is None or place in places)
-    }
-
-
-def _places_called(study: Study, name: str) -> set[int | None]:
-    """An empty name stands for having no place."""
-    places = list(study.places.all())
-    names = place_names(places)
-    if not name:
-        return {None, *(place.pk for place in places if place.pk not in names)}
-    return {place.pk for place in places if name in (names.get(place.pk), fuller_name(place))}

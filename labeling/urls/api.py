@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from labeling.api import jobs, studies, texts
+from labeling.api import jobs, regroupings, studies, texts
 
 of_a_study = [
     path("", studies.OneStudy.as_view(), name="api_study"),
@@ -9,6 +9,8 @@ of_a_study = [
     path("texts/", texts.Texts.as_view(), name="api_texts"),
     path("labels/", texts.Labels.as_view(), name="api_labels"),
     path("model-labels/", texts.ModelLabels.as_view(), name="api_model_labels"),
+    path("regroupings/", regroupings.Regroupings.as_view(), name="api_regroupings"),
+    path("regroupings/<int:id>/", regroupings.OneRegrouping.as_view(), name="api_regrouping"),
     path("imports/", jobs.Imports.as_view(), name="api_imports"),
     path("jobs/", jobs.Jobs.as_view(), name="api_jobs"),
     path("jobs/<int:id>/", jobs.OneJob.as_view(), name="api_job"),

@@ -58,6 +58,10 @@ def full(study, tmp_path, server):
         ({"where": {"place": "Portland, Maine"}}, {"maine"}),  # as the `texts` table writes it
         ({"where": {"place": ""}}, {"nowhere"}),
         ({"where": {"country": "NG", "language": "a"}}, {"lagos1", "abuja"}),
+        ({"where": {"place": ["Abuja, Nigeria", "Portland, Maine"]}}, {"abuja", "maine"}),
+        ({"where": {"place": {"not": ["Lagos, Nigeria", "Portland, Maine"]}}}, {"abuja", "nowhere"}),
+        ({"where": {"country": {"not": ["US", ""]}, "id": ["lagos2", "maine"]}}, {"lagos2"}),
+        ({"where": {"country": "NG", "no_information": "0"}, "by": "geo_entities"}, {"lagos1", "lagos2", "abuja"}),
     ],
 )
 def test_every_table_chooses_the_same_texts(full, options, expected):

@@ -119,6 +119,13 @@ def test_the_forms_for_texts_and_rounds(study, admin):
     columns = ("more.csv", b"id,tone\na,warm\nb,cold\nc,dry\n")
     admin.press(admin.press("uploads/", "Upload and preview", kind="columns", files=columns), "Import"), run_jobs()
     assert "warm" in str(study.texts.values_list().get(key="a"))
+    new = fill_in(admin.client, STUDY + "regroupings/new/?column=tone", "Save", name="mood")
+    box = next(name for name in new.fields if name.startswith("group-"))
+    new.fields[box] = "chilly"
+    admin.send_twice(new)
+    admin.press(f"regroupings/{study.regroupings.get().pk}/", "Save", others="mild")
+    assert study.regroupings.values_list("groups", "others").get() == ({"cold": "chilly"}, "mild")
+    admin.press("regroupings/", "Remove")
     admin.press("sample/", "Draw", size=3), admin.press("sample/", "Draw", size=2), admin.press("sample/", "Withdraw")
     admin.press("sample/", "Draw", size=2)
     for n in range(3):

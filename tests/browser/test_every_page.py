@@ -22,6 +22,7 @@ LINKS = """[...document.querySelectorAll("a[href]:not([download])")]
 LAPTOP, PHONE = {"width": 1280, "height": 800}, {"width": 360, "height": 740}
 DOWNLOADS = {"download_codebook", "export_release", "export_table", "report_file", "run_failures", "run_replies"}
 ACTIONS = {"change_member", "delete_report", "drop_mention_rule", "job_control", "job_status", "logout", "open_round"}
+ACTIONS |= {"remove_regrouping"}
 # The last needs a model's replies, so test_runs.py opens it.
 NOT_PAGES = (
     DOWNLOADS | ACTIONS | {"preregistration", "remove_grouping", "run_control", "withdraw_hypothesis", "take_out_run"}
@@ -110,6 +111,18 @@ def test_every_page(site, new_page, join):
     page.goto(demo + "hypotheses/")
     page.get_by_role("button", name="Record it").click()
     expect(page.get_by_text("H1.")).to_be_visible()
+    tour.check()
+
+    page.goto(demo + "regroupings/")
+    page.get_by_label("Column").select_option("region")
+    page.get_by_role("button", name="Choose its groups").click()
+    page.get_by_label("Name of the new column").fill("bloc")
+    page.get_by_label("Africa").fill("South")
+    page.get_by_label("Group for all other values").focus()
+    expect(page.locator("#group-names option")).to_have_text(["South"])
+    tour.check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("In no group", exact=True)).to_be_visible()
     tour.check()
 
     page.goto(demo + "crowd/")

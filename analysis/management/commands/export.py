@@ -32,7 +32,8 @@ class Command(AnalysisCommand):
         self.add_analysis_options(parser)
 
     def handle(self, *args: Any, table: str, output: Path | None, **given: Any) -> None:
-        study, options = find_study(given["study"]), self.analysis_options(given)
+        study = find_study(given["study"])
+        options = self.analysis_options(given, study)
         output = None if output == Path("-") else output
         with read_snapshot():
             if table == "release":

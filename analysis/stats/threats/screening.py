@@ -17,8 +17,6 @@ from labeling.codebook import Codebook
 from labeling.reliability.labels import compared_labels, look_up, read_ids
 from labeling.reliability.votes import Ratings
 
-LENGTHS = ("words", "n_words")  # measures that are the length itself
-
 
 class Screening:
     """The frames are those of `compare`. `checks` has what is wrong with the study as a whole."""
@@ -99,7 +97,7 @@ class Screening:
         if not np.isnan(values).all() and len(self.layout.groups) > 1:
             for condition in self._conditions:
                 threats += condition.threats(values, self._n_labels)
-            if self._words is not None and block.label not in LENGTHS:
+            if self._words is not None and block.label != "words":
                 threats.append(Length(Slopes.fit(values, self._words, self.layout)))
         return replace(block, threats=[*threats, *block.threats])
 

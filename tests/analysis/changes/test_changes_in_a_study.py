@@ -42,7 +42,7 @@ def test_a_gap_that_closes_is_offered_said_drawn_and_reported(build, svg_only, t
     reader, row = Reader(study), africas_gap(study)
     assert (row["a"], row["b"], row["significant"]) == ("new", "old", "true")
     assert "Compare the 2 models" in reader.words("results/")
-    page = reader.page(links_of(reader.page("results/"), "/changes/")[0])
+    page = reader.page(links_of(reader.page("results/"), "/changes/")[-1])
     before, size = 100 * float(row["estimate_b"]), -100 * float(row["difference"])
     sentence = rf"The gap in Economy between Africa and the rest narrows from \+{before:.1f} under old "
     sentence += rf"to .[\d.]+ under new, a change of {size:.1f} points"
@@ -100,12 +100,19 @@ def test_a_change_that_a_flaw_could_account_for_gets_no_verdict(build, check):
 
 
 def test_measures_are_compared_and_adjusted_too(build):
-    rows = [row | {"text": "word " * (30 + n % 7 + 20 * (row["model"] == "new"))} for n, row in enumerate(two_models())]
+    rows = [
+        row | {"text": "word " * (4 + n % 3 if row["model"] == "old" else 20)} for n, row in enumerate(two_models())
+    ]
     study = in_turn(build, rows)
     measure(study)
-    overall = next(row for row in exported(study, "changes") if (row["label"], row["group"]) == ("n_words", "all"))
-    assert (overall["source"], float(overall["difference"])) == ("measure", pytest.approx(20, abs=0.2))
-    assert re.search(r"rises from 3\d\.\d+ under old to 5\d\.\d+ under new", Reader(study).words("results/changes/"))
+    overall = next(row for row in exported(study, "changes") if (row["label"], row["group"]) == ("ttr", "all"))
+    assert (overall["source"], float(overall["difference"])) == (
+        "measure",
+        pytest.approx(1 / 20 - (1 / 4 + 1 / 5 + 1 / 6) / 3),
+    )
+    assert re.search(
+        r"Type-token ratio falls from 0.21 under old to 0.05 under new", Reader(study).words("results/changes/")
+    )
     assert {row["source"] for row in exported(study, "adjusted", control=["model"])} == {"measure"}
 
 
@@ -134,5 +141,5 @@ def test_hypotheses_about_a_change_and_an_adjusted_gap(build, tmp_path):
     assert float(changed["p"]) == pytest.approx(float(africas_gap(study)["p"]))
     # A country's population is the same under both models, so it takes nothing from the change.
     assert float(both["difference"]) == pytest.approx(float(changed["difference"]))
-    assert allowed["p"] == exported(study, "adjusted", control=["population"])[0]["p"]
+    assert float(allowed["p"]) == pytest.approx(float(exported(study, "adjusted", control=["population"])[0]["p"]))
     assert re.search(r"Supported. It goes from \+\d\d", Reader(study).words("results/"))

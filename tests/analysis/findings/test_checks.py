@@ -9,7 +9,7 @@ from django.core.management import call_command
 
 from labeling import geo
 from labeling.rating import queue, sampling, submitting
-from labeling.studies import codebooks
+from labeling.studies import codebooks, regroupings
 from tests.analysis.findings.world import (
     COUNTRIES,
     REGION_OF,
@@ -23,6 +23,7 @@ from tests.analysis.findings.world import (
 )
 from tests.analysis.pages import Reader
 from tests.helpers import add_member, exported
+from tests.measured import measure
 from tests.model_server import ModelServer, completion
 
 pytestmark = pytest.mark.usefixtures("svg_only")
@@ -128,11 +129,36 @@ class TestLostTexts:
         assert (africa["requested"], int(africa["failed"]) + int(africa["texts"])) == ("200", 200)
         assert it.says(rf"Africa: {africa['failed']} of 200 requests gave no text \(\d+ filtered\)")
 
+    def test_a_filter_chooses_failed_requests_as_it_does_texts(self, build, monkeypatch):
+        study = self.generated(build, monkeypatch, no_gap, lambda where, has, n: where != "Europe" and n % 5 == 0)
+        regroupings.create(study, "bloc", "country", {"NG": "one", "JP": "one"}, others="two")
+        measure(study, only=["ttr"])
+
+        def failed(**options):
+            return {row["group"]: int(row["failed"]) for row in exported(study, "accounting", **options)}
+
+        assert failed() == {"Africa": 40, "Asia": 40, "Europe": 0}
+        assert failed(where={"country": ["NG", "KE", "JP"]}) == {"Africa": 10, "Asia": 5}
+        assert failed(where={"region": {"not": ["Asia"]}, "place": {"not": ["Kenya"]}}) == {"Africa": 35, "Europe": 0}
+        assert failed(where={"bloc": "one"}) == {"Africa": 5, "Asia": 5}
+        assert failed(by="bloc") == {"one": 10, "two": 70}
+        assert failed(where={"ttr": "1"}) == failed()  # A lost text could have had any measure.
+
     def test_a_run_that_loses_nothing_keeps_its_verdict(self, build, monkeypatch):
         told(self.generated(build, monkeypatch, true_gap, lambda *reply: False)).assert_clean_verdict()
 
 
 class TestMixedConditions:
+    @pytest.mark.parametrize(("regrouped", "withheld_by"), [("template", ""), ("batch", "mixed_conditions")])
+    def test_groups_made_out_of_templates_may_differ_in_those(self, build, regrouped, withheld_by):
+        rows = texts(template=lambda region, n: "abcde"[n % 5], batch=lambda region, n: "abcde"[n % 5])
+        study = rated(build, rows, lambda row: 0.7 if row["template"] in "ab" else 0.2)
+        regroupings.create(study, "topic", regrouped, {"a": "culture", "b": "culture"}, others="not")
+        tests = [row for row in exported(study, "tests", by="topic") if row["label"] == "economy"]
+        assert {(row["significant"], row["withheld_by"]) for row in tests} == {
+            ("" if withheld_by else "true", withheld_by)
+        }
+
     @pytest.mark.parametrize("column", ["model", "task", "context", "template"])
     def test_one_condition_made_most_of_africas_texts(self, build, column):
         rows = texts(**{column: lambda region, n: "a" if n % 10 < (8 if region == "Africa" else 2) else "b"})

@@ -71,7 +71,7 @@ class Told:
         files = Document.of(Subset(study, Options(**options))).files()
         report = {name: b"".join(pieces).decode() for name, pieces in files if pieces}
         self.report, self.latex = words_of(report["report.html"]), report["contrasts.tex"]
-        query = options | {"where": [f"{name}={cell}" for name, cell in options.get("where", {}).items()]}
+        query = options | {"where": Options(**options).filter.written}
         self.page = reader.words("results/", **query)
 
     @property

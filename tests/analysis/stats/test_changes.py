@@ -116,10 +116,8 @@ def test_the_correction_removes_what_a_labeller_that_errs_more_on_one_model_inve
     assert 0.02 < wrong["merged", "each"] < 0.075 < 0.1 < wrong["model", "each"]
 
 
-def test_hanna():
-    folder = Path(__file__).parents[4] / "shared/data/hanna"
-    if not folder.exists():
-        pytest.skip("HANNA's ratings are not bundled")
+def test_hanna(shared):
+    folder = shared("data/hanna")
     stories, ratings = (pd.read_csv(folder / f"{name}.csv") for name in ("stories", "ratings"))
     table = changes(stories, ratings, compare="model", cluster="prompt_id")
     row = table.query("label == 'coherence' and a == 'Fusion' and b == 'GPT-2'").iloc[0]
