@@ -77,19 +77,14 @@ def _rows_of(results: AdjustedResults, label: LabelInfo) -> list[AdjustedGap]:
 
 
 def _leading(results: AdjustedResults) -> list[AdjustedGap]:
-    """For each label, the gap that is significant with the controls or without, and that stands furthest out."""
-
-    def strength(row: AdjustedGap) -> float:
-        """In units that the labels share."""
-        reach = row.high - row.low
-        return max(abs(row.raw), abs(row.difference)) / reach if reach > 0 else math.inf
-
-    first: dict[str, AdjustedGap] = {}
+    """Each label's widest gap among those that are significant with the controls or without. Shares come first."""
+    found = [row for row in results.gaps if row.significant or row.was_significant]
+    widest: dict[str, AdjustedGap] = {}
     for row in sorted(
-        (row for row in results.gaps if row.significant or row.was_significant), key=strength, reverse=True
+        found, key=lambda row: (bool(results.labels[row.label].scale), -max(abs(row.raw), abs(row.difference)))
     ):
-        first.setdefault(row.label, row)
-    return list(first.values())
+        widest.setdefault(row.label, row)
+    return list(widest.values())
 
 
 def _sentences(results: AdjustedResults, leading: list[AdjustedGap]) -> list[str]:
@@ -115,7 +110,7 @@ def _sentence(results: AdjustedResults, row: AdjustedGap) -> str:
     raw = f"The gap in {label.name} between {results.groups[row.group]} and the rest is {size}."
     if row.significant is None:
         return paragraph(raw, row.note)
-    interval = f"95% interval {label.gap(row.low)} to {label.gap(row.high)}; {p_equals(row.p_adjusted)}"
+    interval = f"95% interval {label.gap(row.low)} to {label.gap(row.high)}; adjusted {p_equals(row.p_adjusted)}"
     if row.significant:
         verdict = "still significant" if row.was_significant else "significant"
     else:
@@ -157,7 +152,7 @@ def _table(results: AdjustedResults, rows: list[AdjustedGap], *, with_labels: bo
         raw = Cell(label.gap(row.raw), "significant" if row.was_significant else "")
         own = [Cell(results.groups[row.group]), Cell(f"{row.n_places:,}"), raw, gap_cell(label, row), verdict_cell(row)]
         cells.append([Cell(label.name), *own] if with_labels else own)
-    head = [nouns_of(results.options.by)[0].capitalize(), "Places", "Raw gap", "Adjusted gap", "Its p, corrected"]
+    head = [nouns_of(results.options.by)[0].capitalize(), "Places", "Raw gap", "Adjusted gap", "Adjusted p"]
     caption = (
         f"Gaps from the rest, raw and adjusted for {_controls(results)}, with 95% intervals. "
         f"{source_name(results.options, rows[0].source)}. Gaps in shares are in percentage points."
@@ -170,7 +165,7 @@ def _method(results: AdjustedResults) -> str:
     return (
         f"Each text's value is regressed on its group and on {joined(entered, most=12)}, with each place weighing the "
         "same. The errors are CR2, clustered by place, with Satterthwaite's degrees of freedom. The p-values are "
-        f"corrected by {ADJUSTMENTS[results.options.adjust]} over all labels and groups, and the intervals are not. "
+        f"adjusted by {ADJUSTMENTS[results.options.adjust]} over all labels and groups, and the intervals are not. "
         "If the place itself causes a control, as it may cause a text's length, adjusting takes away part of its real "
         "effect. So report both gaps."
     )

@@ -13,15 +13,18 @@ MOST_SENTENCES = 4
 
 
 def sentences(results: ChangeResults, rows: list[Change]) -> list[str]:
-    """`rows` are those of one pair of conditions. The gaps come first, and then the level over all places."""
+    """`rows` are those of one pair of conditions. What changes comes before what does not, and gaps before levels."""
     gaps, overall = [row for row in rows if row.versus], [row for row in rows if row.is_overall]
-    return [
-        *_about(results, gaps, "No gap changes"),
-        *_about(results, overall, "The level over all places does not change"),
-    ]
+    of_gaps, steady_gaps = _about(results, gaps, "No gap changes")
+    of_levels, steady_levels = _about(results, overall, "The level over all places does not change")
+    tested = {row.group for row in gaps if row.is_tested}
+    if steady_gaps and (untested := [name for group, name in results.groups.items() if group not in tested]):
+        steady_gaps += f" Too few places have both to test {joined(untested)}."
+    return list(filter(None, [*of_gaps, *of_levels, steady_gaps, steady_levels]))
 
 
-def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> list[str]:
+def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> tuple[list[str], str]:
+    """The sentences on what changes or is in doubt, and one on the labels that are left."""
     by_label: dict[str, list[Change]] = {}
     for row in sorted((row for row in rows if row.is_tested), key=lambda row: row.p):
         by_label.setdefault(row.label, []).append(row)
@@ -37,10 +40,8 @@ def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> list[s
         labels = _names(results, [key for key, reason in reasons.items() if reason == check])
         lines.append(f"For {labels}, a {what} gets no verdict, because {REASONS[check]}.")
     steady = {key: own for key, own in by_label.items() if all(row.significant is False for row in own)}
-    if steady:
-        labels = _names(results, [key for key in results.labels if key in steady], "or")
-        lines.append(paragraph(f"{unchanged} significantly in {labels}.", _ruled_out(results, steady)))
-    return lines
+    labels = _names(results, [key for key in results.labels if key in steady], "or")
+    return lines, paragraph(f"{unchanged} significantly in {labels}.", _ruled_out(results, steady)) if steady else ""
 
 
 def _change(results: ChangeResults, row: Change) -> str:
