@@ -10,7 +10,7 @@ from analysis.stats.threats.conditions import NOUNS
 from labeling import geo
 from labeling.errors import UserError
 from labeling.models import Place
-from labeling.tables.frames import by_text
+from labeling.tables.frames import by_text, numbers_by_text
 from labeling.tables.reading import raw_rows
 from labeling.tables.subsets import Subset
 from labeling.tables.texts import group_columns, text_rows
@@ -32,8 +32,8 @@ def control_values(subset: Subset, names: list[str]) -> dict[str, pd.Series]:
             found[name] = with_conditions(subset).texts[WORDS]
         elif name == POPULATION:
             people = {place.pk: _population(place) for place in study.places.all()}
-            places = pd.Series(dict(raw_rows(study.texts.values_list("pk", "place"))), dtype=float)
-            found[name] = places.map(people).reindex(texts.index).astype(float)
+            places = raw_rows(study.texts.values_list("pk", "place"))
+            found[name] = numbers_by_text((pk, people.get(place, np.nan)) for pk, place in places).reindex(texts.index)
         else:
             found[name] = texts["country"].map(indicators_of(study)[name].by_country).astype(float)
     return found

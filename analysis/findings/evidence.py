@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from labeling.runs.failed_texts import failed_texts
-from labeling.tables.frames import CLUSTER, StudyData, by_text, clusters_of
+from labeling.tables.frames import CLUSTER, StudyData, by_text, clusters_of, numbers_by_text
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import TEMPLATE, extra_columns, text_rows, word_counts
 
@@ -27,7 +27,7 @@ def with_conditions(subset: Subset) -> StudyData:
         if name not in data.texts
     }
     if "words" not in data.texts:
-        columns["words"] = pd.Series(dict(word_counts(study))).reindex(data.texts.index)
+        columns["words"] = numbers_by_text(word_counts(study)).reindex(data.texts.index)
     return replace(data, texts=data.texts.assign(**columns))
 
 

@@ -12,7 +12,7 @@ from analysis.stats.differences import LEVEL, adjusted
 from analysis.stats.layout import moments, ratio, read_layout
 from labeling.codebook import Codebook, Column
 from labeling.reliability.coefficients import kappa_of
-from labeling.reliability.labels import answers_of, codes_by_id, infer_codebook, read_ids
+from labeling.reliability.labels import answers_of, codes_by_id, infer_codebook, positions_in, read_ids
 from labeling.reliability.votes import Ratings, Votes
 from labeling.reliability.voting import Outcome, outcomes
 
@@ -76,8 +76,8 @@ def check_in_detail(
     layout, table = read_layout(texts, by, None), Ratings(ratings)
     groups = [None, *layout.groups]
     names = [ALL, *(f"{ALL} (the group)" if name == ALL else name for name in layout.groups)]
-    group = np.append(layout.group + 1, 0)[layout.ids.get_indexer(table.ids)]  # 0 is no group
-    text_row = read_ids(texts, "texts").get_indexer(table.ids)
+    group = np.append(layout.group + 1, 0)[positions_in(layout.ids, table.ids)]  # 0 is no group
+    text_row = positions_in(read_ids(texts, "texts"), table.ids)
     codes = {name: codes_by_id(frame, f"labels of {name}", codebook, table.ids) for name, frame in models.items()}
     parts: dict[str, list[pd.DataFrame]] = {name: [] for name in models}
     errors = {}

@@ -8,7 +8,7 @@ import pandas as pd
 from analysis.stats.estimates import Estimates, explain, over_places
 from analysis.stats.layout import Layout, moments, ratio
 from labeling.errors import UserError
-from labeling.reliability.labels import read_ids, read_keys
+from labeling.reliability.labels import positions_in, read_ids, read_keys
 from labeling.wording import counted
 
 MIN_HUMAN = 20
@@ -27,7 +27,7 @@ class SampleDesign(NamedTuple):
 def read_design(design: pd.DataFrame | None, random_sample: bool, layout: Layout) -> SampleDesign:
     stratum, random = np.full(len(layout.ids), -1), np.full(len(layout.ids), random_sample)
     if design is not None:
-        rows = read_ids(design, "design's rows").get_indexer(layout.ids)
+        rows = positions_in(read_ids(design, "design's rows"), layout.ids)
         if "stratum" in design:
             stratum = np.append(read_keys(design["stratum"])[0], -1)[rows]
         if "random" in design:

@@ -17,7 +17,15 @@ from analysis.stats.threats.sample import UnevenStrata
 from analysis.stats.threats.screening import Screening
 from labeling.codebook import Codebook
 from labeling.errors import UserError
-from labeling.reliability.labels import answers_of, codes_by_id, compared_labels, infer_codebook, require, score_codes
+from labeling.reliability.labels import (
+    answers_of,
+    codes_by_id,
+    compared_labels,
+    infer_codebook,
+    positions_in,
+    require,
+    score_codes,
+)
 from labeling.reliability.votes import Ratings
 from labeling.reliability.voting import outcomes
 
@@ -46,7 +54,7 @@ def label_values(
     settled = codes = None
     if ratings is not None and len(ratings):
         table = Ratings(ratings)
-        rows = table.ids.get_indexer(layout.ids)
+        rows = positions_in(table.ids, layout.ids)
         settled = outcomes(table, codebook, raters, adjudications, consensus)
     if model_labels is not None and len(model_labels):
         codes = codes_by_id(model_labels, "model's labels", codebook, layout.ids)

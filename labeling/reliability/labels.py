@@ -108,14 +108,21 @@ def read_ids(frame: pd.DataFrame, what: str) -> pd.Index:
     return ids
 
 
+def positions_in(known: pd.Index, wanted: pd.Index) -> np.ndarray:
+    """Each wanted id's position among the known ones, or -1. `get_indexer` would keep a Python string of every id."""
+    positions = pd.factorize(known.append(wanted))[0][len(known) :]
+    return np.where(positions < len(known), positions, -1)
+
+
 def look_up(series: pd.Series, ids: pd.Index) -> pd.Series:
     """The values of a Series that is indexed by text id, in the order of `ids`."""
-    return series.set_axis(read_ids(pd.DataFrame({"id": series.index}), "values given per text")).reindex(ids)
+    rows = positions_in(read_ids(pd.DataFrame({"id": series.index}), "values given per text"), ids)
+    return series.reset_index(drop=True).reindex(rows).set_axis(ids)
 
 
 def codes_by_id(frame: pd.DataFrame, what: str, codebook: Codebook, ids: pd.Index) -> dict[str, np.ndarray]:
     """Each column's codes from a table with one row per text, in the order of `ids`."""
-    rows = read_ids(frame, what).get_indexer(ids)
+    rows = positions_in(read_ids(frame, what), ids)
     return {key: np.append(read_codes(frame, column), np.int16(-1))[rows] for key, column in codebook.columns.items()}
 
 

@@ -178,6 +178,11 @@ def by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:
     return pd.Series(pd.array(list(words), dtype="str").take(np.asarray(codes)), index=np.asarray(keys))
 
 
+def numbers_by_text(pairs: Iterable[tuple[int, float]]) -> pd.Series:
+    table = np.fromiter(pairs, dtype=[("text", "int64"), ("number", "float64")])
+    return pd.Series(table["number"], index=table["text"].copy())
+
+
 def _strata(rounds: list[Round], index: pd.Index) -> pd.Series:
     strata = pd.Series("", index=index, dtype="str")
     for round in rounds:

@@ -13,8 +13,8 @@ MANY_PLACES = 10
 
 def with_countries_as_places(texts: pd.DataFrame) -> pd.DataFrame:
     """A text with no country keeps its own place."""
-    country = texts["country"].astype(object)
-    return texts.assign(place=country.where(country.notna() & (country != ""), texts["place"].astype(object)))
+    country = texts["country"].astype("str")
+    return texts.assign(place=country.where(country.notna() & (country != ""), texts["place"].astype("str")))
 
 
 def check_nesting(texts: pd.DataFrame, layout: Layout, by: str, *, may_change: bool) -> tuple[bool, list[Check]]:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from analysis.stats.gaps import Check, Doubt, Gaps, Threat
 from analysis.stats.layout import Layout, moments, ratio
+from labeling.reliability.labels import positions_in
 from labeling.reliability.votes import Ratings
 from labeling.wording import joined
 
@@ -45,7 +46,7 @@ class Everywhere:
 
 def overlaps(ratings: Ratings, layout: Layout) -> np.ndarray:
     """For each two groups, how far the same people rated them, as a share of what chance gives. NaN if too few did."""
-    position = layout.ids.get_indexer(ratings.ids)
+    position = positions_in(layout.ids, ratings.ids)
     group = np.append(layout.group, -1)[position]
     # In a crowd, small groups share few raters by chance. Dealing the rated texts out afresh shows how few.
     shuffled = group.copy()
@@ -87,7 +88,7 @@ def check_counts(
     ratings: Ratings, layout: Layout, columns: list[str], is_finished: np.ndarray
 ) -> tuple[list[Threat], list[Check]]:
     """`columns` are the codebook's. `is_finished` is whether each of the layout's texts has all its ratings."""
-    position = layout.ids.get_indexer(ratings.ids)
+    position = positions_in(layout.ids, ratings.ids)
     inside = position >= 0
     count, finished = ratings.raters_per_text()[inside], is_finished[position[inside]]
     if len(np.unique(count)) < 2:
@@ -108,7 +109,7 @@ def check_counts(
 
 def check_counts_between(ratings: Ratings, conditions: Layout) -> list[Threat]:
     """A warning, if the texts of one condition have more ratings each than those of another."""
-    position = conditions.ids.get_indexer(ratings.ids)
+    position = positions_in(conditions.ids, ratings.ids)
     count, condition = ratings.raters_per_text()[position >= 0], conditions.group[position[position >= 0]]
     return [
         Everywhere(row.check, row.message, withholds=False)

@@ -14,7 +14,7 @@ from analysis.stats.threats.conditions import conditions_in
 from analysis.stats.threats.controls import Length, Slopes
 from analysis.stats.threats.lost_texts import LostTexts
 from labeling.codebook import Codebook
-from labeling.reliability.labels import compared_labels, look_up, read_ids
+from labeling.reliability.labels import compared_labels, look_up, positions_in, read_ids
 from labeling.reliability.votes import Ratings
 
 
@@ -43,7 +43,7 @@ class Screening:
 
     def check_ratings(self, ratings: Ratings, needed: int | pd.Series) -> None:
         layout = self.layout
-        count = np.append(ratings.raters_per_text(), 0)[ratings.ids.get_indexer(layout.ids)]
+        count = np.append(ratings.raters_per_text(), 0)[positions_in(ratings.ids, layout.ids)]
         enough = look_up(needed, layout.ids).to_numpy(float) if isinstance(needed, pd.Series) else needed
         is_finished = count >= enough
         self.checks += self.lost.checks(is_finished)
@@ -63,7 +63,7 @@ class Screening:
     def check_design(self, design: SampleDesign, ratings: Ratings, model: sample.Scores) -> SampleDesign:
         """The design without a declaration of randomness that the model's labels refute."""
         layout = self.layout
-        is_rated = ratings.ids.get_indexer(layout.ids) >= 0
+        is_rated = positions_in(ratings.ids, layout.ids) >= 0
         declared = of_design(self._design, layout, "declared", True).astype(bool) & design.random & is_rated
         is_picked, is_met = is_rated & ~design.random, is_rated | (self.lost.skipped != "")
         if is_rated.all() or not (declared | is_picked).any():
@@ -105,7 +105,7 @@ class Screening:
 def of_design(design: pd.DataFrame | None, layout: Layout, column: str, default: str | int) -> np.ndarray:
     if design is None or column not in design:
         return np.full(len(layout.ids), default, dtype=object)
-    rows = read_ids(design, "design's rows").get_indexer(layout.ids)
+    rows = positions_in(read_ids(design, "design's rows"), layout.ids)
     return np.append(design[column].to_numpy(object, na_value=default), default)[rows]
 
 

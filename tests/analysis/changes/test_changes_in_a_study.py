@@ -101,7 +101,8 @@ def test_a_change_that_a_flaw_could_account_for_gets_no_verdict(build, check):
 
 def test_measures_are_compared_and_adjusted_too(build):
     rows = [
-        row | {"text": "word " * (4 + n // 60 % 3 if row["model"] == "old" else 20)} for n, row in enumerate(two_models())
+        row | {"text": "word " * (4 + n // 60 % 3 if row["model"] == "old" else 20)}
+        for n, row in enumerate(two_models())
     ]
     study = in_turn(build, rows)
     measure(study)

@@ -102,7 +102,7 @@ def test_a_report_opens_with_short_results_and_has_no_empty_file(build, svg_only
     tables = {path.name: len(path.read_text().splitlines()) for path in folder.glob("*.csv")}
     assert min(tables.values()) > 1 and not {"checks.csv", "hypotheses.csv", "model_check.csv"} & set(tables)
     page = (folder / "report.html").read_text()
-    results = words_of(page[page.index("<h1>Results") : page.index("<h1>Appendix 1")])
+    results = words_of(page[page.index("<h1>Results") : page.index("</section>")])
     assert results.startswith("Results We analysed 300 texts by a and b about 15 places, and compared 3 regions.")
     assert "Economy is more common for Africa" in results and len(results.split()) < 400
 
