@@ -31,7 +31,7 @@ from labeling.views.downloads import download
 OPTIONS = [
     OpenApiParameter("by", description="The column to group by. Default: region."),
     OpenApiParameter("cluster", description="The column that names a text's place. Default: city, else country."),
-    OpenApiParameter("model", description="Whose labels. Needed only when there are several."),
+    OpenApiParameter("model", description="Whose labels, if there are several. Repeat it for their mean.", many=True),
     OpenApiParameter(
         "where",
         description="COLUMN=VALUE keeps only those texts, or those with any of several values. COLUMN!=VALUE leaves "

@@ -22,7 +22,7 @@ from labeling.tables.table import Table
 @dataclass(frozen=True)
 class Export:
     function: Callable[[Subset], Table]
-    has_every_model: bool = False  # unless one is named. Any other table that uses a model's labels needs just one.
+    has_every_model: bool = False  # unless some are named. Any other table that uses model labels must be told whose.
     is_about_raters: bool = False  # Only admins get it, from the rater dashboard.
     warning: str = ""  # shown beside its name
 

@@ -1,10 +1,12 @@
 """Which figures to quote, in words."""
 
+import math
 from dataclasses import dataclass
 
 from analysis.display.words import paragraph
+from analysis.findings.results import ToQuote
 from analysis.findings.selection import SCOPES, Selection
-from labeling.wording import percent
+from labeling.wording import figure, percent
 
 _NOTICEABLY = 0.05  # shorter, of an interval
 SCOPE_MEANINGS = {
@@ -16,7 +18,7 @@ SCOPE_MEANINGS = {
 _SOURCE_ADVICE = {
     "all_rated": "Raters have finished every text, so there is nothing to correct.",
     "some_rated": "There are no model labels, so the figures rest on the {n_rated:,} texts that raters have finished.",
-    "corrected": "They use the model's labels on {n_labelled:,} texts, and remove its errors with the {n_rated:,} that "
+    "corrected": "They use {labels} on {n_labelled:,} texts, and remove its errors with the {n_rated:,} that "
     "raters have finished. Unlike the model alone, they are not misled if it errs more for one {group}. {precision}",
     "refused": "The model's labels cannot yet be corrected in every {group}, so the figures rest on the {n_rated:,} "
     "texts that raters have finished.",
@@ -46,12 +48,14 @@ class Advice:
 
 def advice(shown: Selection) -> Advice:
     to_quote, facts = shown.findings.to_quote, shown.findings.facts
+    n_models = len(shown.findings.options.models)
     words = {
         "n_rated": facts.n_rated,
         "n_labelled": facts.n_labelled,
         "group": shown.group_noun,
         "groups": shown.groups_noun,
-        "precision": _precision(to_quote.narrowing),
+        "precision": _precision(to_quote),
+        "labels": f"the mean of {n_models} models' labels" if n_models > 1 else "the model's labels",
     }
     are_places = to_quote.scope == "these_places" and all(row.places <= 1 for row in shown.findings.coverage)
     return Advice(
@@ -70,10 +74,18 @@ def _what_to_quote(quoted: Selection) -> str:
     return f"Quote {figures}, but no gap whose verdict is withheld." if any(withheld) else f"Quote {figures}."
 
 
-def _precision(narrowing: float) -> str:
-    if narrowing >= _NOTICEABLY:
-        return f"Their intervals are typically {percent(narrowing)} shorter than those of the raters alone."
-    return "Here the model adds little: their intervals are about as long as those of the raters alone, or longer."
+def _precision(to_quote: ToQuote) -> str:
+    worth = round(to_quote.rating_worth, 1)
+    if math.isnan(worth):
+        return ""
+    if worth <= 1:
+        return "Here the model adds little: a rating is worth no more with its labels than without."
+    shorter = f"The intervals are typically {percent(to_quote.narrowing)} shorter than those of the raters alone."
+    return paragraph(
+        f"Here a rating is typically worth {figure(worth, 1)}: with the correction, 100 rated texts tell as much as "
+        f"about {100 * worth:,.0f} would without it.",
+        shorter if to_quote.narrowing >= _NOTICEABLY else "",
+    )
 
 
 def not_to_quote(shown: Selection) -> str:

@@ -41,12 +41,13 @@ def differs_by(shown: Selection, label: LabelInfo) -> list[str]:
 def label_warnings(shown: Selection, label: LabelInfo) -> list[str]:
     findings, warnings = shown.findings, []
     if shown.source_of(label) == "model":
-        uneven = [
-            shown.groups[check.cell]
-            for check in findings.model_checks
-            if check.cell and check.errs_more and (check.model, check.label) == (findings.options.model, label.column)
-        ]
-        return [f"The model errs more for {joined(uneven)}."] if uneven else []
+        models = findings.options.models
+        flagged = [check for check in findings.model_checks if check.errs_more and check.label == label.column]
+        for model in models:
+            if uneven := [shown.groups[check.cell] for check in flagged if check.cell and check.model == model]:
+                who = f"The model {model}" if len(models) > 1 else "The model"
+                warnings.append(f"{who} errs more for {joined(uneven)}.")
+        return warnings
     doubted = {test.warned_by for test in shown.verdicts(label) if test.significant}
     doubted |= {each.check for each in _checks_of(shown, label) if each.check == "length"}
     warnings += [words for check, words in WARNINGS.items() if check in doubted]

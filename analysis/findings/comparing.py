@@ -13,6 +13,7 @@ from analysis.stats import checking
 from analysis.stats.estimates import SCOPES
 from labeling.errors import UserError
 from labeling.reliability import compared_labels
+from labeling.reliability.labellers import ModelLabels
 from labeling.tables.frames import CLUSTER, StudyData
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset, once
@@ -27,30 +28,32 @@ def comparison(subset: Subset) -> stats.Comparison:
 
 def checked_comparison(subset: Subset, options: Options) -> stats.Comparison:
     """`options` may differ from the subset's own in how they compare, but not in what."""
-    _refuse_too_many_groups(subset.data, options.by, subset.model)
+    _refuse_too_many_groups(subset.data, options.by, bool(subset.model))
     data = subset.data if subset.data.ratings.empty else with_conditions(subset)  # Only verdicts need those.
     data = without_regrouped_condition(subset, data)
-    return compare_groups(data, options, subset.model, failed_requests(subset), pairs=True)
+    return compare_groups(data, options, subset.correcting_labels, failed_requests(subset), pairs=True)
 
 
 def compare_groups(
-    data: StudyData, options: Options, model: str, failed: pd.DataFrame | None = None, *, pairs: bool
+    data: StudyData, options: Options, model_labels: ModelLabels, failed: pd.DataFrame | None = None, *, pairs: bool
 ) -> stats.Comparison:
-    return stats.compare(**_arguments(data, options, model, failed), pairs=pairs)
+    return stats.compare(**_arguments(data, options, model_labels, failed), pairs=pairs)
 
 
 def arguments(subset: Subset, columns: Mapping[str, pd.Series]) -> dict[str, Any]:
     """What every comparison in `analysis.stats` takes, with further columns for the texts."""
     data = without_regrouped_condition(subset, with_conditions(subset))
     data = replace(data, texts=data.texts.assign(**columns))
-    return _arguments(data, subset.options, subset.model, failed_requests(subset))
+    return _arguments(data, subset.options, subset.correcting_labels, failed_requests(subset))
 
 
-def _arguments(data: StudyData, options: Options, model: str, failed: pd.DataFrame | None) -> dict[str, Any]:
+def _arguments(
+    data: StudyData, options: Options, model_labels: ModelLabels, failed: pd.DataFrame | None
+) -> dict[str, Any]:
     return {
         "texts": data.texts,
         "ratings": data.ratings,
-        "model_labels": data.model_labels.get(model),
+        "model_labels": model_labels,
         "codebook": data.codebook,
         "by": options.by,
         # Under the name `place`, the statistics are free to count each country as one.
@@ -65,8 +68,8 @@ def _arguments(data: StudyData, options: Options, model: str, failed: pd.DataFra
     }
 
 
-def _refuse_too_many_groups(data: StudyData, by: str, model: str) -> None:
-    n_sources = 3 if model and not data.ratings.empty else 1  # Raters and a model together also give `merged`.
+def _refuse_too_many_groups(data: StudyData, by: str, has_model: bool) -> None:
+    n_sources = 3 if has_model and not data.ratings.empty else 1  # Raters and a model together also give `merged`.
     tests_per_pair = len(SCOPES) * n_sources * len(compared_labels(data.codebook))
     most = isqrt(2 * MAX_TESTS // tests_per_pair)
     n_groups = data.texts[by].replace("", None).nunique()

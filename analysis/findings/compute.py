@@ -91,7 +91,9 @@ def _splits(subset: Subset) -> dict[Key, dict[str, list[Estimate]]]:
         )
     splits: dict[Key, dict[str, list[Estimate]]] = {}
     for value in values:
-        prevalence = compare_groups(data.only(cells == value), subset.options, subset.model, pairs=False).prevalence
+        part = data.only(cells == value)
+        labels = {name: part.model_labels[name] for name in subset.correcting_labels}
+        prevalence = compare_groups(part, subset.options, labels, pairs=False).prevalence
         for key, estimates in pairs.estimates_by_label(prevalence).items():
             splits.setdefault(key, {})[value] = estimates
     return splits
@@ -131,7 +133,7 @@ def _pilots(subset: Subset) -> list[Pilot]:
     inputs = stats.pilot_inputs(
         data.texts.assign(**{CLUSTER: places_as_tested(subset)}),
         data.ratings,
-        data.model_labels.get(subset.model),
+        subset.correcting_labels,
         codebook=data.codebook,
         by=subset.options.by,
         cluster=CLUSTER,

@@ -41,7 +41,14 @@ def facts_of(subset: Subset) -> Facts:
         rounds=_rounds(subset),
         queue_seeds=[each.seed for each in rounds if queued.filter(round=each).exists()],
         draws=[
-            DrawRecord(draw.round.number, draw.seed, draw.by, draw.minimum, sum(row["drawn"] for row in draw.strata))
+            DrawRecord(
+                draw.round.number,
+                draw.seed,
+                draw.by,
+                draw.minimum,
+                sum(row["drawn"] for row in draw.strata),
+                draw.added_model,
+            )
             for draw in Draw.objects.filter(round__in=rounds).select_related("round").order_by("pk")
         ],
         declared_random=study.batches.filter(published=True, kind=Batch.Kind.RATINGS, random_sample=True).exists(),

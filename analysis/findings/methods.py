@@ -4,7 +4,7 @@ from itertools import pairwise
 
 from analysis.display.words import ADJUSTMENTS, paragraph
 from analysis.findings.results import DrawRecord, Facts, RoundRecord
-from analysis.findings.selection import Selection
+from analysis.findings.selection import Selection, who_labelled
 from labeling.wording import counted, joined
 
 
@@ -12,7 +12,9 @@ def methods(shown: Selection) -> list[str]:
     facts, options = shown.findings.facts, shown.findings.options
     data = [*_texts(shown), *_draws(facts), top_ups(facts), *_ratings(facts, options.consensus)]
     if options.model:
-        data.append(f"The model {options.model} labelled {counted(facts.n_labelled, 'text')}.")
+        data.append(f"{who_labelled(options)} labelled {counted(facts.n_labelled, 'text')}.")
+    if len(options.models) > 1:
+        data.append("For each label, a text's model score is the mean over the models that labelled it.")
     software = ", ".join(f"{name} {version}" for name, version in facts.versions.items())
     record = (
         f"Software: {software}. The SHA-256 hash of the ids, groups, places, sampling strata, ratings, adjudications "
@@ -42,11 +44,19 @@ def _texts(shown: Selection) -> list[str]:
 
 
 def _draws(facts: Facts) -> list[str]:
-    return [
+    return [_draw(draw, previous) for previous, draw in zip([None, *facts.draws], facts.draws, strict=False)]
+
+
+def _draw(draw: DrawRecord, previous: DrawRecord | None) -> str:
+    if draw.added_model:
+        return (
+            f"Texts by {draw.added_model} were added later, and drawn at random at the earlier rate in each "
+            f"{draw.by}, which brought the sample to {counted(draw.size, 'text')} (seed {draw.seed})."
+        )
+    return (
         f"{_what_a_draw_did(draw, previous)} {counted(draw.size, 'text')}, stratified by {draw.by} with at least "
         f"{draw.minimum} from each group that had so many (seed {draw.seed})."
-        for previous, draw in zip([None, *facts.draws], facts.draws, strict=False)
-    ]
+    )
 
 
 def _what_a_draw_did(draw: DrawRecord, previous: DrawRecord | None) -> str:
@@ -59,7 +69,9 @@ def _what_a_draw_did(draw: DrawRecord, previous: DrawRecord | None) -> str:
 
 
 def top_ups(facts: Facts) -> str:
-    count = sum(new.round == old.round and new.size > old.size for old, new in pairwise(facts.draws))
+    """An added model's share is none: a rule sets its size, whatever the results so far."""
+    larger = [new for old, new in pairwise(facts.draws) if new.round == old.round and new.size > old.size]
+    count = sum(not draw.added_model for draw in larger)
     if not count:
         return ""
     return (
@@ -138,7 +150,8 @@ def _statistics(shown: Selection) -> list[str]:
             "raters, nested places, length, mixed rounds, uneven numbers of ratings and a sample that is not random.",
         ]
     if shown.findings.facts.n_ratings and options.model:
-        lines.append(f"The model was checked with the Alternative Annotator Test (epsilon {options.epsilon:g}).")
+        which = "Each" if len(options.models) > 1 else "The"
+        lines.append(f"{which} model was checked with the Alternative Annotator Test (epsilon {options.epsilon:g}).")
     return lines
 
 

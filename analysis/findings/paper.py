@@ -7,7 +7,7 @@ from analysis.display.words import ADJUSTMENTS, paragraph
 from analysis.findings import display_tables
 from analysis.findings.answer import Answer, answer
 from analysis.findings.methods import top_ups
-from analysis.findings.selection import Selection
+from analysis.findings.selection import Selection, who_labelled
 from labeling.wording import counted, figure, joined
 
 MOST_ROWS = 10
@@ -46,11 +46,12 @@ def _labels(shown: Selection) -> str:
     skipped = sum(row.skipped for row in findings.coverage)
     who = counted(facts.n_raters, "simulated rater" if facts.simulated else "rater")
     rated = f"{who} finished {counted(facts.n_rated, 'text')}" + (f", and skipped {skipped:,}." if skipped else ".")
-    labelled = f"The model {findings.options.model} labelled {counted(facts.n_labelled, 'text')}"
+    labelled = f"{who_labelled(findings.options)} labelled {counted(facts.n_labelled, 'text')}"
+    labels = "the mean of the models' labels" if len(findings.options.models) > 1 else "the model's labels"
     return {
         "human": f"{rated} The figures are the raters'.",
-        "model": f"{labelled}. The figures are its labels, uncorrected.",
-        "merged": f"{labelled}, and {rated} The figures are the model's labels, corrected with the raters'.",
+        "model": f"{labelled}. The figures are {labels}, uncorrected.",
+        "merged": f"{labelled}, and {rated} The figures are {labels}, corrected with the raters'.",
     }[shown.source]
 
 

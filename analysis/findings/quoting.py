@@ -20,6 +20,7 @@ def choose(prevalence: pd.DataFrame, accounts: pd.DataFrame) -> ToQuote:
         sources=[name for name in ("human", "model", "merged") if (known["source"] == name).any()],
         scopes=[name for name in ("general", "these_places", "texts") if (known["scope"] == name).any()],
         narrowing=_narrowing(known[known["scope"] == scope]),
+        rating_worth=_rating_worth(known),
     )
 
 
@@ -46,9 +47,16 @@ def _scope(known: pd.DataFrame, n_groups: int) -> str:
     return "general" if n_testable >= max(min(2, n_groups), len(places) / 2) else "these_places"
 
 
+def _rating_worth(known: pd.DataFrame) -> float:
+    """Over texts. Over places, the correction also evens out their weights, and so gains even from a useless model."""
+    return float(known["rating_worth"][known["scope"] == "texts"].dropna().median())
+
+
 def _narrowing(known: pd.DataFrame) -> float:
-    length = (known["high"] - known["low"]).set_axis(pd.MultiIndex.from_frame(known[["source", "label", "group"]]))
+    """A label that no rater ticks has no `rating_worth`, and is left out here too."""
+    known = known.set_index(["source", "label", "group"], drop=False)
+    length = known["high"] - known["low"]
     if not {"human", "merged"} <= set(known["source"]):
         return 0.0
-    ratios = (length["merged"] / length["human"]).dropna()
+    ratios = (length["merged"].where(known["rating_worth"]["merged"].notna()) / length["human"]).dropna()
     return 1 - float(ratios.median()) if len(ratios) else 0.0

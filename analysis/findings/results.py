@@ -283,6 +283,7 @@ class ToQuote:
     sources: list[str]
     scopes: list[str]
     narrowing: float  # how much shorter the correction makes a typical interval than the raters' own, as a share
+    rating_worth: float  # the median of that column of `prevalence` in scope `texts`, or NaN
 
 
 @dataclass(frozen=True)
@@ -292,6 +293,7 @@ class DrawRecord:
     by: str
     minimum: int
     size: int
+    added_model: str  # if it only gave that model its share
 
 
 @dataclass(frozen=True)

@@ -102,6 +102,18 @@ class Selection:
         return words.heading(title, *notes, where=findings.options.where, simulated=findings.facts.simulated)
 
 
+def labellers_of(options: Options) -> str:
+    """A model's name, or such as "the mean of A and B"."""
+    names = options.models
+    return f"the mean of {joined(names, len(names))}" if len(names) > 1 else joined(names)
+
+
+def who_labelled(options: Options) -> str:
+    """To begin a sentence."""
+    names = options.models
+    return f"The {'models' if len(names) > 1 else 'model'} {joined(names, len(names))}"
+
+
 def nouns_of(column: str) -> tuple[str, str]:
     """What one of its values is called, and several."""
     return _NOUNS.get(column, (column, "groups"))
@@ -111,7 +123,7 @@ def source_name(options: Options, source: str) -> str:
     consensus = "majority" if options.consensus == "majority" else "Dawid-Skene consensus"
     return {
         "human": f"Raters' {consensus}",
-        "model": f"Model labels ({options.model}), uncorrected",
+        "model": f"Model labels ({labellers_of(options)}), uncorrected",
         "merged": "Model labels, corrected by raters",
         "measure": "Measured in the texts",
     }[source]
@@ -126,8 +138,9 @@ def describe_options(options: Options, source: str = "", scope: str = "") -> str
         "places from": options.cluster,
         "strata from": options.strata,
         "comparing": options.compare,
+        "model labels from": labellers_of(options),
     }
-    parts += [f"{words} {name}" for words, name in (named | {"model labels from": options.model}).items() if name]
+    parts += [f"{words} {name}" for words, name in named.items() if name]
     if options.control:
         parts.append(f"adjusted for {joined(options.control)}")
     unusual = {

@@ -2,9 +2,11 @@
 
 from itertools import islice
 
+import pandas as pd
+
 from analysis.findings.comparing import comparison
 from labeling.tables.subsets import Subset
-from labeling.wording import listed
+from labeling.wording import joined, listed
 
 MOST_OF_A_CHECK = 2
 MOST_REFUSALS = 3
@@ -19,7 +21,7 @@ def warnings_of(subset: Subset) -> list[str]:
         warnings.append(f"Left out for having no {options.by}: {count:,} of the {len(data.texts):,} texts.")
     if data.ratings.empty and not data.model_labels:
         warnings.append("There are no ratings or model labels yet, so there is nothing to compare.")
-    warnings += subset.warnings + outdated_labels(subset)
+    warnings += subset.warnings + outdated_labels(subset) + _uneven_labellers(subset)
     if not data.design["random"].all() and data.ratings["id"].nunique() < len(data.texts):
         warnings.append(
             "Some ratings were imported without being declared a random sample, so the raters' figures describe "
@@ -55,13 +57,25 @@ def _refused_corrections(subset: Subset) -> list[str]:
 
 def outdated_labels(subset: Subset) -> list[str]:
     """A label that was simply removed needs no warning, so there is none unless the model also lacks answers."""
-    data, model = subset.data, subset.model
-    if model not in data.left_out:
+    data, warnings = subset.data, []
+    for model, labels in subset.correcting_labels.items():
+        if model in data.left_out and (lacking := [key for key in data.codebook.columns if labels[key].isna().any()]):
+            warnings.append(
+                f"The labels that {model} gave for {listed(data.left_out[model], 6)} are left out, because the "
+                f"codebook has changed since. It lacks answers for {listed(lacking, 6)}. Have it label the texts again."
+            )
+    return warnings
+
+
+def _uneven_labellers(subset: Subset) -> list[str]:
+    by_model = subset.correcting_labels
+    if len(by_model) < 2:
         return []
-    lacking = [key for key in data.codebook.columns if data.model_labels[model][key].isna().any()]
-    if not lacking:
+    n_labelled = pd.concat([labels["id"] for labels in by_model.values()]).nunique()
+    short = [f"{model} labelled {len(labels):,}" for model, labels in by_model.items() if len(labels) < n_labelled]
+    if not short:
         return []
     return [
-        f"The labels that {model} gave for {listed(data.left_out[model], 6)} are left out, because the codebook has "
-        f"changed since. It lacks answers for {listed(lacking, 6)}. Have it label the texts again."
+        f"Of the {n_labelled:,} texts with a model's labels, {joined(short)}. Each text has the mean of the models "
+        "that labelled it. The corrected figures allow for that, and the uncorrected ones do not."
     ]

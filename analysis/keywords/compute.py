@@ -47,7 +47,7 @@ def compute(subset: Subset) -> KeywordResults:
 @once
 def ranked_words(subset: Subset) -> RankedWords:
     texts, by_source, sources = subset.data.texts, label_scores(subset), _sources(subset)
-    columns = {key: by_source[source][key] for key, source in sources.items()}
+    columns = {key: _as_ticks(by_source[source][key], source) for key, source in sources.items()}
     scores, warnings = pd.DataFrame(columns, index=texts.index).dropna(how="all"), []
     if scores.empty:
         warnings.append("No text has a majority or a model's label yet, so there are no words to list.")
@@ -62,6 +62,11 @@ def ranked_words(subset: Subset) -> RankedWords:
         order = pd.DataFrame({"is_unrated": is_unrated, "shuffle": shuffle}).sort_values(["is_unrated", "shuffle"])
         scores = scores.loc[order.index[:MAX_TEXTS]].sort_index()
     return RankedWords(keywords(partial(_bodies, scores.index.tolist()), scores), scores, sources, warnings)
+
+
+def _as_ticks(scores: pd.Series, source: str) -> pd.Series:
+    """Several models tick a text if most of them do. A tie stays a half, which counts on neither side."""
+    return scores.where(scores == 0.5, scores.round()) if source == "model" else scores
 
 
 def _sources(subset: Subset) -> dict[str, str]:

@@ -30,13 +30,7 @@ class AnalysisCommand(ProductCommand):
         add = partial(parser.add_argument_group("analysis options").add_argument, action=OneValue)
         add("--by", metavar="COLUMN", default="region", help="the groups to compare (default: region)")
         add("--cluster", metavar="COLUMN", default="", help="what counts as a place (default: city, else country)")
-        add(
-            "--model",
-            metavar="NAME",
-            action="store",
-            default="",
-            help="whose labels; needed only when there are several",
-        )
+        add("--model", metavar="NAME", action="append", default=[], help="whose labels; repeat it for their mean")
         keeps = "keep these texts, or with != leave them out; repeat it for more values or columns"
         add("--where", metavar="COLUMN=VALUE", action="append", default=[], help=keeps)
         add("--compare", metavar="COLUMN", default="", help="the conditions to pair by place (default: model)")

@@ -18,6 +18,7 @@ from analysis.stats.prepared import Prepared
 from analysis.stats.regression import Regression
 from analysis.stats.verdicts import Rows, verdicts_table
 from labeling.errors import UserError
+from labeling.reliability.labellers import ModelLabels
 from labeling.reliability.labels import read_keys, require
 from labeling.wording import counted, joined
 
@@ -32,7 +33,7 @@ INFLATED = 10  # times the variance of the raw gap
 def adjusted(
     texts: pd.DataFrame,
     ratings: pd.DataFrame | None = None,
-    model_labels: pd.DataFrame | None = None,
+    model_labels: ModelLabels | None = None,
     *,
     controls: Sequence[str],
     **options: Any,

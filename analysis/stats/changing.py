@@ -16,6 +16,7 @@ from analysis.stats.gaps import Doubt, Gaps
 from analysis.stats.layout import moments, ratio
 from analysis.stats.verdicts import Rows, verdicts_table
 from labeling.errors import UserError
+from labeling.reliability.labellers import ModelLabels
 from labeling.wording import counted
 
 COLUMNS = ["label", "source", "a", "b", "group", "versus", "n_places", "n_left_out", "estimate_a", "estimate_b"]
@@ -28,7 +29,7 @@ MOST_ROWS = 1_000_000
 def changes(
     texts: pd.DataFrame,
     ratings: pd.DataFrame | None = None,
-    model_labels: pd.DataFrame | None = None,
+    model_labels: ModelLabels | None = None,
     *,
     compare: str,
     **options: Any,

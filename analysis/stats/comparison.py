@@ -13,6 +13,7 @@ from analysis.stats.layout import Layout, read_layout
 from analysis.stats.prepared import Prepared, measure_block
 from analysis.stats.tables import prevalence_table, tests_table
 from labeling.codebook import Codebook
+from labeling.reliability.labellers import ModelLabels
 from labeling.reliability.labels import require
 
 
@@ -21,7 +22,8 @@ class Comparison:
     """An undefined figure is NaN, and `note` says why. A row with nothing to say has the note "".
 
     `prevalence`: label, source, scope, group, n_texts, n_places, n_human, estimate, low, high, note, se, df, n_ties,
-    model_weight (the lambda of source `merged`), bound_low and bound_high (with lost texts filled in each way).
+    model_weight (the lambda of source `merged`), bound_low and bound_high (with lost texts filled in each way),
+    rating_worth (for source `merged`, the raters-alone variance over the corrected variance).
 
     `tests`: label, source, scope, group_a, group_b, difference (a - b), se, t, df, p, p_adjusted, low, high,
     significant (True, False, or NA for no verdict), note, adjustment, family_size, withheld_by and warned_by (a check's
@@ -49,7 +51,7 @@ class Comparison:
 def compare(
     texts: pd.DataFrame,
     ratings: pd.DataFrame | None = None,
-    model_labels: pd.DataFrame | None = None,
+    model_labels: ModelLabels | None = None,
     *,
     codebook: Codebook | None = None,
     by: str = "region",
@@ -69,6 +71,7 @@ def compare(
     Source `human` appears if there are ratings, `model` if there are model labels, and `merged` if there are both.
     Scopes `these_places` and `general` appear if any text has a place in `texts[cluster]`. Labels are named as in
     `labeling.reliability.compared_labels`. To study some texts only, filter `texts`: other ids are passed over.
+    `model_labels` may be a list or dict of several models' frames. A text then scores the mean of those that have it.
 
     `raters`, `adjudications` and `consensus` ("majority" or "dawid-skene") go to `labeling.reliability.consensus`.
     `design` has a row per text: `id`, `stratum` (strata are the groups split by it) and `random` (whether the text, if
@@ -102,7 +105,7 @@ def compare(
 
 
 def contrasts(
-    texts: pd.DataFrame, ratings: pd.DataFrame | None = None, model_labels: pd.DataFrame | None = None, **options: Any
+    texts: pd.DataFrame, ratings: pd.DataFrame | None = None, model_labels: ModelLabels | None = None, **options: Any
 ) -> pd.DataFrame:
     """Each group against all other places: `Comparison.contrasts`, from the arguments of `compare`."""
     options["pairs"] = False

@@ -26,6 +26,7 @@ class Estimates:
     variance: np.ndarray
     df: np.ndarray
     model_weight: float = np.nan
+    rating_worth: np.ndarray | float = np.nan  # only source `merged` has it
     floor: np.ndarray | float = 0.0  # the part of `variance` that allows for a model's unseen errors
     is_patchy: bool = False  # few places have the label, or few lack it. Only scope `general` says.
     notes: list[str] = field(init=False)

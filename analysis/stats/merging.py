@@ -56,6 +56,13 @@ def merged_scopes(
     return scopes, unclustered if values is None else values
 
 
+def set_rating_worth(merged: dict[str, Estimates], human: dict[str, Estimates]) -> None:
+    """The raters-alone variance over the corrected variance. Ratings that do not vary give no figure."""
+    for scope, estimates in merged.items():
+        alone = human[scope].variance
+        estimates.rating_worth = ratio(np.where(alone > 0, alone, np.nan), estimates.variance)
+
+
 def merge(
     human: np.ndarray,
     model: np.ndarray,

@@ -8,6 +8,7 @@ from analysis.stats.layout import Layout, moments, read_layout
 from analysis.stats.merging import FEW_HUMAN, FEW_POSITIVES
 from analysis.stats.prepared import label_values
 from labeling.codebook import Codebook
+from labeling.reliability.labellers import ModelLabels, labeller_frames
 from labeling.reliability.labels import infer_codebook
 from labeling.wording import counted
 
@@ -18,7 +19,7 @@ CONFIDENCE = 0.9  # of the correlation's upper bound
 def pilot_inputs(
     texts: pd.DataFrame,
     ratings: pd.DataFrame | None = None,
-    model_labels: pd.DataFrame | None = None,
+    model_labels: ModelLabels | None = None,
     *,
     codebook: Codebook | None = None,
     by: str = "region",
@@ -36,7 +37,7 @@ def pilot_inputs(
     A small pilot often shows no correlation where there is one, so plan with `correlation_high`, its 90% upper bound.
     """
     layout = read_layout(texts, by, cluster)
-    codebook = codebook or infer_codebook(ratings, model_labels, adjudications)
+    codebook = codebook or infer_codebook(ratings, *labeller_frames(model_labels).values(), adjudications)
     size = {"groups": len(layout.groups) if len(layout.groups) > 1 else np.nan}
     if len(layout.cell_group):
         size["places"] = round(np.median(np.unique(layout.cell_group, return_counts=True)[1]))
@@ -72,6 +73,9 @@ def _inputs(human: np.ndarray, model: np.ndarray, layout: Layout) -> dict[str, f
         ),
         f"The model's error rates need {FEW_POSITIVES} rated texts with the label and as many without.": (
             min(y.sum(), (1 - y).sum()) < FEW_POSITIVES
+        ),
+        "The error rates are those of an average labeller. The mean of several does better, so the plan is cautious.": (
+            ((f > 0) & (f < 1)).any()
         ),
     }
     return {

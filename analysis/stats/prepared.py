@@ -11,21 +11,14 @@ from analysis.stats.differences import check_adjustment
 from analysis.stats.estimates import Estimates, estimate_scopes
 from analysis.stats.gaps import LabelEstimates
 from analysis.stats.layout import Layout, read_layout
-from analysis.stats.merging import SampleDesign, merged_scopes, read_design
+from analysis.stats.merging import SampleDesign, merged_scopes, read_design, set_rating_worth
 from analysis.stats.threats.nesting import check_nesting, with_countries_as_places
 from analysis.stats.threats.sample import UnevenStrata
 from analysis.stats.threats.screening import Screening
 from labeling.codebook import Codebook
 from labeling.errors import UserError
-from labeling.reliability.labels import (
-    answers_of,
-    codes_by_id,
-    compared_labels,
-    infer_codebook,
-    positions_in,
-    require,
-    score_codes,
-)
+from labeling.reliability.labellers import ModelLabels, ModelScores, labeller_frames
+from labeling.reliability.labels import answers_of, compared_labels, infer_codebook, positions_in, require
 from labeling.reliability.votes import Ratings
 from labeling.reliability.voting import outcomes
 
@@ -46,27 +39,26 @@ def label_values(
     layout: Layout,
     codebook: Codebook,
     ratings: pd.DataFrame | None,
-    model_labels: pd.DataFrame | None,
+    model_labels: ModelLabels | None,
     raters: int | pd.Series,
     adjudications: pd.DataFrame | None,
     consensus: str,
 ) -> Iterator[LabelValues]:
-    settled = codes = None
+    settled = None
     if ratings is not None and len(ratings):
         table = Ratings(ratings)
         rows = positions_in(table.ids, layout.ids)
         settled = outcomes(table, codebook, raters, adjudications, consensus)
-    if model_labels is not None and len(model_labels):
-        codes = codes_by_id(model_labels, "model's labels", codebook, layout.ids)
+    models = ModelScores(model_labels, codebook, layout.ids)
     labels = compared_labels(codebook)
-    for key, column in codebook.columns.items():
+    for column in codebook.columns.values():
         outcome = next(settled) if settled else None
         step = float(min(np.diff(answers_of(column)), default=1)) if column.is_scale else None
         tied = np.append(outcome.tied, False)[rows] if outcome else None
         for name, label in labels.items():
             if label.column is column:
                 human = np.append(outcome.scores(label), np.nan)[rows] if outcome else None
-                yield LabelValues(name, step, human, tied, score_codes(codes[key], label) if codes else None)
+                yield LabelValues(name, step, human, tied, models.of(label) if models else None)
 
 
 @dataclass
@@ -75,7 +67,7 @@ class Prepared:
 
     texts: pd.DataFrame
     ratings: pd.DataFrame | None = None
-    model_labels: pd.DataFrame | None = None
+    model_labels: ModelLabels | None = None
     _: KW_ONLY
     codebook: Codebook | None = None
     by: str = "region"
@@ -99,7 +91,8 @@ class Prepared:
             self.texts = with_countries_as_places(self.texts)
             self.failed = None if self.failed is None else with_countries_as_places(self.failed)
             self.layout = read_layout(self.texts, self.by, self.cluster)
-        self.book = self.codebook or infer_codebook(self.ratings, self.model_labels, self.adjudications)
+        by_models = labeller_frames(self.model_labels).values()
+        self.book = self.codebook or infer_codebook(self.ratings, *by_models, self.adjudications)
         self.labels = compared_labels(self.book)
         self.screening = Screening(
             self.texts, self.layout, self.book, by=self.by, cluster=self.cluster, design=self.design, failed=self.failed
@@ -135,7 +128,8 @@ class Prepared:
         for key, step, human, tied, model in self.values(layout):
             name, ends = self.labels[key].full_name, self.ends(key)
             if human is not None:
-                block = LabelEstimates(key, "human", _human_scopes(human, layout, sample), not step, tied, name)
+                by_raters = _human_scopes(human, layout, sample)
+                block = LabelEstimates(key, "human", by_raters, not step, tied, name)
                 if np.isnan(human).any() and sample.stratum.max() >= len(layout.groups):
                     block = replace(block, threats=[UnevenStrata.of(human, sample.stratum, layout)])
                 yield (
@@ -147,6 +141,7 @@ class Prepared:
                 yield LabelEstimates(key, "model", scopes, not step, name=name), model
             if human is not None and model is not None:
                 scopes, corrected = merged_scopes(human, model, layout, sample, step)
+                set_rating_worth(scopes, by_raters)
                 block = screening.screened(LabelEstimates(key, "merged", scopes, not step, tied, name), corrected)
                 yield screening.lost.with_bounds(block, human, model, sample, ends, step), corrected
         for column in self.measures:

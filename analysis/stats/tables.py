@@ -9,7 +9,7 @@ from analysis.stats.gaps import CHECKS, Gaps, LabelEstimates, first_check
 from analysis.stats.layout import Layout
 
 PREVALENCE = ["label", "source", "scope", "group", "n_texts", "n_places", "n_human", "estimate", "low", "high", "note"]
-PREVALENCE += ["se", "df", "n_ties", "model_weight", "bound_low", "bound_high"]
+PREVALENCE += ["se", "df", "n_ties", "model_weight", "bound_low", "bound_high", "rating_worth"]
 FIGURES = ["difference", "se", "t", "df", "p", "p_adjusted", "low", "high"]
 # Past this many groups, notes that named them would be the bulk of the table.
 MAX_NAMED_GROUPS = 30

@@ -86,14 +86,16 @@ def _by_score(shown: Selection, label: LabelInfo, source: str, positions: list[i
         "without": TextList("Without it", [n for n in scored if scores[n] == 0]),
     }
     if tied := [n for n in scored if 0 < scores[n] < 1]:
-        lists["tied"] = TextList("Tied", tied)
+        is_mean = source != "human" and len(shown.findings.options.models) > 1
+        lists["tied"] = TextList("Disputed" if is_mean else "Tied", tied)
     return lists
 
 
 def _explanation(shown: Selection, source: str, *, is_one_place: bool) -> str:
     if source == "merged":
+        other = "the models' mean" if len(shown.findings.options.models) > 1 else "the model's"
         return (
-            "The raters' label where they have finished the text, and otherwise the model's. The corrected "
+            f"The raters' label where they have finished the text, and otherwise {other}. The corrected "
             "estimate is no simple count of these: it also allows for the model's errors on unrated texts."
         )
     words = f"{shown.source_name(source)}."

@@ -55,7 +55,7 @@ class OptionsForm:
 def read_options(study: Study, query: QueryDict) -> Options:
     single = [name for name in asdict(DEFAULTS) if name not in _REPEATABLE]
     given: dict[str, Any] = {name: value for name in single if (value := _one_value(query, name))}
-    given["model"] = query.get("model", "")
+    given["model"] = query.getlist("model")
     given["control"] = list(dict.fromkeys(filter(None, query.getlist("control"))))
     try:
         given["epsilon"] = float(given.get("epsilon", DEFAULTS.epsilon))

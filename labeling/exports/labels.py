@@ -19,6 +19,7 @@ NOT_FOR_TESTING = (
     "The table `merged` holds a model's labels as they are, so a test on it can find gaps that the model invented. "
     "The corrected estimates are the rows of `prevalence` and `contrasts` whose source is `merged`."
 )
+BY_MAJORITY = "A cell holds one answer, so here the models' label is their majority, and is empty where they tie."
 
 
 def texts(subset: Subset) -> Table:
@@ -47,19 +48,27 @@ def merged(subset: Subset) -> Table:
 
     data = subset.data
     ids, codebook = data.texts["id"], data.codebook
-    model = as_written(data.model_labels.get(subset.model, data.ratings[:0]), codebook).set_index("id").reindex(ids)
+    by_models = subset.correcting_labels
+    model = as_written(_models_majority(subset), codebook).set_index("id").reindex(ids)
     human = _majority_frame(subset).set_index("id").reindex(ids)
     columns, by_model = {}, np.full(len(ids), False)
     for key in codebook.columns:
         by_raters = raters_speak_for(data, key)
         columns[key] = human[key].where(by_raters, model[key])
-        source = np.select([by_raters, model[key].notna()], [1, 2], 0)
+        is_labelled = np.full(len(ids), False)
+        for labels in by_models.values():
+            is_labelled |= ids.isin(labels["id"][labels[key].notna()]).to_numpy()
+        source = np.select([by_raters, is_labelled], [1, 2], 0)
         columns[f"{key}_source"] = pd.Categorical.from_codes(source, ["", "human", "model"])
+        if len(by_models) > 1 and codebook.columns[key].is_scale:
+            columns[f"{key}_model_mean"] = model[f"{key}_mean"]
         by_model |= source == 2
     columns["merged_caution"] = pd.Categorical.from_codes(by_model.astype(int), ["", UNCORRECTED])
     table = _beside_texts(subset, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
     if by_model.any():
         table.warnings.append(NOT_FOR_TESTING)
+        if len(by_models) > 1:
+            table.warnings.append(BY_MAJORITY)
     return table
 
 
@@ -145,6 +154,18 @@ def _majority_frame(subset: Subset) -> "pd.DataFrame":
         data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=method
     )
     return as_written(frame, data.codebook)
+
+
+def _models_majority(subset: Subset) -> "pd.DataFrame":
+    import pandas as pd
+
+    from labeling import reliability
+
+    data, frames = subset.data, subset.correcting_labels
+    if len(frames) < 2:
+        return next(iter(frames.values()), data.ratings[:0])
+    votes = pd.concat([labels.assign(rater=name) for name, labels in frames.items()], ignore_index=True)
+    return reliability.majority(votes, data.codebook, 1)
 
 
 def _beside_texts(subset: Subset, labels: "pd.DataFrame") -> Table:

@@ -1,4 +1,4 @@
-"""What `generate` and `model_label` share."""
+"""What the commands that run a model share."""
 
 from dataclasses import fields
 from pathlib import Path
@@ -26,10 +26,7 @@ class RunCommand(ProductCommand):
         add("study", metavar="STUDY")
         add("--model", metavar="NAME", action="append", required=True, help="as its server knows it; can be repeated")
         add("--set", metavar="NAME=VALUE", action="append", default=[], help="a setting, such as temperature=0.7")
-        server = parser.add_mutually_exclusive_group()
-        server.add_argument("--connection", metavar="NAME", default="", help="a server named in the environment")
-        server.add_argument("--base-url", metavar="URL", help="any other server")
-        add("--key-env", metavar="VARIABLE", default="", help="the variable that holds the key for --base-url")
+        add_server_options(parser)
         add("--limit", metavar="N", type=int, help="stop once the run has N replies; a larger N goes on from there")
         add("--concurrency", metavar="N", type=int, help=f"requests at once (default: {Controls.concurrency})")
         add("--rate", metavar="N", type=float, help="requests a minute, at most")
@@ -45,7 +42,7 @@ class RunCommand(ProductCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         study = find_study(options["study"])
-        connection = None if options["dry_run"] or options["write_batch"] else _connection(options)
+        connection = None if options["dry_run"] or options["write_batch"] else chosen_connection(options)
         chosen = {f.name: options[f.name] for f in fields(Controls) if options.get(f.name) is not None}
         if options["trial"]:
             chosen.setdefault("limit", lifecycle.TRIAL_SIZE)
@@ -100,7 +97,14 @@ class RunCommand(ProductCommand):
         )
 
 
-def _connection(options: dict[str, Any]) -> connections.Connection:
+def add_server_options(parser: CommandParser) -> None:
+    server, add = parser.add_mutually_exclusive_group(), parser.add_argument
+    server.add_argument("--connection", metavar="NAME", default="", help="a server named in the environment")
+    server.add_argument("--base-url", metavar="URL", help="any other server")
+    add("--key-env", metavar="VARIABLE", default="", help="the variable that holds the key for --base-url")
+
+
+def chosen_connection(options: dict[str, Any]) -> connections.Connection:
     if options["base_url"] is not None:
         return connections.at_address(options["base_url"], options["key_env"])
     if options["key_env"]:

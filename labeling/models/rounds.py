@@ -93,5 +93,10 @@ class Draw(models.Model):
     seed = models.PositiveBigIntegerField()
     by = models.CharField(max_length=200)
     minimum = models.PositiveIntegerField()
-    strata = models.JSONField()  # a row each: group, wave, texts, before, drawn
+    strata = models.JSONField()  # a row each: group, wave, texts, before, drawn, and `model` if it is an added one's
     created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def added_model(self) -> str:
+        """The model whose share of the sample it drew, if it did only that."""
+        return next((stratum["model"] for stratum in self.strata if "model" in stratum), "")

@@ -56,6 +56,10 @@ class Run(models.Model):
     def labels(self) -> bool:
         return self.kind == self.Kind.LABEL
 
+    @property
+    def labeller_name(self) -> str:
+        return self.labeller.name if self.labeller else self.model
+
     @cached_property
     def codebook(self) -> Codebook:
         return Codebook.from_dict(self.codebook_spec or {})

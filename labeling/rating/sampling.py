@@ -20,11 +20,22 @@ STRATUM_MINIMUM = 2
 UNLABELLED, PICKED = "no model label", "chosen by hand"
 
 
+@dataclass(frozen=True)
+class Newcomer:
+    """The texts of a model that is added to the study. They are drawn apart, and so form strata of their own."""
+
+    model: str
+    run: int
+    texts: set[int]
+
+
 @dataclass
 class Stratum:
     group: str
     name: str  # the group in each draw so far
     wave: int
+    newcomer: str = ""  # the model, if these are its texts
+    texts: list[int] = field(default_factory=list)
     slots: list[int] = field(default_factory=list)
     kept: list[int] = field(default_factory=list)  # those that must stay in the sample
     candidates: list[tuple[int, int]] = field(default_factory=list)  # (rank in the shuffle, slot)
@@ -64,22 +75,28 @@ def draw_sample(
             return last
         if last and size <= round.n_texts and can_withdraw(round):
             forget_draws(round)
-        strata = _strata(round, groups, by, seed, lowering=size < round.n_texts and round.draws.exists())
-        minimum = _allocate(strata, size, minimum, by)
-        round.slots.update(drawn=False)
-        for stratum in strata:
-            new = [slot for _, slot in heapq.nsmallest(stratum.size - len(stratum.kept), stratum.candidates)]
-            _update(stratum.slots, stratum=stratum.name)
-            _update(stratum.kept + new, drawn=True)
-        record = [
-            {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
-            | {"unlabelled": UNLABELLED in s.name.splitlines(), "picked": s.is_picked}
-            for s in strata
-        ]
-        draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
-        rounds.reseat(round)
-        mark_results_stale(study)
+        strata = read_strata(round, groups, by, seed, lowering=size < round.n_texts and round.draws.exists())
+        draw = store_draw(round, strata, seed=seed, by=by, minimum=_allocate(strata, size, minimum, by))
         audit.record(study, user, f"Drew a sample of {size} texts by {by}, with seed {seed}")
+    return draw
+
+
+def store_draw(round: Round, strata: list[Stratum], *, seed: int, by: str, minimum: int) -> Draw:
+    """Fill each stratum to its size, and record that. The caller holds the round's lock."""
+    round.slots.update(drawn=False)
+    for stratum in strata:
+        new = [slot for _, slot in heapq.nsmallest(stratum.size - len(stratum.kept), stratum.candidates)]
+        _update(stratum.slots, stratum=stratum.name)
+        _update(stratum.kept + new, drawn=True)
+    record = [
+        {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
+        | {"unlabelled": UNLABELLED in s.name.splitlines(), "picked": s.is_picked}
+        | ({"model": s.newcomer} if s.newcomer else {})
+        for s in strata
+    ]
+    draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
+    rounds.reseat(round)
+    mark_results_stale(round.study)
     return draw
 
 
@@ -135,7 +152,15 @@ def warning(draw: Draw) -> str:
     )
 
 
-def _strata(round: Round, groups: dict[int, str], by: str, seed: int, lowering: bool) -> list[Stratum]:
+def read_strata(
+    round: Round,
+    groups: dict[int, str],
+    by: str,
+    seed: int,
+    *,
+    lowering: bool = False,
+    newcomer: Newcomer | None = None,
+) -> list[Stratum]:
     is_top_up = round.draws.exists() and not lowering
     met: set[int] = set()
     if lowering:  # Dropping skipped texts would hide which ones raters pass over.
@@ -155,8 +180,13 @@ def _strata(round: Round, groups: dict[int, str], by: str, seed: int, lowering: 
             parts.append(UNLABELLED)
         if text in picked:
             parts.append(PICKED)
+        model = ""
+        if newcomer and wave and text in newcomer.texts:  # The first wave had its share in the first draw.
+            model = newcomer.model
+            parts.append(f"added by run {newcomer.run}")
         name = "\n".join(dict.fromkeys(parts))
-        stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave))
+        stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave, model))
+        stratum.texts.append(text)
         stratum.slots.append(slot)
         if n_ratings or (drawn and (is_top_up or text in met)):
             stratum.kept.append(slot)

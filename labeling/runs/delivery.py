@@ -33,6 +33,11 @@ def deliver(run: Run) -> None:
             mark_results_stale(run.study)  # The findings count failed requests too.
 
 
+def has_undelivered(run: Run) -> bool:
+    """Whether it has usable replies that the study does not show yet."""
+    return bool(run.batch_id) or run.replies.filter(outcome__in=usable(run), delivered=False).exists()
+
+
 def _stage_labels(run: Run) -> None:
     for replies in _undelivered(run):
         values = {reply: prompts.read_answers(read_completion(reply.raw).content, run.codebook) for reply in replies}

@@ -37,6 +37,7 @@ class Controls:
     timeout: float = 300
     reply_format: str = REPLY_FORMATS[0]
     trial: bool = False  # keep the replies out of the study for now
+    texts_of: str = ""  # label only the texts of the run with this tag
 
     def __post_init__(self) -> None:
         most = {"limit": 10**9, "concurrency": 256, "rate": 10**9, "token_cap": 10**15, "timeout": 86_400}
@@ -49,12 +50,23 @@ def generation(study: Study, source: str, name: str, model: str, settings: list[
     """`settings` are lines of NAME=VALUE, which win over the design's."""
     design = designs.parse_design(source, name)
     chosen = parse_settings(settings, design.settings)
-    identity = _identity(model, chosen, asdict(design) | {"settings": None})
+    identity = _identity(model, chosen, _wording(design))
     if run := study.runs.filter(digest=identity["digest"]).first():
         return run
     plan = plans.make_plan(design, chosen)
     fields = {"name": storable(name)[:200], "source": source, "sites": plan.sites, "size": plan.size}
     return _get_or_create(study, user, kind=Run.Kind.GENERATE, **identity, **fields)
+
+
+def same_design(run: Run, model: str, user: User | None = None) -> Run:
+    """A generation run for another model. The places are copied, since a newer gazetteer might draw others."""
+    fields = {"name": run.name, "source": run.source, "sites": run.sites, "size": run.size}
+    return _get_or_create(run.study, user, kind=Run.Kind.GENERATE, **_identity_with_model(run, model), **fields)
+
+
+def digest_with_model(run: Run, model: str) -> str:
+    """That of the run which `same_design` gives."""
+    return _identity_with_model(run, model)["digest"]
 
 
 def labelling(study: Study, prompt: str | None, model: str, settings: list[str], user: User | None = None) -> Run:
@@ -123,6 +135,14 @@ def discard(run: Run, user: User | None = None) -> None:
         run.delete()
         if job:
             Job.objects.filter(kind=KIND, params__run=job.params["run"]).delete()
+
+
+def _wording(design: designs.Design) -> dict[str, Any]:
+    return asdict(design) | {"settings": None}
+
+
+def _identity_with_model(run: Run, model: str) -> dict[str, Any]:
+    return _identity(model, run.settings, _wording(designs.parse_design(run.source, run.name)))
 
 
 def _identity(model: str, settings: dict[str, Any], wording: object) -> dict[str, Any]:

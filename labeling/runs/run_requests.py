@@ -71,8 +71,10 @@ def usable(run: Run) -> list[str]:
     return [OK] if run.labels else [OK, "cut_off"]
 
 
-def failures(run: Run) -> QuerySet[Reply]:
-    return run.replies.filter(outcome__in=[outcome for outcome in OUTCOMES if outcome not in usable(run)])
+def failures(run: Run, texts_of: str = "") -> QuerySet[Reply]:
+    """Here and below, `texts_of` is as in `Controls`."""
+    failed = run.replies.filter(outcome__in=[outcome for outcome in OUTCOMES if outcome not in usable(run)])
+    return failed.filter(text__key__startswith=f"{texts_of}-") if texts_of else failed
 
 
 def outcomes(run: Run) -> dict[str, int]:
@@ -99,10 +101,19 @@ def to_send(run: Run, limit: int | None = None, *, every_failure: bool = False) 
     return [*unsent(run, limit), *again]
 
 
-def unsent(run: Run, limit: int | None) -> list[int]:
+def left_to_send(run: Run, limit: int | None, texts_of: str = "", *, retry_failed: bool = False) -> list[int]:
+    """Unlike `to_send`, only the failures that were marked at a start, so that a crash sends no job's own again."""
+    again = failures(run, texts_of) if retry_failed else failures(run, texts_of).filter(again=True)
+    return [*unsent(run, limit, texts_of), *again.order_by("pk").values_list("number", flat=True)]
+
+
+def unsent(run: Run, limit: int | None, texts_of: str = "") -> list[int]:
     """In a seeded random order, so that a part of a run is a fair sample."""
     if run.labels:
-        order = [pk for (pk,) in raw_rows(run.study.round.slots.order_by("position").values_list("text"))]
+        slots = run.study.round.slots.order_by("position")
+        if texts_of:
+            slots = slots.filter(text__key__startswith=f"{texts_of}-")
+        order = [pk for (pk,) in raw_rows(slots.values_list("text"))]
     else:
         order = list(range(1, run.size + 1))
         random.Random(run.sites[0][0]).shuffle(order)

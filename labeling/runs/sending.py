@@ -29,6 +29,10 @@ def run_here(job: Job, connection: Connection, on_progress: Callable[[Job], None
         del _given[job.pk]
 
 
+def given_connection(job: Job) -> Connection | None:
+    return _given.get(job.pk)
+
+
 def run_unit(work: Work) -> None:
     run = Run.objects.select_related("study").get(pk=work.job.params["run"])
     controls = work.job.params["controls"] and Controls(**work.job.params["controls"])
@@ -65,9 +69,7 @@ def summary(run: Run) -> str:
 
 
 def _send(work: Work, run: Run, controls: Controls) -> None:
-    # Only the failures that were marked at the start, so that a crash does not send this job's own again.
-    again = run_requests.failures(run).filter(again=True).order_by("pk").values_list("number", flat=True)
-    numbers = [*run_requests.unsent(run, controls.limit), *again]
+    numbers = run_requests.left_to_send(run, controls.limit, controls.texts_of)
     if not numbers:
         return
     from labeling.llm.client import Client

@@ -19,7 +19,7 @@ CHOICES = {
 class Options:
     by: str = "region"
     cluster: str = ""  # the city, else the country
-    model: str = ""  # whose labels; needed only when there are several
+    model: str | list[str] = ""  # whose labels, if there are several. A list names two or more, for their mean.
     consensus: str = "majority"
     epsilon: float = 0.1
     adjust: str = "holm"
@@ -32,6 +32,9 @@ class Options:
     control: list[str] = field(default_factory=list)  # what to adjust for: columns, or names that `analysis` knows
 
     def __post_init__(self) -> None:
+        # One choice has one form, since results are stored under their options.
+        models = self.models
+        object.__setattr__(self, "model", models if len(models) > 1 else "".join(models))
         for name, allowed in CHOICES.items():
             if getattr(self, name) not in allowed:
                 raise UserError(f"{name} must be {' or '.join(allowed)}, not {getattr(self, name)!r}.")
@@ -52,17 +55,22 @@ class Options:
         """The columns of the texts that these options name."""
         return [name for name in (self.by, self.cluster, self.split, self.strata, self.compare, *self.where) if name]
 
-    def model_among(self, names: list[str]) -> str:
+    @property
+    def models(self) -> list[str]:
+        """The labellers that these options name."""
+        return list(dict.fromkeys(filter(None, [self.model] if isinstance(self.model, str) else self.model)))
+
+    def models_among(self, names: list[str]) -> list[str]:
         """Settle whose labels to use. It is empty only if the study has none."""
-        if self.model in names:
-            return self.model
-        if not self.model and len(names) <= 1:
-            return names[0] if names else ""
-        if not names:
-            raise UserError(f"The study has no labels from {self.model!r}, nor from any other model.")
-        if self.model:
-            raise UserError(f"The study has no labels from {self.model!r}. It has them from: {', '.join(names)}.")
-        raise UserError(f"The study has labels from several models. Choose with --model: {', '.join(names)}.")
+        if absent := [name for name in self.models if name not in names]:
+            others = f". It has them from: {', '.join(names)}." if names else ", nor from any other model."
+            raise UserError(f"The study has no labels from {absent[0]!r}{others}")
+        if not self.models and len(names) > 1:
+            raise UserError(
+                f"The study has labels from several models. Choose with --model: {', '.join(names)}. "
+                "Repeat it for their mean."
+            )
+        return self.models or names
 
 
 DEFAULTS = Options()

@@ -4,22 +4,24 @@ import numpy as np
 import pandas as pd
 
 from labeling import reliability
+from labeling.reliability.labellers import ModelScores
 from labeling.tables.frames import StudyData
 from labeling.tables.subsets import Subset, once
 
 
 @once
 def label_scores(subset: Subset) -> dict[str, pd.DataFrame]:
-    """By source: `human`, and `model` if the study has one. Each frame is indexed like the texts."""
+    """By source: `human`, and `model` (the chosen models' mean) if there is one. Each is indexed like the texts."""
     data, method = subset.data, subset.options.consensus
     scores = {
         "human": reliability.consensus(
             data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=method
         )
     }
-    if subset.model:
-        labels = data.model_labels[subset.model].assign(rater="model")
-        scores["model"] = reliability.consensus(labels, data.codebook, 1)
+    if subset.correcting_labels:
+        ids, labels = pd.Index(data.texts["id"]), reliability.compared_labels(data.codebook)
+        models = ModelScores(subset.correcting_labels, data.codebook, ids)
+        scores["model"] = pd.DataFrame({key: models.of(label) for key, label in labels.items()}, index=ids)
     return {source: frame.reindex(data.texts["id"]).set_axis(data.texts.index) for source, frame in scores.items()}
 
 

@@ -15,6 +15,8 @@ from labeling.tables.options import DEFAULTS, Options
 from labeling.tables.texts import measures_behind
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from labeling.tables.frames import StudyData
 
 Outcome = TypeVar("Outcome")
@@ -58,14 +60,20 @@ class Subset:
         return self.data if "data" in vars(self) else self._load(model_labels=False)
 
     @property
-    def model(self) -> str:
-        """Whose labels to use, or "" if the study has none."""
-        return self.options.model_among(list(self.data.model_labels))
+    def correcting_labels(self) -> dict[str, "pd.DataFrame"]:
+        """The chosen models' labels by name, as the statistics take `model_labels`. Empty if the study has none."""
+        labels = self.data.model_labels
+        return {name: labels[name] for name in self.options.models_among(list(labels))}
+
+    @property
+    def model(self) -> str | list[str]:
+        """Whose labels those are, in the form of `Options.model`."""
+        return replace(self.options, model=list(self.correcting_labels)).model
 
     @property
     def models(self) -> list[str]:
-        """For tables that can hold several: every model, unless the options name one."""
-        return [self.model] if self.options.model else list(self.data.model_labels)
+        """For tables that can hold several: every model, unless the options name some."""
+        return list(self.correcting_labels if self.options.model else self.data.model_labels)
 
     def _load(self, *, model_labels: bool) -> "StudyData":
         from labeling.tables.frames import load_study

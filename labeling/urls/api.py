@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from labeling.api import jobs, regroupings, studies, texts
+from labeling.api import add_model, jobs, regroupings, studies, texts
 
 of_a_study = [
     path("", studies.OneStudy.as_view(), name="api_study"),
@@ -11,6 +11,7 @@ of_a_study = [
     path("model-labels/", texts.ModelLabels.as_view(), name="api_model_labels"),
     path("regroupings/", regroupings.Regroupings.as_view(), name="api_regroupings"),
     path("regroupings/<int:id>/", regroupings.OneRegrouping.as_view(), name="api_regrouping"),
+    path("models/", add_model.Models.as_view(), name="api_models"),
     path("imports/", jobs.Imports.as_view(), name="api_imports"),
     path("jobs/", jobs.Jobs.as_view(), name="api_jobs"),
     path("jobs/<int:id>/", jobs.OneJob.as_view(), name="api_job"),

@@ -22,7 +22,7 @@ from labeling.llm.replies import OUTCOMES, read_completion
 from labeling.llm.settings import write_settings
 from labeling.models import Job, Study
 from labeling.models.runs import Run
-from labeling.runs import batch_api, lifecycle, outdated, run_requests
+from labeling.runs import adding, batch_api, lifecycle, outdated, run_requests
 from labeling.studies import codebooks
 from labeling.views import downloads
 from labeling.views.forms import errors_to, posted
@@ -37,7 +37,8 @@ def run_list(request: StudyRequest, study: Study) -> HttpResponse:
     page = Paginator(listed, 25).get_page(request.GET.get("page"))
     counts = study.runs.filter(pk__in=[run.pk for run in page]).values_list("pk").annotate(Count("replies"))
     rows = [(run, dict(counts)[run.pk]) for run in page]
-    return render(request, "labeling/runs.html", {"page": page, "rows": rows, "servers": connections.connections()})
+    context = {"page": page, "rows": rows, "servers": connections.connections(), "additions": adding.unfinished(study)}
+    return render(request, "labeling/runs.html", context)
 
 
 @study_role(ADMIN)
@@ -93,6 +94,7 @@ def run_page(request: StudyRequest, study: Study, number: int) -> HttpResponseBa
         "run": run,
         "job": run.job,
         "running": running,
+        "additions": adding.using(run),
         "is_outdated": outdated.is_outdated(run),
         "edit_is_waiting": run.labels and codebooks.is_waiting(study),
         "form": form,

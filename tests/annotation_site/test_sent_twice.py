@@ -22,6 +22,7 @@ from labeling.views.accounts import BACKEND
 from tests.crowd import arrive, open_link
 from tests.forms import fill_in, form_on
 from tests.helpers import add_member, add_texts, client_for, rate, run_jobs
+from tests.model_server import ModelServer
 
 STUDY, PASSWORD = "/studies/study/", "a long test password"
 TEXTS = b"id,city,text\na,Lima,Go to Lima and Paris.\nb,Springfield,See Rome.\nc,Oslo,Then Cairo.\n"
@@ -174,6 +175,16 @@ def test_starting_and_pausing_a_run(study, admin, monkeypatch):
     run = admin.press("runs/label/", "Continue", model="tiny")
     admin.press(run, "Try"), admin.press(run, "Pause")
     assert admin.faults == [] and Job.objects.count() == 1
+
+
+def test_adding_a_model(study, admin, monkeypatch):
+    with ModelServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        admin.press(admin.press("runs/generate/", "Continue", model="old"), "Start", limit=3), run_jobs()
+        job = admin.press("runs/add-model/", "Add the model", model="new")
+        assert admin.press("runs/add-model/", "Add the model", model="new") == job  # from a second tab
+        admin.press(job, "Pause"), admin.press(job, "Resume"), run_jobs()
+    assert admin.faults == [] and [seen.body["model"] for seen in server.seen] == ["old"] * 3 + ["new"] * 3
 
 
 def test_no_template_has_a_form_without_the_tag_that_names_it():

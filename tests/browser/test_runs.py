@@ -1,3 +1,4 @@
+import re
 import time
 
 from playwright.sync_api import expect
@@ -40,3 +41,41 @@ def test_generate_pause_resume_and_label(tmp_path, join):
         page.get_by_role("link", name="Take its labels out").click()
         expect(page.get_by_text("40 model labels").first).to_be_visible()
     assert len(server.seen) == 80 and "Traceback" not in site.log
+
+
+def test_add_a_model(tmp_path, join):
+    with ModelServer() as server, Site(tmp_path, OPENAI_BASE_URL=server.url, OPENAI_API_KEY="") as site:
+        server.answer = lambda seen: completion(LABELS if "response_format" in seen.body else "A city.")
+        site.run("create_study", "s")
+        site.run("generate", "s", "--design", "city_descriptions", "--model", "old", "--limit", 40)
+        site.run("model_label", "s", "--model", "judge")
+        site.run("draw_sample", "s", "--size", 20)
+        page = join(site.serve("--processes", 1).admin_link, "admin")
+        page.goto(f"{site.url}/studies/s/runs/1/")
+        page.get_by_role("link", name="Add another model").click()
+        expect(page.get_by_text("80requests: 40 to write and 40 to label")).to_be_visible()
+        expect(page.get_by_text("60new ratings: 3 for each of 20 texts")).to_be_visible()
+        page.get_by_label("New model").fill("old")
+        page.get_by_role("button", name="Add the model").click()
+        expect(page.get_by_role("alert")).to_contain_text("Name another model")
+
+        page.get_by_label("New model").fill("new")
+        page.get_by_label("Requests a minute").fill("30")
+        page.get_by_role("button", name="Add the model").click()
+        expect(page.get_by_text(re.compile(r"Writing the texts: [1-9] of 40 requests"))).to_be_visible()
+        page.get_by_role("button", name="Pause").click()
+        expect(page.get_by_role("button", name="Resume")).to_be_visible()
+        page.goto(f"{site.url}/studies/s/runs/3/")
+        expect(page.get_by_text("“Add the model new” is paused")).to_be_visible()
+        expect(page.get_by_role("button", name="Resume")).to_be_visible()
+
+        page.get_by_role("link", name="Run a model").click()
+        page.get_by_role("link", name="See what it takes").click()
+        page.get_by_label("New model").fill("new")
+        page.get_by_role("button", name="Add the model").dblclick()
+        expect(
+            page.get_by_text("new wrote 40 texts. judge labelled 40 of them. Raters get a sample of 20.")
+        ).to_be_visible()
+        page.goto(f"{site.url}/studies/s/sample/")
+        expect(page.get_by_text("for new at the earlier rate in each region")).to_be_visible()
+    assert len(server.seen) == 160 and "Traceback" not in site.log

@@ -28,7 +28,7 @@ from labeling.imports import batches, undoing
 from labeling.imports.importing import ImportOptions, start_import
 from labeling.jobs import runner
 from labeling.models import Rating, Skip, Slot, Text
-from labeling.rating import adjudication, queue, rounds, sampling, submitting
+from labeling.rating import adjudication, equal_share, queue, rounds, sampling, submitting
 from labeling.studies import codebooks
 from labeling.studies.managing import create_study
 from labeling.tables.subsets import Subset
@@ -165,6 +165,14 @@ class AnyOrder(RuleBasedStateMachine):
         with suppress(UserError):
             sampling.draw_sample(self.study, size, seed=size, by=by)
             assert self.study.round.n_texts == size
+
+    @rule()
+    def give_the_newest_texts_their_share(self):
+        if newest := self.study.texts.order_by("pk").last():
+            texts = set(self.study.texts.filter(batch=newest.batch).values_list("pk", flat=True))
+            before = set(self.study.round.slots.filter(drawn=True))
+            equal_share.top_up(self.study, sampling.Newcomer("new", newest.batch_id, texts), set(), 1, None)
+            assert before <= set(self.study.round.slots.filter(drawn=True))
 
     @rule()
     def withdraw_the_sample(self):

@@ -25,7 +25,9 @@ class Command(ReportCommand):
         add_files = partial(add, metavar="FILE", nargs="+", action="extend", type=Path)
         add_files("--texts", required=True)
         add_files("--labels", help="people's ratings")
-        add_files("--model-labels", help="one model's labels; --model names it")
+        add_files(
+            "--model-labels", help="one model's labels, which --model names; or a file for each --model, in order"
+        )
         add("--codebook", metavar="FILE|NAME", default=DEFAULT, help="(default: themes and emotions)")
         add("--raters", type=int, default=3, help="the ratings that finish a text (default: 3)")
         add("--random-sample", action="store_true", help="the rated texts were drawn at random")
@@ -35,7 +37,8 @@ class Command(ReportCommand):
         self.add_report_options(parser)
 
     def handle(self, *args: Any, **given: Any) -> None:
-        self.analysis_options(given)  # A mistake here should not wait for the imports.
+        models = self.analysis_options(given).models  # A mistake here should not wait for the imports.
+        by_model = _files_by_model(models, given["model_labels"] or [])
         if given["random_sample"] and not given["labels"]:
             raise UserError("--random-sample describes people's ratings, so it needs --labels.")
         name = given["texts"][0].stem[:200]
@@ -44,8 +47,7 @@ class Command(ReportCommand):
         labels = ImportOptions("ratings", encoding=given["encoding"], blanks=given["blanks"])
         if paths := given["labels"]:
             imports.append((paths, replace(labels, random_sample=given["random_sample"])))
-        if paths := given["model_labels"]:
-            imports.append((paths, replace(labels, kind="model_labels", model=given["model"] or paths[0].stem)))
+        imports += [(paths, replace(labels, kind="model_labels", model=model)) for model, paths in by_model.items()]
 
         chosen = [_pairs_for(study, paths, options, given["map"]) for paths, options in imports]
         if unused := [pair for pair in given["map"] if not any(pair in pairs for pairs in chosen)]:
@@ -60,6 +62,14 @@ class Command(ReportCommand):
             self.warn(job.problems)
             self.tell(job.message)
         self.write_report(study, given)
+
+
+def _files_by_model(models: list[str], paths: list[Path]) -> dict[str, list[Path]]:
+    if len(models) < 2:
+        return {models[0] if models else paths[0].stem: paths} if paths else {}
+    if len(paths) != len(models):
+        raise UserError(f"With {len(models)} models, --model-labels takes {len(models)} files, in the same order.")
+    return {model: [path] for model, path in zip(models, paths, strict=True)}
 
 
 def _pairs_for(study: Study, paths: list[Path], options: ImportOptions, pairs: list[str]) -> list[str]:

@@ -86,7 +86,7 @@ def test_a_sample_that_shows_no_error_keeps_a_floor():
 def test_with_every_text_rated_merged_is_human(student):
     texts = read("regions_clustered.csv").groupby("place").head(3)
     result = run(texts.assign(human=texts.human_full), random_sample=False, student=student)
-    for table in (result.prevalence.drop(columns="model_weight"), result.tests):
+    for table in (result.prevalence.drop(columns=["model_weight", "rating_worth"]), result.tests):
         human, corrected = (
             table[table.source == s].drop(columns="source").reset_index(drop=True) for s in ("human", "merged")
         )

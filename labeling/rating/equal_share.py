@@ -1,0 +1,83 @@
+"""Giving a model that joins a sampled study its share: its texts are drawn at the rate that the earlier ones were."""
+
+from collections import Counter
+from dataclasses import dataclass
+from fractions import Fraction
+
+from django.contrib.auth.models import User
+
+from labeling import audit
+from labeling.db import lock_round, read_snapshot, writing
+from labeling.models import Round, Study
+from labeling.rating import rounds, sampling
+from labeling.rating.sampling import STRATUM_MINIMUM, Newcomer, Stratum
+from labeling.tables.texts import column_by_text
+
+
+@dataclass(frozen=True)
+class Forecast:
+    by: str  # the column whose values are the groups
+    n_to_draw: int
+    n_passed_over: int  # other texts that came after the last draw, and have no share either
+
+
+def top_up(study: Study, new: Newcomer, like: set[int], seed: int | None, user: User | None) -> int | None:
+    """How many of the new texts the sample then has, or None if there is no sample. Done again, it adds nothing.
+
+    `like` are the earlier texts that set the rates.
+    """
+    seed = rounds.seed_or_new(seed)
+    if not (seen := study.round.draws.order_by("pk").last()):
+        return None
+    groups = column_by_text(study, seen.by)
+    with writing():
+        round = lock_round(study)
+        if not (last := round.draws.order_by("pk").last()):
+            return None
+        if last.by != seen.by or len(groups) != round.slots.count():  # It changed during the wait for the lock.
+            groups = column_by_text(study, last.by)
+        strata = sampling.read_strata(round, groups, last.by, seed, newcomer=new)
+        if n_added := _allocate(strata, _Rates(strata, like)):
+            sampling.store_draw(round, strata, seed=seed, by=last.by, minimum=last.minimum)
+            audit.record(study, user, f"Drew {n_added} texts by {new.model} into the sample, with seed {seed}")
+    return sum(stratum.size for stratum in strata if stratum.newcomer)
+
+
+def forecast(round: Round, new: Newcomer, like: set[int], n_to_come: int) -> Forecast | None:
+    """What `top_up` would add once so many more texts have come, if they fall into the groups as `like` do."""
+    with read_snapshot():
+        if not (last := round.draws.order_by("pk").last()):
+            return None
+        groups = column_by_text(round.study, last.by)
+        strata = sampling.read_strata(round, groups, last.by, 0, newcomer=new)
+    rates, sizes = _Rates(strata, like), Counter(groups[text] for text in like if text in groups)
+    n_later = sum(rates.quota(group, size * n_to_come // sizes.total()) for group, size in sizes.items())
+    n_now = _allocate(strata, rates)
+    n_passed_over = sum(len(stratum.slots) for stratum in strata if stratum.wave and not stratum.size)
+    return Forecast(last.by, n_now + n_later, n_passed_over)
+
+
+class _Rates:
+    """Each group's share of texts drawn, in the strata that hold the texts to go by."""
+
+    def __init__(self, strata: list[Stratum], like: set[int]) -> None:
+        sampled = [stratum for stratum in strata if stratum.kept and not (stratum.newcomer or stratum.is_picked)]
+        self.drawn, self.texts = Counter[str](), Counter[str]()
+        for stratum in [stratum for stratum in sampled if not like.isdisjoint(stratum.texts)] or sampled:
+            self.drawn[stratum.group] += len(stratum.kept)
+            self.texts[stratum.group] += len(stratum.slots)
+
+    def quota(self, group: str, n_texts: int) -> int:
+        if self.texts[group]:
+            rate = Fraction(self.drawn[group], self.texts[group])
+        else:  # as when the groups are the models themselves
+            rate = Fraction(self.drawn.total(), self.texts.total() or 1)
+        return min(max(round(rate * n_texts), STRATUM_MINIMUM), n_texts)
+
+
+def _allocate(strata: list[Stratum], rates: _Rates) -> int:
+    """Set each stratum's size, and return how many texts that adds. Only the newcomer's strata grow."""
+    for stratum in strata:
+        quota = rates.quota(stratum.group, len(stratum.slots)) if stratum.newcomer else 0
+        stratum.size = max(len(stratum.kept), quota)
+    return sum(stratum.size - len(stratum.kept) for stratum in strata)
