@@ -29,8 +29,8 @@ from labeling.tables.options import CHOICES
 from labeling.views.downloads import download
 
 OPTIONS = [
-    OpenApiParameter("by", description="The column to group by. Default: region."),
-    OpenApiParameter("cluster", description="The column that names a text's place. Default: city, else country."),
+    OpenApiParameter("by", description="The column to group by. Default: the study's, else region."),
+    OpenApiParameter("cluster", description="The column of the unit. Default: the study's, else city, else country."),
     OpenApiParameter("model", description="Whose labels, if there are several. Repeat it for their mean.", many=True),
     OpenApiParameter(
         "where",

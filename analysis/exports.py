@@ -14,7 +14,7 @@ from analysis.measures import tables as measures
 from analysis.mentions import tables as mentions
 from labeling.exports import labels, raters, runs
 from labeling.models import Study
-from labeling.tables.options import DEFAULTS, Options
+from labeling.tables.options import Options
 from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
 
@@ -34,7 +34,7 @@ class Export:
     def description(self) -> str:
         return (self.function.__doc__ or "").partition("\n")[0]
 
-    def make(self, study: Study, options: Options = DEFAULTS) -> Table:
+    def make(self, study: Study, options: Options | None = None) -> Table:
         subset = Subset(study, options)
         table = self.function(subset)
         table.warnings = list(dict.fromkeys([*table.warnings, *subset.warnings]))

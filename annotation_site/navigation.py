@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.urls import NoReverseMatch, reverse
 
 from labeling.access import ADMIN, RESEARCHER, allows
+from labeling.tables.units import lacks_geography
 
 # Each tab is a list of pages: (title, route, role). A tab with several shows them in a second row.
 TABS = {
@@ -37,14 +38,15 @@ TABS = {
     "Export": [("Tables", "exports", RESEARCHER), ("Reports", "reports", RESEARCHER)],
     "Settings": [("Settings", "settings", ADMIN), ("Jobs", "jobs", RESEARCHER), ("Log", "audit", ADMIN)],
 }
+GEOGRAPHIC = ("places", "mentions")
 
 
 def study_context(request: HttpRequest) -> dict[str, Any]:
-    """Gives every page of a study `study`, `is_admin`, `simulated` and the tabs."""
+    """Gives every page of a study `study`, `is_admin`, `simulated`, `lacks_geography` and the tabs."""
     study, role = getattr(request, "study", None), getattr(request, "role", "")
     if study is None:
         return {}
-    tabs = []
+    tabs, hidden = [], GEOGRAPHIC if lacks_geography(study, study.unit_column) else ()
     for title, entries in TABS.items():
         pages = []
         for name, route, needed in entries:
@@ -52,9 +54,15 @@ def study_context(request: HttpRequest) -> dict[str, Any]:
                 url = reverse(route, args=[study.slug])
             except NoReverseMatch:
                 continue
-            if allows(role, needed):
+            if allows(role, needed) and route not in hidden:
                 here = request.path == url if route == "study" else request.path.startswith(url)
                 pages.append({"title": name, "url": url, "here": here})
         if pages:
             tabs.append({"title": title, "pages": pages, "here": any(page["here"] for page in pages)})
-    return {"study": study, "is_admin": role == ADMIN, "simulated": study.has_simulated_ratings, "tabs": tabs}
+    return {
+        "study": study,
+        "is_admin": role == ADMIN,
+        "simulated": study.has_simulated_ratings,
+        "lacks_geography": bool(hidden),
+        "tabs": tabs,
+    }

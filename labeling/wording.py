@@ -1,9 +1,53 @@
 """Numbers, lists and users' words, as messages and pages write them."""
 
 import math
+import re
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 _LONGEST_NAME = 60
+_PLACE_WORDS = re.compile(r"\b(?:[Aa] place\b|places'|[Pp]laces?\b)")
+
+
+@dataclass(frozen=True)
+class Unit:
+    """What a study's texts are about, and what its tests count: places, unless it says otherwise."""
+
+    one: str
+    several: str
+
+    @classmethod
+    def called(cls, one: str, several: str = "") -> "Unit":
+        """Without `several`, the plural is the regular one."""
+        if re.search("[^aeiou]y$", one):
+            return cls(one, several or f"{one[:-1]}ies")
+        return cls(one, several or one + ("es" if one.endswith(("s", "x", "ch", "sh")) else "s"))
+
+    @property
+    def is_place(self) -> bool:
+        return self == PLACE
+
+    def counted(self, count: int) -> str:
+        return counted(count, self.one, self.several)
+
+    def say(self, words: str) -> str:
+        """Trigpoint's own words about places, said of this unit. Never give it words that hold a user's."""
+        takes_an = re.match(r"(?!uni|use|eu|one)[aeiou]", self.one, re.IGNORECASE)
+        forms = {
+            "place": self.one,
+            "places": self.several,
+            "a place": f"{'an' if takes_an else 'a'} {self.one}",
+            "places'": self.several + ("'" if self.several.endswith("s") else "'s"),
+        }
+
+        def reworded(found: re.Match[str]) -> str:
+            form = forms[found[0].lower()]
+            return form[:1].upper() + form[1:] if found[0][0].isupper() else form
+
+        return _PLACE_WORDS.sub(reworded, words)
+
+
+PLACE = Unit("place", "places")
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -152,7 +152,13 @@ def _table(results: AdjustedResults, rows: list[AdjustedGap], *, with_labels: bo
         raw = Cell(label.gap(row.raw), "significant" if row.was_significant else "")
         own = [Cell(results.groups[row.group]), Cell(f"{row.n_places:,}"), raw, gap_cell(label, row), verdict_cell(row)]
         cells.append([Cell(label.name), *own] if with_labels else own)
-    head = [nouns_of(results.options.by)[0].capitalize(), "Places", "Raw gap", "Adjusted gap", "Adjusted p"]
+    head = [
+        nouns_of(results.options.by)[0].capitalize(),
+        results.unit.say("Places"),
+        "Raw gap",
+        "Adjusted gap",
+        "Adjusted p",
+    ]
     caption = (
         f"Gaps from the rest, raw and adjusted for {_controls(results)}, with 95% intervals. "
         f"{source_name(results.options, rows[0].source)}. Gaps in shares are in percentage points."
@@ -162,8 +168,8 @@ def _table(results: AdjustedResults, rows: list[AdjustedGap], *, with_labels: bo
 
 def _method(results: AdjustedResults) -> str:
     entered = [f"{name} ({'a number' if is_number else 'categories'})" for name, is_number in results.controls.items()]
-    return (
-        f"Each text's value is regressed on its group and on {joined(entered, most=12)}, with each place weighing the "
+    return f"Each text's value is regressed on its group and on {joined(entered, most=12)}, " + results.unit.say(
+        "with each place weighing the "
         "same. The errors are CR2, clustered by place, with Satterthwaite's degrees of freedom. The p-values are "
         f"adjusted by {ADJUSTMENTS[results.options.adjust]} over all labels and groups, and the intervals are not. "
         "If the place itself causes a control, as it may cause a text's length, adjusting takes away part of its real "

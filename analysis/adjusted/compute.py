@@ -42,6 +42,7 @@ def compute(subset: Subset) -> AdjustedResults:
     rows, labels = quoted_rows(subset, table[table["versus"] == "rest"], known="raw")
     return AdjustedResults(
         options=replace(subset.options, model=subset.model),
+        unit=subset.unit,
         controls={name: pd.api.types.is_numeric_dtype(values) for name, values in _controls(subset).items()},
         groups=group_names(subset.options.by, list(rows["group"].unique())),
         labels=labels,

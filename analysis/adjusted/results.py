@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from analysis.findings.results import CheckedTest, LabelInfo
 from labeling.tables.options import Options
+from labeling.wording import Unit
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class AdjustedGap(CheckedTest):
 @dataclass(frozen=True)
 class AdjustedResults:
     options: Options
+    unit: Unit
     controls: dict[str, bool]  # whether each entered as a number
     groups: dict[str, str]
     labels: dict[str, LabelInfo]

@@ -51,7 +51,7 @@ def shown(results: ChangeResults, before: str = "", after: str = "", label: str 
     return Shown(
         *pair,
         label=info,
-        sentences=sentences(results, rows) or ["Too few places have both for a test, which takes 3."],
+        sentences=sentences(results, rows) or [results.unit.say("Too few places have both for a test, which takes 3.")],
         warnings=results.warnings,
         figure=_figure(results, info, own),
         tables=[_table(results, [row for row in own if row.versus == versus]) for versus in ("rest", "")],
@@ -114,9 +114,15 @@ def _figure(results: ChangeResults, label: LabelInfo, rows: list[Change]) -> Fig
     noun, column = nouns_of(results.options.by)[0], results.column.replace("_", " ")
     title = f"{label.name}: each {noun}'s gap from the rest, by {column}" if is_gap else f"{label.name} by {column}"
     unit = "Gaps are in percentage points." if times == 100 else ""
-    notes = [f"{source_name(results.options, rows[0].source)}.", "Means of places, with 95% intervals.", unit]
+    notes = [
+        f"{source_name(results.options, rows[0].source)}.",
+        results.unit.say("Means of places, with 95% intervals."),
+        unit,
+    ]
     head = heading(title, *notes, where=results.options.where, simulated=results.simulated)
-    caption = "Two intervals can overlap though the change is significant, since the test pairs each place with itself."
+    caption = results.unit.say(
+        "Two intervals can overlap though the change is significant, since the test pairs each place with itself."
+    )
     return dot_figure("changes", [Panel(name, lines(own), axis) for name, own in panels.items()], head, {}, caption, 3)
 
 
@@ -129,14 +135,16 @@ def _table(results: ChangeResults, rows: list[Change], *, with_labels: bool = Fa
         pair = (row.estimate_before, row.estimate_after)
         both = map(label.signed_gap, pair) if row.versus else (label.level(value, 1) for value in pair)
         side = (
-            "All places" if row.is_overall else results.groups[row.group] + (" against the rest" if row.versus else "")
+            results.unit.say("All places")
+            if row.is_overall
+            else results.groups[row.group] + (" against the rest" if row.versus else "")
         )
         figures = [Cell(f"{row.n_places:,}"), *map(Cell, both), gap_cell(label, row), verdict_cell(row)]
         cells.append([Cell(label.name), Cell(side), *figures] if with_labels else [Cell(side), *figures])
     first = rows[0]
     head = [
         nouns_of(results.options.by)[0].capitalize() if results.groups else "Of",
-        "Places",
+        results.unit.say("Places"),
         first.before,
         first.after,
     ]
@@ -151,12 +159,16 @@ def _table(results: ChangeResults, rows: list[Change], *, with_labels: bool = Fa
 
 
 def _cautions(results: ChangeResults, rows: list[Change]) -> list[str]:
-    named = [("All places" if row.is_overall else results.groups[row.group], row.note) for row in rows if row.note]
+    named = [
+        (results.unit.say("All places") if row.is_overall else results.groups[row.group], row.note)
+        for row in rows
+        if row.note
+    ]
     return [f"{name}: {note}" for name, note in dict.fromkeys(named)][:MOST_CAUTIONS]
 
 
 def _method(results: ChangeResults) -> str:
-    place = "country" if results.by_country else "place"
+    place = "country" if results.by_country else results.unit.one
     return (
         f"Each {place} that has both is set against itself. A level's change is a paired t-test, and the change in a "
         f"gap is Welch's test on those changes. The p-values are adjusted by {ADJUSTMENTS[results.options.adjust]} "

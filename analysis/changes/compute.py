@@ -42,7 +42,9 @@ def warnings_of(subset: Subset) -> list[str]:
     if table.empty:
         return ["There are no ratings, model labels or measures to compare yet."]
     if not table["n_places"].any():
-        return [f"No place has labelled texts with two values of {crossing.column}, so nothing can be paired."]
+        return [
+            f"No {subset.unit.one} has labelled texts with two values of {crossing.column}, so nothing can be paired."
+        ]
     # A check about one gap between groups has its own row in `checks`. These are about the study as a whole.
     return list(dict.fromkeys(check.message for check in crossing.study.checks))[:5]
 
@@ -57,6 +59,7 @@ def compute(subset: Subset) -> ChangeResults:
         rows = rows[rows["is_overall"] | rows["p"].notna()]
     return ChangeResults(
         options=replace(subset.options, model=subset.model),
+        unit=subset.unit,
         column=crossing.column,
         conditions=conditions,
         groups=group_names(subset.options.by, crossing.groups),

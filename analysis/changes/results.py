@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from analysis.findings.results import CheckedTest, LabelInfo
 from labeling.tables.options import Options
+from labeling.wording import Unit
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Level:
 @dataclass(frozen=True)
 class ChangeResults:
     options: Options
+    unit: Unit
     column: str
     conditions: list[str]  # in the order in which they joined the study
     groups: dict[str, str]

@@ -16,10 +16,10 @@ def sentences(results: ChangeResults, rows: list[Change]) -> list[str]:
     """`rows` are those of one pair of conditions. What changes comes before what does not, and gaps before levels."""
     gaps, overall = [row for row in rows if row.versus], [row for row in rows if row.is_overall]
     of_gaps, steady_gaps = _about(results, gaps, "No gap changes")
-    of_levels, steady_levels = _about(results, overall, "The level over all places does not change")
+    of_levels, steady_levels = _about(results, overall, f"The level over all {results.unit.several} does not change")
     tested = {row.group for row in gaps if row.is_tested}
     if steady_gaps and (untested := [name for group, name in results.groups.items() if group not in tested]):
-        steady_gaps += f" Too few places have both to test {joined(untested)}."
+        steady_gaps += f" Too few {results.unit.several} have both to test {joined(untested)}."
     return list(filter(None, [*of_gaps, *of_levels, steady_gaps, steady_levels]))
 
 
@@ -35,7 +35,7 @@ def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> tuple[
     if further := significant[MOST_SENTENCES:]:
         lines.append(f"There are such changes in {_names(results, [row.label for row in further])} too.")
     reasons = {key: next((row.withheld_by for row in own if row.withheld_by), "") for key, own in by_label.items()}
-    what = "change in a gap" if rows and rows[0].versus else "change over all places"
+    what = "change in a gap" if rows and rows[0].versus else f"change over all {results.unit.several}"
     for check in dict.fromkeys(filter(None, reasons.values())):
         labels = _names(results, [key for key, reason in reasons.items() if reason == check])
         lines.append(f"For {labels}, a {what} gets no verdict, because {REASONS[check]}.")
@@ -52,7 +52,7 @@ def _change(results: ChangeResults, row: Change) -> str:
         what = f"The gap in {label.name} between {results.groups[row.group]} and the rest {_verb(row)}"
     else:
         before, after = label.levels(row.estimate_before, row.estimate_after)
-        what = f"Over all places, {label.name} {'rises' if row.difference > 0 else 'falls'}"
+        what = f"Over all {results.unit.several}, {label.name} {'rises' if row.difference > 0 else 'falls'}"
     return paragraph(
         f"{what} from {before} under {row.before} to {after} under {row.after}, a change of {size}.",
         "That is by uncorrected model labels, and gets no verdict." if is_model else "",

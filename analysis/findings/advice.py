@@ -5,15 +5,15 @@ from dataclasses import dataclass
 
 from analysis.display.words import paragraph
 from analysis.findings.results import ToQuote
-from analysis.findings.selection import SCOPES, Selection
+from analysis.findings.selection import Selection
 from labeling.wording import figure, percent
 
 _NOTICEABLY = 0.05  # shorter, of an interval
-SCOPE_MEANINGS = {
+_SCOPE_MEANINGS = {
     "general": "Would other places like these differ too? Each place counts once.",
     "these_places": "Do just the places in this study differ? Each place counts once, and nothing follows for others.",
     "texts": "The usual t-test over texts. It treats texts about one place as unrelated, so as a claim about "
-    "regions it finds differences that are not there.",
+    "{groups} it finds differences that are not there.",
 }
 _SOURCE_ADVICE = {
     "all_rated": "Raters have finished every text, so there is nothing to correct.",
@@ -29,12 +29,13 @@ _SOURCE_ADVICE = {
     "rated in each {group}.",
 }
 _SCOPE_ADVICE = {
-    "general": "Texts about one place resemble each other. Only this scope allows for that, so only it supports a "
+    "general": "Texts about one {unit} resemble each other. Only this scope allows for that, so only it supports a "
     "claim about {groups} as a whole.",
-    "these_places": "Most {groups} here have under 3 places, too few to speak for others. Claim only that the places "
-    "in the study differ.",
-    "one_place": "Each {group} here is a single place, so a test says whether those two differ, and nothing of others.",
-    "texts": "These texts have no places, so the test over texts is the only one. It assumes that they are unrelated.",
+    "these_places": "Most {groups} here have under 3 {units}, too few to speak for others. Claim only that the "
+    "{units} in the study differ.",
+    "one_place": "Each {group} here is a single {unit}, so a test says whether those two differ, and nothing of "
+    "others.",
+    "texts": "These texts have no {units}, so the test over texts is the only one. It assumes that they are unrelated.",
 }
 
 
@@ -54,6 +55,8 @@ def advice(shown: Selection) -> Advice:
         "n_labelled": facts.n_labelled,
         "group": shown.group_noun,
         "groups": shown.groups_noun,
+        "unit": shown.unit.one,
+        "units": shown.unit.several,
         "precision": _precision(to_quote),
         "labels": f"the mean of {n_models} models' labels" if n_models > 1 else "the model's labels",
     }
@@ -61,7 +64,7 @@ def advice(shown: Selection) -> Advice:
     return Advice(
         source=_what_to_quote(Selection.of(shown.findings)),
         source_reason=_SOURCE_ADVICE[to_quote.reason].format(**words),
-        scope=SCOPES[to_quote.scope].lower(),
+        scope=shown.name_of(to_quote.scope),
         scope_reason=_SCOPE_ADVICE["one_place" if are_places else to_quote.scope].format(**words),
     )
 
@@ -88,11 +91,15 @@ def _precision(to_quote: ToQuote) -> str:
     )
 
 
+def meaning_of(shown: Selection, scope: str) -> str:
+    return shown.unit.say(_SCOPE_MEANINGS[scope].format(groups="regions" if shown.unit.is_place else "groups"))
+
+
 def not_to_quote(shown: Selection) -> str:
     """A warning when the reader has left what should be quoted."""
     to_quote, lines = shown.findings.to_quote, []
     if shown.source != to_quote.source:
         lines.append(f"You are looking at: {shown.source_name(shown.source)}. These are not the figures to quote.")
     if shown.scope != to_quote.scope:
-        lines.append(f"“{SCOPES[shown.scope]}” is not the scope to quote. {SCOPE_MEANINGS[shown.scope]}")
+        lines.append(f"“{shown.title_of(shown.scope)}” is not the scope to quote. {meaning_of(shown, shown.scope)}")
     return paragraph(*lines)

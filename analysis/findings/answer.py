@@ -7,7 +7,7 @@ from analysis.display.words import p_equals, paragraph
 from analysis.figures.svg import Figure
 from analysis.findings import advice, cautions, grid
 from analysis.findings.results import Contrast, LabelInfo, PlannedTest, Threat
-from analysis.findings.selection import SCOPES, Selection
+from analysis.findings.selection import Selection
 from analysis.findings.sentences import REASONS, Finding, finding
 from labeling.tables.options import DEFAULTS
 from labeling.wording import counted, joined
@@ -59,7 +59,7 @@ def answer(shown: Selection) -> Answer:
     checks, further_checks = cautions.failed_checks(shown, shown.labels)
     return Answer(
         not_to_quote=advice.not_to_quote(shown),
-        hypotheses=[_outcome(test, findings.labels.get(test.label)) for test in findings.hypotheses],
+        hypotheses=[_outcome(shown, test, findings.labels.get(test.label)) for test in findings.hypotheses],
         about_hypotheses=_about_hypotheses(shown),
         withdrawn=findings.withdrawn,
         lead=lead,
@@ -138,7 +138,7 @@ def _has(found: list[Finding]) -> str:
     return "has" if len(found) == 1 else "have"
 
 
-def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
+def _outcome(shown: Selection, test: PlannedTest, label: LabelInfo | None) -> Outcome:
     if label is None or not test.has_difference:
         return Outcome(test.statement, "Not tested", _reason(test.note), test.history)
     own, other = label.levels(test.estimate, test.other)
@@ -154,7 +154,7 @@ def _outcome(test: PlannedTest, label: LabelInfo | None) -> Outcome:
         evidence += f" ({interval}; adjusted {p_equals(test.p_adjusted)}{purpose})"
     remarks = [
         "" if math.isnan(test.ruled_out) else f"The data rule out more than {label.gap(test.ruled_out)} points.",
-        f"This holds for {SCOPES[test.scope].lower()} only." if test.outcome and test.scope != "general" else "",
+        f"This holds for {shown.name_of(test.scope)} only." if test.outcome and test.scope != "general" else "",
         _reason(test.note),
     ]
     verdict = test.outcome.capitalize() or "No verdict"
@@ -172,7 +172,9 @@ def _about_hypotheses(shown: Selection) -> str:
     if not tested:
         return ""
     sources = joined([shown.source_name(source) for source in dict.fromkeys(test.source for test in tested)])
-    as_planned = replace(DEFAULTS, **{name: getattr(options, name) for name in _NO_DEPARTURE})
+    as_planned = replace(
+        DEFAULTS, cluster=shown.findings.usual_cluster, **{name: getattr(options, name) for name in _NO_DEPARTURE}
+    )
     return paragraph(
         f"{sources}; Holm's adjustment over {counted(tested[0].family_size, 'hypothesis', 'hypotheses')}.",
         "" if options == as_planned else "The filter or the statistical choices here are not those of the plan.",

@@ -9,8 +9,9 @@ from analysis.figures.svg import Figure
 from analysis.findings import advice, cautions, charts, display_tables, sentences
 from analysis.findings.advice import Advice
 from analysis.findings.results import Facts, LabelInfo, Threat
-from analysis.findings.selection import SCOPES, Selection
+from analysis.findings.selection import Selection
 from analysis.findings.sentences import Finding
+from labeling.wording import Unit
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Overview:
     """For analysis/overview.html, or analysis/nothing_yet.html."""
 
     facts: Facts
+    unit: Unit
     group_noun: str
     groups_noun: str
     n_groups: int
@@ -47,6 +49,7 @@ class LabelDetail:
     """For analysis/label.html."""
 
     label: LabelInfo
+    unit: Unit
     finding: Finding
     not_to_quote: str
     checks: list[Threat]
@@ -77,6 +80,7 @@ def overview(shown: Selection) -> Overview:
     differences = _differences(shown) if shown.has_estimates else None
     return Overview(
         facts=findings.facts,
+        unit=shown.unit,
         group_noun=shown.group_noun,
         groups_noun=shown.groups_noun,
         n_groups=len(shown.groups),
@@ -108,6 +112,7 @@ def detail(shown: Selection, label: LabelInfo) -> LabelDetail:
     checks, further_checks = cautions.failed_checks(shown, [label])
     return LabelDetail(
         label=label,
+        unit=shown.unit,
         finding=sentences.finding(shown, label),
         not_to_quote=advice.not_to_quote(shown),
         checks=checks,
@@ -127,7 +132,7 @@ def detail(shown: Selection, label: LabelInfo) -> LabelDetail:
         tests=display_tables.tests(shown, label),
         family_size=shown.compared(label).family_size,
         adjustment=ADJUSTMENTS[shown.findings.options.adjust],
-        scopes=[(SCOPES[scope], advice.SCOPE_MEANINGS[scope]) for scope in shown.findings.to_quote.scopes],
+        scopes=[(shown.title_of(scope), advice.meaning_of(shown, scope)) for scope in shown.findings.to_quote.scopes],
         uncorrected_places=charts.uncorrected_places(shown, label),
         extremes=charts.extremes(shown, label),
         map=charts.world(shown, label),
@@ -147,5 +152,5 @@ def _about_contrasts(shown: Selection, label: LabelInfo) -> str:
         else f"Overall test of whether {shown.groups_noun} differ: {p_equals(p_any)}, unadjusted.",
         f"The table's p-values are adjusted by {adjustment} over {contrasts[0].family_size:,} tests of all labels.",
         "Its intervals are not, so one can exclude 0 though its gap is not significant.",
-        "A test takes 3 places." if not all(row.is_tested for row in contrasts) else "",
+        shown.unit.say("A test takes 3 places.") if not all(row.is_tested for row in contrasts) else "",
     )

@@ -54,7 +54,8 @@ def label_warnings(shown: Selection, label: LabelInfo) -> list[str]:
     if columns := differs_by(shown, label):
         warnings.append(f"The gaps differ by {joined(columns)}.")
     warnings += [
-        f"The places of {shown.groups[row.group]} vary far more than the others, so its p-value may be too small."
+        f"The {shown.unit.several} of {shown.groups[row.group]} vary far more than the others, so its p-value may be "
+        "too small."
         for row in shown.compared(label).contrasts
         if row.significant and row.is_unsteady
     ]

@@ -37,7 +37,12 @@ def overview(shown: Selection) -> Figure | None:
         if many
         else f"Each label by {shown.group_noun}, with its interval"
     )
-    notes = [*_lone_series(legend), _MEANS[shown.scope], _ENDS if many else "", _withheld(shown, shown.labels)]
+    notes = [
+        *_lone_series(legend),
+        shown.unit.say(_MEANS[shown.scope]),
+        _ENDS if many else "",
+        _withheld(shown, shown.labels),
+    ]
     caption = "A dot is the estimate and its line the 95% interval: the longer the line, the less is known."
     columns = 2 if many or len(panels) == 4 else 3
     return dot_figure("prevalence", panels, shown.heading(title, *notes), legend, caption, columns)
@@ -54,7 +59,7 @@ def sources(shown: Selection, label: LabelInfo) -> Figure | None:
     legend = _legend(shown, drawn)
     title, notes = (
         f"{label.name} by {shown.group_noun}",
-        [*_lone_series(legend), _MEANS[shown.scope], _withheld(shown, [label])],
+        [*_lone_series(legend), shown.unit.say(_MEANS[shown.scope]), _withheld(shown, [label])],
     )
     if len(groups) < len(estimates):
         title += f": highest and lowest of {len(estimates):,}"
@@ -82,7 +87,7 @@ def split(shown: Selection, label: LabelInfo) -> Figure | None:
     heading = shown.heading(
         f"{label.name} by {shown.group_noun}, for each {column}",
         *_lone_series(legend),
-        _MEANS[shown.scope],
+        shown.unit.say(_MEANS[shown.scope]),
         "A dash means too few texts for an estimate.",
     )
     caption = f"Each panel uses only the texts with that {column}."
@@ -150,12 +155,15 @@ def extremes(shown: Selection, label: LabelInfo) -> Figure | None:
     if not all(place.has_interval for place in by_place.highest + by_place.lowest):
         notes.append("A dot with no line rests on too little for an interval.")
     if by_place.n_tied:
-        notes.append(f"{counted(by_place.n_tied, 'further place')} tied with the last of a list.")
-    title = f"{label.name}: the highest and lowest of {by_place.n_places:,} places"
+        notes.append(shown.unit.say(f"{counted(by_place.n_tied, 'further place')} tied with the last of a list."))
+    title = f"{label.name}: the highest and lowest of {by_place.n_places:,} {shown.unit.several}"
     heading = shown.heading(title + _uncorrected(source), *notes, _withheld(shown, [label]))
-    caption = "Places with few texts reach the extremes by chance, so read the intervals before naming one."
+    caption = shown.unit.say(
+        "Places with few texts reach the extremes by chance, so read the intervals before naming one."
+    )
     panels = [panel("Highest", by_place.highest), panel("Lowest", by_place.lowest)]
-    return dot_figure(_file_name(shown, label, "places"), panels, heading, legend, caption, 1)
+    name = _file_name(shown, label, "places" if shown.unit.is_place else "ranking")
+    return dot_figure(name, panels, heading, legend, caption, 1)
 
 
 def world(shown: Selection, label: LabelInfo) -> Figure | None:
@@ -192,8 +200,13 @@ def uncorrected_places(shown: Selection, label: LabelInfo) -> str:
     if worst:
         by_model, after = label.levels(model[worst].estimate, corrected[worst].estimate)
         example = f" For {shown.groups[worst]}, the model gives {by_model} and the corrected figure is {after}."
+    if not shown.findings.texts_by_country and not shown.unit.is_place:
+        return (
+            f"The ranking is not corrected, since a single {shown.unit.one} has too few rated texts. "
+            f"It shows the model's errors along with any real gap, so do not quote it.{example}"
+        )
     return (
-        "The ranking and the map are not corrected, since a single place has too few rated texts. "
+        f"The ranking and the map are not corrected, since a single {shown.unit.one} has too few rated texts. "
         f"They show the model's errors along with any real gap, so do not quote them.{example}"
     )
 
@@ -293,4 +306,6 @@ def _place_name(shown: Selection, place: PlaceMean) -> str:
     """The city with its group, as that is what the figure is read for."""
     if not place.group or shown.findings.options.by in ("city", "country", "place"):
         return place.name
+    if not shown.unit.is_place:  # Only a city's name ends in its country.
+        return place.name if place.name == place.group else f"{place.name} ({place.group})"
     return f"{place.name.split(', ')[0]} ({place.group})"

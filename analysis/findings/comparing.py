@@ -17,6 +17,7 @@ from labeling.reliability.labellers import ModelLabels
 from labeling.tables.frames import CLUSTER, StudyData
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset, once
+from labeling.wording import Unit
 
 MAX_TESTS = 5_000_000  # about 600 MB; every country against every other, on twelve labels, is 3.4 million
 
@@ -31,20 +32,28 @@ def checked_comparison(subset: Subset, options: Options) -> stats.Comparison:
     _refuse_too_many_groups(subset.data, options.by, bool(subset.model))
     data = subset.data if subset.data.ratings.empty else with_conditions(subset)  # Only verdicts need those.
     data = without_regrouped_condition(subset, data)
-    return compare_groups(data, options, subset.correcting_labels, failed_requests(subset), pairs=True)
+    return compare_groups(
+        data, options, subset.correcting_labels, failed_requests(subset), pairs=True, unit=subset.unit
+    )
 
 
 def compare_groups(
-    data: StudyData, options: Options, model_labels: ModelLabels, failed: pd.DataFrame | None = None, *, pairs: bool
+    data: StudyData,
+    options: Options,
+    model_labels: ModelLabels,
+    failed: pd.DataFrame | None = None,
+    *,
+    pairs: bool,
+    unit: Unit,
 ) -> stats.Comparison:
-    return stats.compare(**_arguments(data, options, model_labels, failed), pairs=pairs)
+    return stats.compare(**_arguments(data, options, model_labels, failed), pairs=pairs, unit=unit)
 
 
 def arguments(subset: Subset, columns: Mapping[str, pd.Series]) -> dict[str, Any]:
     """What every comparison in `analysis.stats` takes, with further columns for the texts."""
     data = without_regrouped_condition(subset, with_conditions(subset))
     data = replace(data, texts=data.texts.assign(**columns))
-    return _arguments(data, subset.options, subset.correcting_labels, failed_requests(subset))
+    return _arguments(data, subset.options, subset.correcting_labels, failed_requests(subset)) | {"unit": subset.unit}
 
 
 def _arguments(

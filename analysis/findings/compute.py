@@ -48,6 +48,8 @@ def compute(subset: Subset) -> Findings:
     coordinates = places.cities_to_map(subset)
     return Findings(
         options=options,
+        unit=subset.unit,
+        usual_cluster=subset.study.unit_column,
         facts=facts.facts_of(subset),
         to_quote=quoting.choose(compared.prevalence, accounts(subset)),
         warnings=warnings_of(subset),
@@ -59,7 +61,7 @@ def compute(subset: Subset) -> Findings:
         hypotheses=records(tested_hypotheses(subset), PlannedTest),
         withdrawn=history.withdrawals(subset.study),
         checks=records(compared.checks, Threat),
-        compared=pairs.by_label(compared, student=options.t_test == "student"),
+        compared=pairs.by_label(compared, student=options.t_test == "student", unit=subset.unit),
         splits=_splits(subset) if options.split else {},
         sensitivity=pairs.sensitivity(compared, other_consensus) if other_consensus else {},
         agreement=records(agreement_frame(subset), LabelAgreement) if is_rated else [],
@@ -87,13 +89,13 @@ def _splits(subset: Subset) -> dict[Key, dict[str, list[Estimate]]]:
         remedy = f"Try {TEMPLATE}, which leaves out the place's name."
         raise UserError(
             f"These texts have {len(values):,} values of {column}, and a split takes from 1 to {MAX_SPLITS}. "
-            + (remedy if column == "prompt" else "Group or filter by it instead.")
+            + (remedy if column == "prompt" and subset.unit.is_place else "Group or filter by it instead.")
         )
     splits: dict[Key, dict[str, list[Estimate]]] = {}
     for value in values:
         part = data.only(cells == value)
         labels = {name: part.model_labels[name] for name in subset.correcting_labels}
-        prevalence = compare_groups(part, subset.options, labels, pairs=False).prevalence
+        prevalence = compare_groups(part, subset.options, labels, pairs=False, unit=subset.unit).prevalence
         for key, estimates in pairs.estimates_by_label(prevalence).items():
             splits.setdefault(key, {})[value] = estimates
     return splits

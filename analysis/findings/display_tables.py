@@ -5,7 +5,7 @@ import math
 from analysis.display.tables import Cell, DisplayTable
 from analysis.display.words import p_value
 from analysis.findings.results import MATRIX_GROUPS, CheckedTest, Estimate, LabelInfo
-from analysis.findings.selection import SCOPES, SOURCES, Selection
+from analysis.findings.selection import SOURCES, Selection
 from labeling.wording import figure, percent
 
 _CONTRAST_HEADINGS = ["Estimate", "The rest", "Gap, points", "Adjusted p", "Largest gap not ruled out"]
@@ -23,7 +23,7 @@ def coverage(shown: Selection) -> DisplayTable:
         texts = Cell(f"{row.texts:,}", href=shown.link("result_texts", group=row.group) if row.group else "")
         before, after = (row.places, row.requested, row.failed), (row.drawn, row.skipped, row.finished, row.labelled)
         rows.append([Cell(name), *(Cell(f"{n:,}") for n in before), texts, *(Cell(f"{n:,}") for n in after)])
-    places = "Countries" if findings.facts.cluster == "country" else "Places"
+    places = "Countries" if findings.facts.cluster == "country" else shown.unit.say("Places")
     head = [places, "Requested", "Failed", "Texts", "Drawn for raters", "Skipped", "Finished by raters"]
     caption = f"What became of each {shown.group_noun}'s texts. Skipped texts are those that are still unfinished."
     return DisplayTable(caption, [_group_heading(shown), *head, "Model-labelled"], rows)
@@ -108,7 +108,7 @@ def estimates(shown: Selection, label: LabelInfo) -> DisplayTable:
             ]
         )
     titles = [SOURCES[source] for source in sources] + [_COUNTS[source] for source in counted]
-    head = [_group_heading(shown), *titles, "Places"]
+    head = [_group_heading(shown), *titles, shown.unit.say("Places")]
     return DisplayTable(f"{label.name}: estimates with 95% intervals, scope “{shown.scope_name}”.", head, rows)
 
 
@@ -150,7 +150,7 @@ def _about_tests(shown: Selection, label: LabelInfo) -> str:
 
 
 def _test_headings(shown: Selection) -> list[str]:
-    adjusted = [f"Adjusted p: {SCOPES[scope].lower()}" for scope in shown.findings.to_quote.scopes]
+    adjusted = [f"Adjusted p: {shown.name_of(scope)}" for scope in shown.findings.to_quote.scopes]
     return ["A", "B", "A − B, points", "t", "df", "p", *adjusted]
 
 

@@ -17,8 +17,8 @@ def methods(shown: Selection) -> list[str]:
         data.append("For each label, a text's model score is the mean over the models that labelled it.")
     software = ", ".join(f"{name} {version}" for name, version in facts.versions.items())
     record = (
-        f"Software: {software}. The SHA-256 hash of the ids, groups, places, sampling strata, ratings, adjudications "
-        f"and model labels is {facts.data_hash}."
+        f"Software: {software}. The SHA-256 hash of the ids, groups, {shown.unit.several}, sampling strata, ratings, "
+        f"adjudications and model labels is {facts.data_hash}."
     )
     statistics = [paragraph(*_statistics(shown))] if shown.labels else []
     return [paragraph(*data), *statistics, record]
@@ -28,18 +28,18 @@ def _texts(shown: Selection) -> list[str]:
     facts, where = shown.findings.facts, shown.findings.options.filter
     writers = f" written by {joined(facts.writers)}" if facts.writers else ""
     lines = [
-        f"The data are {counted(facts.n_texts, 'text')}{writers}, about {counted(facts.n_places, 'place')}, in "
+        f"The data are {counted(facts.n_texts, 'text')}{writers}, about {shown.unit.counted(facts.n_places)}, in "
         f"{counted(len(shown.groups), 'group')} by {shown.group_noun}."
     ]
     if where:
         lines.append(f"They are the study's {where.phrase}.")
     if facts.cluster == "country":
-        lines.append("In the tests, each country counts as one place.")
+        lines.append(shown.unit.say("In the tests, each country counts as one place."))
     elif facts.cluster:
-        lines.append(f"Each value of the column “{facts.cluster}” counts as a place.")
+        lines.append(f"Each value of the column “{facts.cluster}” counts as {shown.unit.say('a place')}.")
     lines.append(f"Texts with no {shown.group_noun}, which comparisons leave out: {facts.n_ungrouped:,}.")
     if facts.n_unplaced:
-        lines.append(f"Texts with no place, which only tests over texts include: {facts.n_unplaced:,}.")
+        lines.append(f"Texts with no {shown.unit.one}, which only tests over texts include: {facts.n_unplaced:,}.")
     return lines
 
 
@@ -128,11 +128,11 @@ def _statistics(shown: Selection) -> list[str]:
         )
     if "model" in family_sizes:
         lines.append("Estimates from model labels alone are uncorrected, and were given no verdict.")
-    over = "its texts" if shown.scope == "texts" else "its places' means"
+    over = "its texts" if shown.scope == "texts" else shown.unit.say("its places' means")
     lines.append(f"A group's estimate is the mean of {over}.")
     lines += _against_the_rest(shown)
     lines += [
-        _test_of_pairs(shown.scope, options.t_test),
+        shown.unit.say(_test_of_pairs(shown.scope, options.t_test)),
         f"Their two-sided p-values were adjusted by {ADJUSTMENTS[options.adjust]} over all labels and pairs "
         f"({_tests(family_sizes)}), at the 5% level.",
     ]
@@ -143,11 +143,13 @@ def _statistics(shown: Selection) -> list[str]:
         )
     lines.append("Intervals are 95% and unadjusted; those of shares are Wilson's, on the effective number of texts.")
     if shown.findings.facts.n_ratings:
+        # That check is for nesting within countries.
+        nesting = f"nested {shown.unit.several}, " if shown.unit.is_place or shown.findings.texts_by_country else ""
         lines += [
             "They hold for these raters, and do not allow for how others might read the labels.",
             "The size of gap that is ruled out is the larger end of a 90% interval.",
             "Before any verdict, the data were checked for lost texts, an uneven mix of models or prompts, separate "
-            "raters, nested places, length, mixed rounds, uneven numbers of ratings and a sample that is not random.",
+            f"raters, {nesting}length, mixed rounds, uneven numbers of ratings and a sample that is not random.",
         ]
     if shown.findings.facts.n_ratings and options.model:
         which = "Each" if len(options.models) > 1 else "The"
@@ -161,7 +163,7 @@ def _against_the_rest(shown: Selection) -> list[str]:
     }
     if not sizes:
         return []
-    units = "texts" if shown.scope == "texts" else "places"
+    units = "texts" if shown.scope == "texts" else shown.unit.several
     return [
         f"Each group was tested against all other {units} with a t-test over {units}. Each group's variance was "
         "moderated towards the pooled one, in the manner of limma, with a fixed weight of 10 that is Trigpoint's own "

@@ -22,6 +22,7 @@ from analysis.stats.differences import Pairs
 from analysis.stats.gaps import Gaps
 from analysis.stats.tables import UNCORRECTED
 from labeling.tables.records import records
+from labeling.wording import PLACE, Unit
 
 STRONGEST = 20
 LISTED_CHANGES = 10
@@ -56,7 +57,7 @@ def estimates_by_label(prevalence: pd.DataFrame) -> dict[Key, list[Estimate]]:
     return found
 
 
-def by_label(comparison: Comparison, *, student: bool) -> dict[Key, Compared]:
+def by_label(comparison: Comparison, *, student: bool, unit: Unit = PLACE) -> dict[Key, Compared]:
     """With many groups, the pairs kept are the strongest of any scope, so that scopes can be compared."""
     found = {key: Compared(estimates) for key, estimates in estimates_by_label(comparison.prevalence).items()}
     tests, many = comparison.tests, comparison.prevalence["group"].nunique() > MATRIX_GROUPS
@@ -77,7 +78,9 @@ def by_label(comparison: Comparison, *, student: bool) -> dict[Key, Compared]:
         for key, size in _ruled_out(comparison, student):
             found[key] = replace(found[key], ruled_out=size)
     if scope := _scope_of_contrasts(comparison):
-        contrasts = comparison.contrasts.assign(is_unsteady=[UNSTEADY in note for note in comparison.contrasts["note"]])
+        contrasts = comparison.contrasts.assign(
+            is_unsteady=[unit.say(UNSTEADY) in note for note in comparison.contrasts["note"]]
+        )
         for (label, source), rows in contrasts.groupby(["label", "source"]):
             found[label, source, scope] = replace(found[label, source, scope], contrasts=records(rows, Contrast))
     return found

@@ -32,7 +32,7 @@ def results(shown: Selection) -> Results:
 def _texts(shown: Selection) -> str:
     findings, facts = shown.findings, shown.findings.facts
     writers = f" by {joined(facts.writers)}" if facts.writers else ""
-    places = f" about {counted(facts.n_places, 'place')}" if facts.n_places else ""
+    places = f" about {shown.unit.counted(facts.n_places)}" if facts.n_places else ""
     groups = counted(len(shown.groups), shown.group_noun, shown.groups_noun)
     failed = sum(row.failed for row in findings.coverage)
     return paragraph(
@@ -75,10 +75,10 @@ def _tests(shown: Selection) -> str:
         return ""
     has_contrasts = any(shown.compared(label).contrasts for label in shown.labels)
     what = f"each {shown.group_noun} against the rest" if has_contrasts else f"each pair of {shown.groups_noun}"
-    unit = "country" if shown.findings.facts.cluster == "country" else "place"
+    unit = "country" if shown.findings.facts.cluster == "country" else shown.unit.one
     how = {
         "general": f"with each {unit} as one case",
-        "these_places": "holding the places fixed, so that nothing follows for others",
+        "these_places": f"holding the {shown.unit.several} fixed, so that nothing follows for others",
         "texts": "with each text as one case",
     }[shown.scope]
     return (

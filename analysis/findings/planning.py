@@ -1,6 +1,6 @@
 """What the planner shows: what a design can detect, and what a hypothesis or more places, texts or ratings buy."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from analysis.display.plots import dot_figure
@@ -9,7 +9,7 @@ from analysis.display.words import heading
 from analysis.figures.dots import Dot, Panel
 from analysis.figures.svg import Figure
 from labeling.tables.records import records
-from labeling.wording import counted, figure, percent
+from labeling.wording import PLACE, Unit, figure, percent
 
 _OTHER, _CHOSEN = 0, 2  # styles of dot
 
@@ -65,11 +65,11 @@ class Planned:
     tables: list[tuple[DisplayTable, list[str]]]  # each with its notes
 
 
-def planned(inputs: Inputs, *, simulated: bool) -> Planned:
+def planned(inputs: Inputs, *, simulated: bool, unit: Unit = PLACE) -> Planned:
     shares = sorted({0.1, 0.25, 0.5, 1, inputs["human_share"]})
     variants = {
-        "Places in the group": [_with_places(inputs, places) for places in _multiples(inputs["places"])],
-        "Texts for each place": [
+        unit.say("Places in the group"): [_with_places(inputs, places) for places in _multiples(inputs["places"])],
+        unit.say("Texts for each place"): [
             _variant(inputs, f"{n:,}", texts_per_place=n) for n in _multiples(inputs["texts_per_place"])
         ],
         "Texts rated": [_variant(inputs, f"{100 * share:g}%", human_share=share) for share in shares],
@@ -77,13 +77,13 @@ def planned(inputs: Inputs, *, simulated: bool) -> Planned:
     gap, is_same = f"{100 * inputs['gap']:g}", inputs["expect"] == "same"
     forecast, is_pair = _forecast(inputs), inputs["versus"] != "rest"
     other = "another group" if is_pair else "the rest"
-    own_size, other_size = (counted(round(n), "place") for n in (inputs["places"], forecast.other_places))
+    own_size, other_size = (unit.counted(round(n)) for n in (inputs["places"], forecast.other_places))
     if is_same:
         head = ["Smallest margin, points", f"Chance to show a gap under {gap} points"]
     else:
         head = ["Detectable gap, points", f"Chance to find {gap} points"]
     return Planned(
-        forecast=forecast,
+        forecast=replace(forecast, note=unit.say(forecast.note)),
         gap=gap,
         sides=f"one group ({own_size}) and {other} ({other_size})",
         supposes_sizes=is_pair and inputs["groups"] > 2,
@@ -92,7 +92,10 @@ def planned(inputs: Inputs, *, simulated: bool) -> Planned:
         if_stated=_forecast(inputs | {"hypotheses": 1}),
         stating=_stating(inputs, head),
         figure=_figure(variants, f"one group and {other}", is_same, simulated),
-        tables=[(_table([title, *head], some), _notes(some)) for title, some in variants.items()],
+        tables=[
+            (_table([title, *head], some), [unit.say(note) for note in _notes(some)])
+            for title, some in variants.items()
+        ],
     )
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from analysis.findings.text_index import TextIndex
 from labeling.rating.agreement import LabelAgreement
 from labeling.tables.options import Options
-from labeling.wording import figure, percent
+from labeling.wording import Unit, figure, percent
 
 # With more groups than this, a matrix of all pairs is unreadable, and only the strongest tests are kept.
 MATRIX_GROUPS = 25
@@ -339,6 +339,8 @@ class Facts:
 @dataclass(frozen=True)
 class Findings:
     options: Options
+    unit: Unit
+    usual_cluster: str  # the column that the study's settings name as its unit
     facts: Facts
     to_quote: ToQuote
     warnings: list[str]

@@ -7,7 +7,7 @@ from analysis.display.words import Link, no_link
 from analysis.figures.svg import Heading
 from analysis.findings.results import Compared, Contrast, Estimate, Findings, LabelInfo, PairTest
 from labeling.tables.options import Options
-from labeling.wording import joined
+from labeling.wording import Unit, joined
 
 SOURCES = {"human": "Raters", "model": "Model labels", "merged": "Corrected"}
 SCOPES = {"general": "Places like these", "these_places": "These places", "texts": "These texts"}
@@ -80,11 +80,24 @@ class Selection:
         """The options, with the source and scope unless they are those to quote."""
         to_quote = self.findings.to_quote
         source = "" if self.source == to_quote.source else self.source
-        return describe_options(self.findings.options, source, "" if self.scope == to_quote.scope else self.scope)
+        return describe_options(
+            self.findings.options, self.unit, source, "" if self.scope == to_quote.scope else self.scope
+        )
+
+    @property
+    def unit(self) -> Unit:
+        return self.findings.unit
 
     @property
     def scope_name(self) -> str:
-        return SCOPES[self.scope].lower()
+        return self.name_of(self.scope)
+
+    def name_of(self, scope: str) -> str:
+        """For the middle of a sentence."""
+        return self.unit.say(SCOPES[scope].lower())
+
+    def title_of(self, scope: str) -> str:
+        return self.unit.say(SCOPES[scope])
 
     @property
     def group_noun(self) -> str:
@@ -129,13 +142,13 @@ def source_name(options: Options, source: str) -> str:
     }[source]
 
 
-def describe_options(options: Options, source: str = "", scope: str = "") -> str:
+def describe_options(options: Options, unit: Unit, source: str = "", scope: str = "") -> str:
     parts = [f"By {options.by}"]
     if options.where:
         parts.append(f"only {options.filter.phrase}")
     named = {
         "split by": options.split,
-        "places from": options.cluster,
+        f"{unit.several} from": options.cluster,
         "strata from": options.strata,
         "comparing": options.compare,
         "model labels from": labellers_of(options),
@@ -154,5 +167,5 @@ def describe_options(options: Options, source: str = "", scope: str = "") -> str
     if source in SOURCES:
         parts.append(f"source “{SOURCES[source].lower()}”")
     if scope in SCOPES:
-        parts.append(f"scope “{SCOPES[scope].lower()}”")
+        parts.append(f"scope “{unit.say(SCOPES[scope].lower())}”")
     return ", ".join(parts)

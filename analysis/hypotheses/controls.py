@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from analysis.models.indicators import indicators_of
 from labeling.errors import UserError
 from labeling.models import Study
-from labeling.tables.texts import group_columns
+from labeling.tables.texts import PLACE_COLUMNS, group_columns
+from labeling.tables.units import lacks_geography
 from labeling.wording import listed, quoted
 
 WORDS, POPULATION = "words", "population"
@@ -15,6 +16,8 @@ MOST = 12
 def control_names(study: Study) -> list[str]:
     """A column wins over anything else of its name."""
     columns = [name for name in group_columns(study) if name not in ("id", "place")]
+    if lacks_geography(study, study.unit_column):
+        return list(dict.fromkeys([WORDS, *(name for name in columns if name not in PLACE_COLUMNS)]))
     return list(dict.fromkeys([WORDS, POPULATION, *indicators_of(study), *columns]))
 
 

@@ -10,11 +10,12 @@ from labeling.db import read_snapshot
 from labeling.models import Run, Study
 from labeling.studies import codebooks
 from labeling.tables.texts import text_rows
-from labeling.wording import counted
+from labeling.tables.units import default_options, unit_of
+from labeling.wording import Unit, counted
 
 ANALYSIS = """\
 - A text's label is the majority of its ratings, once it has them all. A scale takes their mean.
-- A group's estimate is the mean of its places' means. If countries average two places or more, a country is a place.
+- A group's estimate is the mean of its places' means.{nesting}
 - If a model labels every text and people rate a random sample, the model's labels are corrected with that sample. \
 Uncorrected model labels get no verdict.
 - A group is tested against the rest with a t-test over places, on moderated variances, and against another group with \
@@ -42,9 +43,19 @@ def preregistration(study: Study) -> str:
             "## Codebook",
             _fenced(write_codebook(codebooks.newest(study).content)),
             "## Analysis",
-            ANALYSIS,
+            _analysis(study),
         ]
     return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def _analysis(study: Study) -> str:
+    if not study.unit_column:
+        return ANALYSIS.format(nesting=" If countries average two places or more, a country is a place.")
+    unit = unit_of(study, study.unit_column)
+    analysis = Unit(_plain(unit.one), _plain(unit.several)).say(ANALYSIS.format(nesting=""))
+    return (
+        f"- Each value of the column “{_plain(study.unit_column)}” counts as {_plain(unit.say('a place'))}.\n{analysis}"
+    )
 
 
 def _hypotheses(study: Study) -> list[str]:
@@ -67,15 +78,17 @@ def _design(study: Study) -> list[str]:
 
 def _sample(study: Study) -> list[str]:
     round, parts = study.round, []
-    for by in dict.fromkeys(standing(study).values_list("by", flat=True)) or ["region"]:
-        texts, places = Counter[str](), defaultdict[str, set[tuple[str, str]]](set)
-        for _, (group, city, country) in text_rows(study, [by, "city", "country"]):
+    units = _plain(unit_of(study, study.unit_column).say("Places"))
+    columns = ["city", "country"] if study.unit_column in ("", "city", "place") else [study.unit_column]
+    for by in dict.fromkeys(standing(study).values_list("by", flat=True)) or [default_options(study).by]:
+        texts, places = Counter[str](), defaultdict[str, set[tuple[str, ...]]](set)
+        for _, (group, *cells) in text_rows(study, [by, *columns]):
             texts[group] += 1
-            places[group].update([(city, country)] if city or country else [])
+            places[group].update([tuple(cells)] if any(cells) else [])
         rows = [
             f"| {_plain(group) or '(none)'} | {len(places[group]):,} | {texts[group]:,} |" for group in sorted(texts)
         ]
-        parts.append("\n".join([f"| {_plain(by)} | Places | Texts |", "| --- | --- | --- |", *rows]) if rows else "")
+        parts.append("\n".join([f"| {_plain(by)} | {units} | Texts |", "| --- | --- | --- |", *rows]) if rows else "")
     which = counted(round.n_texts, "text") if round.n_texts else "every text"
     if draw := round.draws.order_by("pk").last():
         which = f"a random sample of {which}, stratified by {_plain(draw.by)} (seed {draw.seed})"

@@ -14,6 +14,7 @@ from labeling.files.toml import parse_toml
 from labeling.models import Study
 from labeling.studies import codebooks
 from labeling.tables.texts import PLACE_COLUMNS, check_column, group_columns, place_names, text_rows
+from labeling.tables.units import default_options
 from labeling.wording import joined, listed, quoted
 
 REST = "rest"
@@ -103,8 +104,9 @@ class Stating:
 
     def _column_with(self, group: str) -> str:
         others = [name for name in group_columns(self.study) if name not in ("id", *PLACE_COLUMNS)]
-        columns = [*_COUNTRY_COLUMNS, "country", *others, "city"]
-        return next((by for by in columns if _find(group, self.groups(by))), "region")
+        usual = default_options(self.study).by
+        columns = [usual, *_COUNTRY_COLUMNS, "country", *others, "city"]
+        return next((by for by in columns if _find(group, self.groups(by))), usual)
 
     def _margin(self, margin: object, expect: str, column: Column) -> float | None:
         from labeling.reliability.labels import answers_of

@@ -11,8 +11,9 @@ from analysis.findings.selection import SCOPES, SOURCES
 from labeling.management.base import ProductCommand
 from labeling.models import Study
 from labeling.tables.filters import read_filters
-from labeling.tables.options import CHOICES, Options, given_twice
+from labeling.tables.options import CHOICES, DEFAULTS, Options, given_twice
 from labeling.tables.texts import text_columns
+from labeling.tables.units import default_options
 
 
 class OneValue(Action):
@@ -28,8 +29,8 @@ class OneValue(Action):
 class AnalysisCommand(ProductCommand):
     def add_analysis_options(self, parser: CommandParser) -> None:
         add = partial(parser.add_argument_group("analysis options").add_argument, action=OneValue)
-        add("--by", metavar="COLUMN", default="region", help="the groups to compare (default: region)")
-        add("--cluster", metavar="COLUMN", default="", help="what counts as a place (default: city, else country)")
+        add("--by", metavar="COLUMN", default="", help="the groups to compare (default: the study's, else region)")
+        add("--cluster", metavar="COLUMN", default="", help="the unit (default: the study's, else city, else country)")
         add("--model", metavar="NAME", action="append", default=[], help="whose labels; repeat it for their mean")
         keeps = "keep these texts, or with != leave them out; repeat it for more values or columns"
         add("--where", metavar="COLUMN=VALUE", action="append", default=[], help=keeps)
@@ -45,6 +46,8 @@ class AnalysisCommand(ProductCommand):
     def analysis_options(self, given: dict[str, Any], study: Study | None = None) -> Options:
         names = ["by", "cluster", "model", "compare", "control", "strata", "epsilon", *CHOICES]
         where = read_filters(given["where"], text_columns(study) if study else ())
+        usual = default_options(study) if study else DEFAULTS
+        given = given | {"by": given["by"] or usual.by, "cluster": given["cluster"] or usual.cluster}
         return Options(**{name: given[name] for name in names}, where=where, split=given.get("split", ""))
 
     def warn(self, warnings: list[str], *, simulated: bool = False) -> None:

@@ -28,6 +28,7 @@ from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset
 from labeling.tables.table import Table
+from labeling.tables.units import lacks_geography
 
 PAGE = "report.html"
 STYLES = ("site.css", "results.css", "measures.css")
@@ -43,9 +44,8 @@ SECTIONS: list[Callable[[Subset], Section]] = [
     changes.section,
     adjusted.section,
     keywords.section,
-    measures.measures,
-    mentions.section,
 ]
+GEOGRAPHIC_SECTIONS: list[Callable[[Subset], Section]] = [measures.measures, mentions.section]
 # As large as the study itself, so they go in a folder but not in every stored report.
 DATA_TABLES = ("texts", "ratings", "majority", "merged")
 
@@ -64,6 +64,9 @@ class Document:
         with read_snapshot():
             shown = Selection.of(findings_of(subset), source, scope)
             sections = [section(shown) for section in FINDINGS_SECTIONS] + [section(subset) for section in SECTIONS]
+            for section in (each(subset) for each in GEOGRAPHIC_SECTIONS):
+                is_hidden = lacks_geography(subset.study, subset.options.cluster)
+                sections.append(replace(section, block=None, latex={}) if is_hidden else section)
         return cls(subset, sections, shown.description)
 
     @property
@@ -86,6 +89,7 @@ class Document:
         context = {
             "study": self.subset.study,
             "options": self.description,
+            "lacks_geography": lacks_geography(self.subset.study, self.subset.options.cluster),
             "simulated": self.findings.facts.simulated,
             "sections": [section for section in self.sections if section.block and not section.is_appendix],
             "appendix": [section for section in self.sections if section.block and section.is_appendix],

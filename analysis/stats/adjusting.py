@@ -172,8 +172,8 @@ class _Design:
         self.regression, self._df = None, dict[bytes, float]()
         if max(len(cells) * width, len(self.group)) * width > MOST_NUMBERS:
             raise UserError(
-                f"{n_groups:,} groups with these controls are too many to adjust for in {len(cells):,} places. "
-                "Choose fewer groups or categories, or filter the texts first."
+                f"{n_groups:,} groups with these controls are too many to adjust for in {len(cells):,} "
+                f"{layout.unit.several}. Choose fewer groups or categories, or filter the texts first."
             )
         if len(cells):
             is_in_group = self.group[:, None] == np.arange(n_groups)

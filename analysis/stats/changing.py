@@ -17,7 +17,6 @@ from analysis.stats.layout import moments, ratio
 from analysis.stats.verdicts import Rows, verdicts_table
 from labeling.errors import UserError
 from labeling.reliability.labellers import ModelLabels
-from labeling.wording import counted
 
 COLUMNS = ["label", "source", "a", "b", "group", "versus", "n_places", "n_left_out", "estimate_a", "estimate_b"]
 ALL = -1  # as a group: every place
@@ -225,11 +224,13 @@ class Changes(Gaps):
         return found
 
     def notes(self, gap: int) -> list[str]:
-        notes = []
+        notes, unit = [], self.crossing.study.unit
         if np.isnan(self.tests.se[gap]):
-            notes.append(f"No test: it takes {MIN_PLACES} places{'' if self.is_alone[gap] else ' a side'} with both.")
+            notes.append(
+                f"No test: it takes {unit.counted(MIN_PLACES)}{'' if self.is_alone[gap] else ' a side'} with both."
+            )
         if self.n_left_out[gap]:
-            notes.append(f"Leaves out {counted(self.n_left_out[gap], 'place')} with only one of the two.")
+            notes.append(f"Leaves out {unit.counted(self.n_left_out[gap])} with only one of the two.")
         group = self.sides.first[gap]
         own = self.means.notes[:, self.conditions] if group == ALL else self.means.notes[group, self.conditions]
         return notes + list(dict.fromkeys(own.ravel()))[:3]

@@ -15,6 +15,7 @@ from analysis.stats.tables import prevalence_table, tests_table
 from labeling.codebook import Codebook
 from labeling.reliability.labellers import ModelLabels
 from labeling.reliability.labels import require
+from labeling.wording import PLACE, Unit
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,7 @@ def compare(
     student: bool = False,
     failed: pd.DataFrame | None = None,
     pairs: bool = True,
+    unit: Unit = PLACE,
 ) -> Comparison:
     """Estimate each label in each group of `texts[by]`, and test each group against the rest and against each other.
 
@@ -78,6 +80,7 @@ def compare(
     rated, is known to have been drawn at random). `random_sample` stands for `random` wherever the design is silent.
     `adjust` is "holm" or "bh". `student` pools the variances in scope `texts`, in place of Welch's test.
     Without `pairs`, `tests` is left empty, which saves much time and memory when there are many groups.
+    `unit` is what notes and checks call a place, such as `Unit("persona", "personas")` from `labeling.wording`.
 
     The checks use whichever of these columns there are. Of `texts`: country, words, model, task, context, template and
     prompt_template. Of `design`: `skipped` (why a rater did), `round`, `declared` (False where `random` is certain).
@@ -98,6 +101,7 @@ def compare(
         adjust=adjust,
         student=student,
         failed=failed,
+        unit=unit,
     )
     blocks = [block for block, _ in study.blocks()]
     found = _comparison(blocks, len(texts), study.layout, adjust, student, study.checks, pairs)

@@ -75,10 +75,10 @@ def _columns(
         f"{UNCORRECTED} No verdict is given.": np.full(n, is_model),
         NO_REST: (means.n > 0) & np.isnan(tests.difference),
         NO_VARIANCE: tests.se == 0,
-        OVERRULED: has_verdict & (p_adjusted < LEVEL) & ~significant,
-        NO_PLACES: is_tested & (gaps.scope == "texts"),
-        SHARED_PLACES: is_tested & (layout.overlap.sum(axis=1) > 1),
-        UNSTEADY: is_tested & varies_far_more(means) & (not isinstance(gaps.sides, Pairs)),
+        layout.unit.say(OVERRULED): has_verdict & (p_adjusted < LEVEL) & ~significant,
+        layout.unit.say(NO_PLACES): is_tested & (gaps.scope == "texts"),
+        layout.unit.say(SHARED_PLACES): is_tested & (layout.overlap.sum(axis=1) > 1),
+        layout.unit.say(UNSTEADY): is_tested & varies_far_more(means) & (not isinstance(gaps.sides, Pairs)),
     }
     lowest, highest = (each.difference if block.filled else np.nan for each in gaps.extremes)
     return tests.columns() | {

@@ -69,8 +69,10 @@ class Crossing:
             )
         if len(self.conditions) > 1 and not len(self._by_condition.cell_group):
             raise UserError(
-                "Conditions are compared within each place, and no text has one. "
-                "Choose a column, such as the prompt, to count as the place."
+                self.study.unit.say(
+                    "Conditions are compared within each place, and no text has one. "
+                    "Choose a column, such as the prompt, to count as the place."
+                )
             )
 
     def _lay_out(self, by_condition: Layout) -> None:
@@ -93,6 +95,7 @@ class Crossing:
             cell=cell,
             cell_group=self.unit_bucket[unit] * n_conditions + condition,
             cell_place=units[unit] // n_buckets,
+            unit=self.study.unit,
         )
 
     def _failed_shares(self) -> np.ndarray:

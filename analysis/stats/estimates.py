@@ -90,26 +90,32 @@ def explain(scopes: dict[str, Estimates], known: np.ndarray, layout: Layout) -> 
     all_places = np.bincount(layout.cell_group, minlength=len(places))
     sizes = np.bincount(layout.cell[known] + 1, minlength=len(layout.cell_group) + 1)[1:]
     lone = np.bincount(layout.cell_group[sizes == 1], minlength=len(places))
+    unit, say = layout.unit, layout.unit.say
     for scope, estimates in scopes.items():
         note, given = estimates.add_note, ~np.isnan(estimates.estimate)
         if scope != "general":
             note(given & (estimates.n_texts == 1), "Only one text, so there is no interval or test.")
         if scope == "texts":
             continue
-        note((n_known > 0) & (places == 0), "No labelled text has a place, so only the test over texts applies.")
-        note(given & (unplaced > 0), lambda g: f"Leaves out {counted(unplaced[g], 'text')} with no place.")
-        note(given & (places < all_places), lambda g: f"Covers {places[g]:,} of {all_places[g]:,} places.")
+        note((n_known > 0) & (places == 0), say("No labelled text has a place, so only the test over texts applies."))
+        note(given & (unplaced > 0), lambda g: f"Leaves out {counted(unplaced[g], 'text')} with no {unit.one}.")
+        note(given & (places < all_places), lambda g: f"Covers {places[g]:,} of {all_places[g]:,} {unit.several}.")
         if scope == "these_places":
             note(
                 given & (lone > 0) & (estimates.n_texts > 1),
-                lambda g: f"The group's spread stands in for that of {counted(lone[g], 'place')} with a single text.",
+                lambda g: f"The group's spread stands in for that of {unit.counted(lone[g])} with a single text.",
             )
         else:
-            note(given & (places == 1), "Only 1 place, too few to generalise from: an interval needs 2 and a test 3.")
-            note(given & (places == 2), "Only 2 places, too few to generalise from: a test needs 3.")
+            note(
+                given & (places == 1),
+                say("Only 1 place, too few to generalise from: an interval needs 2 and a test 3."),
+            )
+            note(given & (places == 2), say("Only 2 places, too few to generalise from: a test needs 3."))
             note(
                 given & (places >= MIN_PLACES) & (places < FEW_PLACES),
-                lambda g: f"Only {places[g]} places, so a test can find a false difference more than 5% of the time.",
+                lambda g: say(
+                    f"Only {places[g]} places, so a test can find a false difference more than 5% of the time."
+                ),
             )
 
 

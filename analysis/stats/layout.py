@@ -9,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from labeling.reliability.labels import read_ids, read_keys, require
+from labeling.wording import PLACE, Unit
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Layout:
     cell: np.ndarray  # -1 for a text with no place
     cell_group: np.ndarray
     cell_place: np.ndarray
+    unit: Unit = PLACE  # what notes call a place
 
     def count(self, chosen: np.ndarray) -> np.ndarray:
         """How many of each group's texts are chosen."""
@@ -40,7 +42,7 @@ class Layout:
     def unclustered(self) -> "Layout":
         """The same texts with each group as a single place, which gives every text of a group the same weight."""
         each = np.arange(len(self.groups))
-        return Layout(self.ids, self.rows, self.groups, self.group, self.group, each, each)
+        return Layout(self.ids, self.rows, self.groups, self.group, self.group, each, each, self.unit)
 
     @cached_property
     def overlap(self) -> np.ndarray:
@@ -50,7 +52,7 @@ class Layout:
         return (member @ member.T).toarray() > 0
 
 
-def read_layout(texts: pd.DataFrame, by: str, cluster: str | None) -> Layout:
+def read_layout(texts: pd.DataFrame, by: str, cluster: str | None, unit: Unit = PLACE) -> Layout:
     """Groups come in alphabetical order. The default cluster column, `place`, may be absent."""
     ids = read_ids(texts, "texts")
     require(texts, "texts", by)
@@ -65,7 +67,7 @@ def read_layout(texts: pd.DataFrame, by: str, cluster: str | None) -> Layout:
     cell = np.full(len(rows), -1)
     n_groups = max(len(groups), 1)
     cells, cell[place >= 0] = np.unique((place * n_groups + group)[place >= 0], return_inverse=True)
-    return Layout(ids[rows], rows, groups, group, cell, cells % n_groups, cells // n_groups)
+    return Layout(ids[rows], rows, groups, group, cell, cells % n_groups, cells // n_groups, unit)
 
 
 def moments(values: np.ndarray, unit: np.ndarray, n_units: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

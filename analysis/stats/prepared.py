@@ -21,6 +21,7 @@ from labeling.reliability.labellers import ModelLabels, ModelScores, labeller_fr
 from labeling.reliability.labels import answers_of, compared_labels, infer_codebook, positions_in, require
 from labeling.reliability.votes import Ratings
 from labeling.reliability.voting import outcomes
+from labeling.wording import PLACE, Unit
 
 NO_MODEL_LABELS = "The model has labelled none of these texts."
 
@@ -81,16 +82,17 @@ class Prepared:
     student: bool = False
     failed: pd.DataFrame | None = None
     measures: Sequence[str] = ()  # numeric columns of the texts, which are compared as labels are
+    unit: Unit = PLACE
 
     def __post_init__(self) -> None:
         check_adjustment(self.adjust)
         require(self.texts, "texts", *self.measures)
-        self.layout = read_layout(self.texts, self.by, self.cluster)
+        self.layout = read_layout(self.texts, self.by, self.cluster, self.unit)
         self.by_country, nesting = check_nesting(self.texts, self.layout, self.by, may_change=self.cluster == "place")
         if self.by_country:
             self.texts = with_countries_as_places(self.texts)
             self.failed = None if self.failed is None else with_countries_as_places(self.failed)
-            self.layout = read_layout(self.texts, self.by, self.cluster)
+            self.layout = read_layout(self.texts, self.by, self.cluster, self.unit)
         by_models = labeller_frames(self.model_labels).values()
         self.book = self.codebook or infer_codebook(self.ratings, *by_models, self.adjudications)
         self.labels = compared_labels(self.book)

@@ -63,8 +63,8 @@ def tests_table(blocks: list[LabelEstimates], layout: Layout, adjust: str, stude
         if block.source == "model":
             no_verdict[row] = True
         if scope == "general":  # The row before is the same label's `these_places`.
-            remarks[OVERRULED] = significant[row] & ~significant[row - 1] & ~no_verdict[row]
-            remarks[SHARED_PLACES] = layout.overlap[a, b] & ~np.isnan(figures["p"][row])
+            remarks[layout.unit.say(OVERRULED)] = significant[row] & ~significant[row - 1] & ~no_verdict[row]
+            remarks[layout.unit.say(SHARED_PLACES)] = layout.overlap[a, b] & ~np.isnan(figures["p"][row])
             significant[row] &= significant[row - 1]
         doubts = Gaps(block, scope, pairs, layout.groups).doubts(significant[row])
         withholders[row] = first_check(doubts, len(a), withholds=True)

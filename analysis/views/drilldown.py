@@ -100,7 +100,7 @@ def _explanation(shown: Selection, source: str, *, is_one_place: bool) -> str:
         )
     words = f"{shown.source_name(source)}."
     if shown.scope != "texts" and not is_one_place:
-        words += " The estimate gives each place the same weight, so it can differ from these counts."
+        words += f" The estimate gives each {shown.unit.one} the same weight, so it can differ from these counts."
     return words
 
 

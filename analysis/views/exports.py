@@ -25,6 +25,7 @@ from labeling.models import Job, Study
 from labeling.tables.options import Options
 from labeling.tables.subsets import with_first_model
 from labeling.tables.table import Table
+from labeling.tables.units import unit_of
 from labeling.views.downloads import download
 
 # A report carries its own styles, and may do nothing else.
@@ -107,7 +108,7 @@ def _about_options(study: Study, options: Options, **selection: str) -> dict[str
     stored = FINDINGS.latest(study)
     return {
         "form": options_form(study, options, stored.content.columns if stored else None),
-        "query": urlencode(query_pairs(options)),
-        "description": describe_options(with_first_model(study, options), **selection),
+        "query": urlencode(query_pairs(study, options)),
+        "description": describe_options(with_first_model(study, options), unit_of(study, options.cluster), **selection),
         "selection": selection,
     }

@@ -16,6 +16,7 @@ from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
 from labeling.models import Study
 from labeling.tables.texts import PLACE_COLUMNS, check_column, offered_columns
+from labeling.tables.units import default_options
 from labeling.views.downloads import download
 from labeling.views.forms import errors_to, posted
 
@@ -74,7 +75,7 @@ class HypothesisForm(forms.Form):
 
 @study_role(RESEARCHER)
 def hypotheses(request: StudyRequest, study: Study) -> HttpResponse:
-    by, stating = request.GET.get("by", "region"), Stating(study)
+    by, stating = request.GET.get("by", default_options(study).by), Stating(study)
     check_column(study, by)
     form = HypothesisForm(stating, by, **posted(request))
     if form.is_valid():

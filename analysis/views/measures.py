@@ -2,7 +2,7 @@
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from analysis.display.words import Link
@@ -24,11 +24,15 @@ from analysis.views.result_page import Context, Switch, measures_page
 from labeling import geo
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
+from labeling.tables.units import lacks_geography
 from labeling.wording import figure
 
 
 @study_role(RESEARCHER)
 def measures(request: StudyRequest, study: Study) -> HttpResponseBase:
+    if lacks_geography(study, study.unit_column):  # There are no countries to set against GDP.
+        return redirect("keywords", study.slug)
+
     def context(results: MeasureResults, link: Link) -> Context:
         corpora, asked = [corpus for corpus in results.corpora if corpus.means], request.GET
         if not corpora:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 from django import forms
@@ -18,7 +18,8 @@ from analysis.models import RecordedHypothesis
 from analysis.views.result_page import figure_download
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
-from labeling.tables.options import Options
+from labeling.tables.units import default_options, unit_of
+from labeling.wording import Unit
 
 SHARES = ("prevalence", "gap", "human_share", "miss_rate", "false_alarm_rate")  # typed as percentages
 TEST_FIELDS = ("versus", "expect", "gap", "hypotheses")
@@ -60,6 +61,12 @@ class PlanForm(forms.Form):
     raters = _whole("Raters for each text", 3, 1, 100)
     seconds_per_rating = _number("Seconds for a rating", 30, 0, 3600)
 
+    def speak_of(self, unit: Unit) -> None:
+        for field in self.fields.values():
+            field.label, field.help_text = unit.say(str(field.label)), unit.say(str(field.help_text))
+        if not unit.is_place:
+            self.fields["groups"].help_text = ""
+
     def clean(self) -> None:
         if self.cleaned_data.get("expect") == "same" and self.cleaned_data.get("hypotheses") == 0:
             self.add_error("hypotheses", "Only a stated hypothesis is tested for being the same. Enter 1 or more.")
@@ -69,7 +76,8 @@ class PlanForm(forms.Form):
 def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
     asked = request.GET.get("hypothesis", "")
     stated = standing(study).filter(pk=asked).first() if re.fullmatch("[0-9]{1,18}", asked) else None
-    options = Options(by=stated.by) if stated else Options()
+    options = replace(default_options(study), by=stated.by) if stated else default_options(study)
+    unit = unit_of(study, options.cluster)
     job, stored = FINDINGS.refresh(study, options), FINDINGS.latest(study, options)
     findings = stored.content if stored else None
     pilots = {each.label: each for each in findings.pilots if not math.isnan(each.prevalence)} if findings else {}
@@ -84,14 +92,16 @@ def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
     is_scale = bool(stated and _is_scale(study, stated.label))
     usual |= _test_of(stated) if stated and not is_scale else {}
     form = PlanForm(usual | measured | {name: request.GET[name] for name in usual if name in request.GET})
+    form.speak_of(unit)
     block = None
     if form.is_valid() and not is_scale:
         inputs = {name: value / 100 if name in SHARES else value for name, value in form.cleaned_data.items()}
-        block = planned(inputs, simulated=bool(findings and measured and findings.facts.simulated))
+        block = planned(inputs, simulated=bool(findings and measured and findings.facts.simulated), unit=unit)
     if "figure" in request.GET:
         return figure_download(request, block)
     context = {
         "form": form,
+        "unit": unit,
         "fieldsets": {
             "The test": [field for field in form if field.name in TEST_FIELDS],
             "The study": [field for field in form if field.name not in TEST_FIELDS],
@@ -102,7 +112,7 @@ def plan(request: StudyRequest, study: Study) -> HttpResponseBase:
         "is_gone": bool(asked and not stated),
         "is_scale": is_scale,
         "has_sizes": bool(sizes),
-        "cluster": findings.facts.cluster if findings else "",
+        "cluster": findings.facts.cluster if findings and unit.is_place else "",
         "pilot": pilot,
         "pilots": [(key, findings.labels[key].name) for key in pilots] if findings and not stated else [],
         "measured": [name for name in measured if str(form.data[name]) == str(measured[name])],

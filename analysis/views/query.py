@@ -1,6 +1,6 @@
 """The analysis options as a request's address holds them. Each link carries them on."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 from typing import Any
 from urllib.parse import urlencode
@@ -19,6 +19,8 @@ from labeling.tables.filters import Rule, read_filters
 from labeling.tables.options import DEFAULTS, Options, given_twice
 from labeling.tables.subsets import model_names
 from labeling.tables.texts import check_column, offered_columns, text_columns
+from labeling.tables.units import default_options, lacks_geography, unit_of
+from labeling.wording import Unit
 
 _REPEATABLE = ("where", "control", "model")
 
@@ -42,6 +44,7 @@ class OptionsForm:
     """For analysis/options.html."""
 
     options: Options
+    unit: Unit
     is_default: bool
     columns: list[str]
     splits: list[str]
@@ -63,7 +66,7 @@ def read_options(study: Study, query: QueryDict) -> Options:
         raise UserError(f"epsilon must be a number, not {given['epsilon']!r}.") from None
     # A browser sends every line break of a form as CRLF.
     pairs = [pair.replace("\r\n", "\n") for pair in query.getlist("where") if pair]
-    options = Options(**given, where=read_filters(pairs, text_columns(study) if pairs else ()))
+    options = replace(default_options(study), **given, where=read_filters(pairs, text_columns(study) if pairs else ()))
     for name in options.columns:
         check_column(study, name)
     if options.control:
@@ -87,9 +90,9 @@ def _one_value(query: QueryDict, name: str) -> str:
     return values[0] if values else ""
 
 
-def query_pairs(options: Options) -> list[tuple[str, str]]:
+def query_pairs(study: Study, options: Options) -> list[tuple[str, str]]:
     """The options that are not the default."""
-    usual = asdict(DEFAULTS)
+    usual = asdict(default_options(study))
     chosen = {name: value for name, value in asdict(options).items() if name != "where" and value != usual[name]}
     pairs = [
         (name, str(one)) for name, value in chosen.items() for one in (value if isinstance(value, list) else [value])
@@ -98,7 +101,7 @@ def query_pairs(options: Options) -> list[tuple[str, str]]:
 
 
 def linker(study: Study, options: Options) -> Link:
-    pairs = query_pairs(options)
+    pairs = query_pairs(study, options)
 
     @cache  # A page by country has thousands of links, to a few routes.
     def path_of(route: str) -> str:
@@ -113,10 +116,12 @@ def linker(study: Study, options: Options) -> Link:
 def options_form(study: Study, options: Options, known: dict[str, list[str]] | None) -> OptionsForm:
     columns = _columns_with_values(study, known)
     chosen = [options.by, options.cluster, options.split, options.strata]
+    place = "" if lacks_geography(study, options.cluster) else "place"
     return OptionsForm(
         options=options,
-        is_default=options == DEFAULTS,
-        columns=list(dict.fromkeys(filter(None, [*columns, "place", *chosen]))),
+        unit=unit_of(study, options.cluster),
+        is_default=options == default_options(study),
+        columns=list(dict.fromkeys(filter(None, [*columns, place, *chosen]))),
         splits=[name for name, values in columns.items() if 1 < len(values) <= MAX_SPLITS or name == options.split],
         keep=_filter_field(options, columns, leaves_out=False),
         leave_out=_filter_field(options, columns, leaves_out=True),

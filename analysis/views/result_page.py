@@ -44,7 +44,7 @@ def findings_page(
         return {
             "title": title,
             "form": options_form(study, options, findings.columns if findings else None),
-            "description": describe_options(findings.options) if findings else "",
+            "description": describe_options(findings.options, findings.unit) if findings else "",
             "selection": selection,
             "links": {route: link(route) for route in ("exports", "changes", "adjusted")}
             | {"reports": link("reports", **selection)},

@@ -8,7 +8,7 @@ from analysis.findings import blocks
 from analysis.findings.answer import answer
 from analysis.findings.methods import methods
 from analysis.findings.model_checks import checked_models
-from analysis.findings.selection import SCOPES, SOURCES, Selection
+from analysis.findings.selection import SOURCES, Selection
 from analysis.views.result_page import Context, Switch, findings_page
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
@@ -57,7 +57,7 @@ def _switches(shown: Selection, label: str = "") -> Context:
             for key in to_quote.sources
         ],
         "scope_switches": [
-            Switch(SCOPES[key], to(scope=key), key == shown.scope, is_quotable and key == to_quote.scope)
+            Switch(shown.title_of(key), to(scope=key), key == shown.scope, is_quotable and key == to_quote.scope)
             for key in to_quote.scopes
         ],
     }

@@ -21,6 +21,7 @@ from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.texts import PLACE_COLUMNS, group_columns, offered_columns
+from labeling.tables.units import lacks_geography
 
 
 @study_role(RESEARCHER)
@@ -32,7 +33,7 @@ def changes(request: StudyRequest, study: Study) -> HttpResponseBase:
         ]
         return _around(study, options, results, "changes", replace(options, compare=column)) | {
             "title": "What changes?",
-            "kept": query_pairs(replace(options, compare="")),
+            "kept": query_pairs(study, replace(options, compare="")),
             "column": column,
             "choices": list(dict.fromkeys([column, *useful])),
         }
@@ -57,9 +58,11 @@ def adjusted(request: StudyRequest, study: Study) -> HttpResponseBase:
         controls, columns, varying = options.control or [WORDS], group_columns(study), _varying(study, results)
         useless = {*columns} - {*varying} | {*PLACE_COLUMNS, options.by, options.cluster}
         offered = [name for name in control_names(study) if name not in useless or name in ("income_group", *controls)]
+        if lacks_geography(study, options.cluster):
+            offered = [name for name in offered if name in (WORDS, *controls) or name in {*columns} - {*PLACE_COLUMNS}]
         return _around(study, options, results, "adjusted", replace(options, control=controls)) | {
             "title": "Adjusted gaps",
-            "kept": query_pairs(replace(options, control=[])),
+            "kept": query_pairs(study, replace(options, control=[])),
             "controls": controls,
             "choices": [name for name in offered if name != options.by],
         }
@@ -90,10 +93,12 @@ def _around(
     address = reverse("export_table", args=[study.slug, table, "csv"])
     return {
         "form": options_form(study, in_full, results.columns if results else None),
-        "description": describe_options(replace(results.options, compare="", control=[])) if results else "",
+        "description": describe_options(replace(results.options, compare="", control=[]), results.unit)
+        if results
+        else "",
         "links": {
             "reports": linker(study, in_full)("reports"),
-            "table": f"{address}?{urlencode(query_pairs(in_full))}",
+            "table": f"{address}?{urlencode(query_pairs(study, in_full))}",
             "findings": linker(study, replace(options, compare="", control=[]))("results"),
         },
     }

@@ -15,12 +15,22 @@ from labeling import access
 from labeling.api.base import Pages, StudyList, StudyView, checked
 from labeling.codebook import toml_file
 from labeling.db import writing
+from labeling.errors import UserError
 from labeling.models import Draw, Member, Study
 from labeling.rating import sampling
 from labeling.studies import accounts, managing
+from labeling.wording import listed, quoted
 
 
-class StudySerializer(serializers.Serializer[Study]):
+class UnitSerializer(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, Any]:
+        return super().get_fields() | {
+            name: serializers.CharField(required=False, allow_blank=True, help_text=meaning)
+            for name, meaning in managing.UNIT_FIELDS.items()
+        }
+
+
+class StudySerializer(UnitSerializer):
     slug = serializers.CharField(help_text="The short name, used in addresses.")
     name = serializers.CharField()
     show_place = serializers.BooleanField()
@@ -31,7 +41,7 @@ class StudySerializer(serializers.Serializer[Study]):
     codebook = serializers.DictField(source="round.codebook.spec")
 
 
-class NewStudySerializer(serializers.Serializer[Any]):
+class NewStudySerializer(UnitSerializer):
     slug = serializers.SlugField(max_length=60)
     name = serializers.CharField(required=False, max_length=200)
     raters = serializers.IntegerField(required=False, min_value=1, max_value=100)
@@ -61,7 +71,7 @@ class DrawSerializer(serializers.ModelSerializer[Draw]):
 
 class NewDrawSerializer(serializers.Serializer[Any]):
     size = serializers.IntegerField(min_value=1, help_text="Of the whole sample, earlier draws included.")
-    by = serializers.CharField(required=False, help_text="The groups. Default: region.")
+    by = serializers.CharField(required=False, help_text="The groups. Default: the study's, else region.")
     minimum = serializers.IntegerField(required=False, min_value=0, max_value=10**9, help_text="For each group.")
     seed = serializers.IntegerField(required=False, min_value=0)
 
@@ -91,9 +101,19 @@ class Studies(generics.ListAPIView[Study]):
 
 class OneStudy(StudyView):
     access_rule, serializer_class = access.RATER, StudySerializer
+    write_rule = access.ADMIN
 
     def get(self, request: Request, slug: str) -> Response:
         """A study, with its codebook and progress."""
+        return Response(StudySerializer(self.study).data)
+
+    @extend_schema(request=UnitSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Change the study's unit, or the column of its groups. Fields that are not sent stay as they are."""
+        sent = checked(UnitSerializer, request.data)
+        if unknown := [name for name in request.data if name not in managing.UNIT_FIELDS]:
+            raise UserError(f"{quoted(unknown[0])} cannot be changed here. These can: {listed(managing.UNIT_FIELDS)}.")
+        managing.change_unit(self.study, self.user, **sent)
         return Response(StudySerializer(self.study).data)
 
 

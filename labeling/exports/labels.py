@@ -76,7 +76,8 @@ def agreement(subset: Subset) -> Table:
     """How well the raters agree on each label, with intervals."""
     import pandas as pd
 
-    is_whole_study = not subset.options.where and not subset.options.cluster and subset.options.rounds == "all"
+    has_usual_unit = subset.options.cluster == subset.study.unit_column
+    is_whole_study = not subset.options.where and has_usual_unit and subset.options.rounds == "all"
     stored = AGREEMENT.latest(subset.study) if is_whole_study else None
     if stored is None or not stored.is_current:
         return from_frame(agreement_frame(subset), simulated=subset.human_data.simulated)

@@ -25,8 +25,9 @@ from labeling.errors import UserError
 from labeling.jobs import runner
 from labeling.jobs.leases import Work
 from labeling.models import Job, StoredResult, Study
-from labeling.tables.options import DEFAULTS, Options
+from labeling.tables.options import Options
 from labeling.tables.subsets import Subset, with_first_model
+from labeling.tables.units import default_options
 
 Content = TypeVar("Content")
 
@@ -59,15 +60,16 @@ class ResultStore(Generic[Content]):
     fingerprint: Callable[[Study], str] = Study.fingerprint
     on_store: Callable[[StoredResult, Content], None] | None = None  # in the transaction that stores it
 
-    def latest(self, study: Study, options: Options = DEFAULTS) -> Stored[Content] | None:
-        row = self._readable(study, options).first()
+    def latest(self, study: Study, options: Options | None = None) -> Stored[Content] | None:
+        row = self._readable(study, options or default_options(study)).first()
         if row is None:
             return None
         content = msgspec.msgpack.decode(zlib.decompress(row.content), type=self.content_type)
         return Stored(content, row.created_at, row.fingerprint == self.fingerprint(study))
 
-    def current(self, study: Study, options: Options = DEFAULTS) -> Content:
+    def current(self, study: Study, options: Options | None = None) -> Content:
         """The result as it is now, computed in this process if the stored one is out of date."""
+        options = options or default_options(study)
         stored = self.latest(study, options)
         if stored and stored.is_current:
             return stored.content
@@ -79,13 +81,14 @@ class ResultStore(Generic[Content]):
         return content
 
     def refresh(
-        self, study: Study, options: Options = DEFAULTS, *, at_once: bool = False, retry: bool = False
+        self, study: Study, options: Options | None = None, *, at_once: bool = False, retry: bool = False
     ) -> Job | None:
         """For a page: have a worker compute the result if it is out of date. Returns that job, or one that failed.
 
         While ratings stream in, a result is out of date as soon as it is made, and a page that follows the job would
         reload forever. So a new result is left for a moment, unless it is wanted `at_once`.
         """
+        options = options or default_options(study)
         row, fingerprint = self._readable(study, options).defer("content").first(), self.fingerprint(study)
         if row and row.fingerprint == fingerprint:
             return None
@@ -106,7 +109,8 @@ class ResultStore(Generic[Content]):
 
     def keep_current(self, study: Study) -> None:
         """Refresh the result though nobody is looking, in at most a twentieth of a worker's time."""
-        row, last = self._readable(study, DEFAULTS).defer("content").first(), self._last_job(study, DEFAULTS)
+        options = default_options(study)
+        row, last = self._readable(study, options).defer("content").first(), self._last_job(study, options)
         if (row and _is_newer_than(row, seconds=max(15, 20 * row.seconds))) or (last and _has_just_failed(last)):
             return
         self.refresh(study)
@@ -143,7 +147,9 @@ class ResultStore(Generic[Content]):
             of_kind = study.stored_results.filter(kind=self.kind)
             of_kind.filter(key=row.key).delete()
             row.save()
-            newest_first = of_kind.exclude(key=_key(DEFAULTS)).order_by("-pk").values_list("pk", flat=True)
+            newest_first = (
+                of_kind.exclude(key=_key(default_options(study))).order_by("-pk").values_list("pk", flat=True)
+            )
             of_kind.filter(pk__in=list(newest_first[KEPT:])).delete()
             if self.on_store:
                 self.on_store(row, content)

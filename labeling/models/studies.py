@@ -13,6 +13,11 @@ class Study(models.Model):
     name = models.CharField(max_length=200)
     show_place = models.BooleanField(default=False)
     hold_minutes = models.PositiveIntegerField(default=30)
+    # For a study of something else than places in regions. See `tables/units.py`.
+    unit_column = models.CharField(max_length=200, blank=True, default="")
+    unit_name = models.CharField(max_length=40, blank=True, default="")
+    unit_plural = models.CharField(max_length=40, blank=True, default="")
+    group_column = models.CharField(max_length=200, blank=True, default="")
     # Whether it has a `Crowd` row. Kept here, so that other studies' raters pay no query to find out.
     has_crowd = models.BooleanField(default=False)
     # Goes up with every change that can move a result. See `db.mark_results_stale`.

@@ -13,6 +13,7 @@ from labeling.errors import Conflict, UserError
 from labeling.models import Draw, ModelLabel, Rating, Round, Slot, Study
 from labeling.rating import rounds
 from labeling.tables.texts import column_by_text
+from labeling.tables.units import default_options
 
 MERGE_MINIMUM = 20
 GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
@@ -56,7 +57,7 @@ def draw_sample(
     size: int,
     *,
     seed: int | None = None,
-    by: str = "region",
+    by: str = "",
     minimum: int | None = None,
     user: User | None = None,
 ) -> Draw:
@@ -67,6 +68,7 @@ def draw_sample(
     chosen_seed, seed = seed, rounds.seed_or_new(seed)
     if minimum is not None and minimum < 0:
         raise UserError("The minimum for each group cannot be negative.")
+    by = by or default_options(study).by
     groups = column_by_text(study, by)
     with writing():
         round = lock_round(study)

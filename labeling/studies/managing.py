@@ -7,10 +7,19 @@ from django.contrib.auth.models import User
 from labeling import audit
 from labeling.codebook import Codebook
 from labeling.codebook.toml_file import load_codebook
-from labeling.db import writing
+from labeling.db import lock_study, mark_results_stale, writing
 from labeling.errors import UserError
 from labeling.models import CodebookVersion, Member, Study
 from labeling.rating import rounds
+from labeling.tables.texts import check_column
+from labeling.wording import quoted
+
+UNIT_FIELDS = {
+    "unit_column": "The column that says what each text is about, such as persona. Left empty, it is the place.",
+    "unit_name": "What one of them is called. Left empty, it is the column's name.",
+    "unit_plural": "What several are called. Left empty, it is the regular plural.",
+    "group_column": "The column of the groups to compare, such as religion. Left empty, it is the region.",
+}
 
 
 def create_study(
@@ -22,7 +31,9 @@ def create_study(
     show_place: bool = False,
     seed: int | None = None,
     user: User | None = None,
+    **unit: str,
 ) -> Study:
+    """`unit` takes any of `UNIT_FIELDS`."""
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}", slug):
         raise UserError(
             f"{slug!r} cannot be a study's short name. Use up to 60 letters, digits, hyphens or underscores."
@@ -32,7 +43,7 @@ def create_study(
     spec = (codebook or load_codebook()).to_dict()
     with writing():
         study, created = Study.objects.get_or_create(
-            slug=slug, defaults={"name": name or slug, "show_place": show_place}
+            slug=slug, defaults={"name": name or slug, "show_place": show_place, **_checked_unit(unit)}
         )
         if not created:
             raise UserError(f"There is already a study called {slug!r}.")
@@ -50,6 +61,40 @@ def change_settings(study: Study, *, name: str, raters: int, show_place: bool, h
         study.save(update_fields=["name", "show_place", "hold_minutes"])
         place = "shown" if show_place else "hidden"
         audit.record(study, user, f"Saved settings: {raters} raters, place {place}, holds of {hold_minutes} minutes")
+
+
+def change_unit(study: Study, user: User | None = None, **unit: str) -> None:
+    """`unit` takes any of `UNIT_FIELDS`, and the others stay as they are."""
+    with writing():
+        lock_study(study)
+        study.refresh_from_db(fields=list(UNIT_FIELDS))
+        before = {name: getattr(study, name) for name in UNIT_FIELDS}
+        after = _checked_unit(before | unit)
+        if after == before:
+            return
+        for name in ("unit_column", "group_column"):
+            if after[name] not in ("", before[name]) and study.texts.exists():
+                check_column(study, after[name])
+        Study.objects.filter(pk=study.pk).update(**after)
+        mark_results_stale(study)
+        columns = f"the unit to {after['unit_column'] or 'place'} and the groups to {after['group_column'] or 'region'}"
+        audit.record(study, user, f"Set {columns}")
+    study.refresh_from_db()
+
+
+def _checked_unit(given: dict[str, str]) -> dict[str, str]:
+    unit = dict.fromkeys(UNIT_FIELDS, "") | {name: value.strip() for name, value in given.items()}
+    for name, value in unit.items():
+        most = 200 if name.endswith("column") else 40
+        if len(value) > most or not value.isprintable():
+            raise UserError(
+                f"{quoted(value)} cannot be the {name.replace('_', ' ')}. Use one line of up to {most} characters."
+            )
+    if unit["unit_name"] and not unit["unit_column"]:
+        raise UserError("The unit has a name but no column. Say which column holds it.")
+    if unit["unit_plural"] and not unit["unit_name"]:
+        raise UserError("The unit has a name for several but none for one. Give both.")
+    return unit
 
 
 def find_study(slug: str) -> Study:

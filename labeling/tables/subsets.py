@@ -11,8 +11,10 @@ from labeling.db import read_snapshot
 from labeling.models import ModelLabel, Study
 from labeling.tables.matching import Matches, texts_matching
 from labeling.tables.measured import all_measurers
-from labeling.tables.options import DEFAULTS, Options
+from labeling.tables.options import Options
 from labeling.tables.texts import measures_behind
+from labeling.tables.units import default_options, unit_of
+from labeling.wording import Unit
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,8 +27,8 @@ Outcome = TypeVar("Outcome")
 class Subset:
     """It loads each thing when it is first wanted, and keeps it. So a report's parts all rest on the same ratings."""
 
-    def __init__(self, study: Study, options: Options = DEFAULTS) -> None:
-        self.study, self.options = study, options
+    def __init__(self, study: Study, options: Options | None = None) -> None:
+        self.study, self.options = study, options or default_options(study)
         self.computed: dict[object, Any] = {}  # see `once`
 
     @property
@@ -45,6 +47,10 @@ class Subset:
                 if behind.get(name) in measurer.names and (warning := measurer.warning(self.study)):
                     warnings.append(f"The column {name} comes from measuring the texts. {warning}")
         return warnings
+
+    @cached_property
+    def unit(self) -> Unit:
+        return unit_of(self.study, self.options.cluster)
 
     @cached_property
     def _matches(self) -> Matches:

@@ -169,6 +169,10 @@ def check_column(study: Study, name: str) -> None:
     known = group_columns(study)
     if name not in known:
         remedy = " Measure the texts to get it." if name in measurable_names() else ""
+        if name in (study.unit_column, study.group_column):
+            if not study.texts.exists():  # It may come with the first of them.
+                return
+            remedy += " The study's settings name it, so add it to the texts or choose another there."
         raise UserError(f"The texts have no column {name!r} to group by.{remedy} They have: {', '.join(known)}.")
 
 

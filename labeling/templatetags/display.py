@@ -1,14 +1,21 @@
 """Filters that every template has."""
 
 from django import template
+from django.utils.html import escape
 from django.utils.safestring import SafeString, mark_safe
 
 from labeling.templatetags.rendering import to_html
-from labeling.wording import figure, percent
+from labeling.wording import Unit, figure, percent
 
 register = template.Library()
 register.filter(figure)
 register.filter(percent)
+
+
+@register.filter
+def said_of(words: str, unit: Unit) -> str:
+    """For Trigpoint's own words. The unit's name is a user's, so the outcome is escaped."""
+    return escape(unit.say(words))
 
 
 @register.filter

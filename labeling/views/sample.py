@@ -11,6 +11,7 @@ from labeling.models import Study
 from labeling.rating import sampling
 from labeling.tables.progress import progress
 from labeling.tables.texts import text_columns
+from labeling.tables.units import default_options
 from labeling.views.forms import errors_to, posted
 
 
@@ -18,7 +19,7 @@ class SampleForm(forms.Form):
     size = forms.IntegerField(
         label="Texts in the sample", help_text="The whole sample. Texts that are already rated stay in it."
     )
-    by = forms.ChoiceField(label="Groups", initial="region", help_text="The column that you will compare by.")
+    by = forms.ChoiceField(label="Groups", help_text="The column that you will compare by.")
     minimum = forms.IntegerField(
         label="Minimum for each group",
         help_text=f"Left empty, it is {sampling.GROUP_MINIMUM}, or as many as the size allows.",
@@ -33,8 +34,10 @@ def sample(request: StudyRequest, study: Study) -> HttpResponse:
         return _withdraw(request, study)
     so_far = progress(study)
     draws = list(so_far.round.draws.order_by("-pk"))
-    form = SampleForm(**posted(request), initial={"by": draws[0].by} if draws else None)
-    form.fields["by"].choices = [(name, name) for name in text_columns(study) if name not in ("id", "text", "place")]  # type: ignore[attr-defined]
+    usual = default_options(study).by
+    form = SampleForm(**posted(request), initial={"by": draws[0].by if draws else usual})
+    columns = [name for name in text_columns(study) if name not in ("id", "text", "place")]
+    form.fields["by"].choices = [(name, name) for name in dict.fromkeys([*columns, usual])]  # type: ignore[attr-defined]
     if form.is_valid():
         with errors_to(form):
             sampling.draw_sample(study, user=request.user, **form.cleaned_data)

@@ -1,5 +1,7 @@
 """The list of studies, making one, its overview and its settings."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -23,6 +25,7 @@ from labeling.models import Job, Study
 from labeling.rating.rounds import MAX_RATERS
 from labeling.studies import managing
 from labeling.tables.progress import progress
+from labeling.tables.texts import offered_columns
 from labeling.views.forms import errors_to, posted
 
 
@@ -62,6 +65,22 @@ class SettingsForm(StudyForm):
         min_value=1,
         max_value=7 * 24 * 60,
     )
+
+
+class UnitForm(forms.Form):
+    unit_column = forms.CharField(label="The unit's column", required=False)
+    unit_name = forms.CharField(label="One is called", required=False)
+    unit_plural = forms.CharField(label="Several are called", required=False)
+    group_column = forms.CharField(label="The groups' column", required=False)
+
+    def __init__(self, study: Study, **bound: Any) -> None:
+        super().__init__(**bound, initial=vars(study))
+        for name, meaning in managing.UNIT_FIELDS.items():
+            self.fields[name].help_text = meaning
+        if study.texts.exists():  # Until then, the columns can only be typed.
+            for name in ("unit_column", "group_column"):
+                columns = dict.fromkeys(["", *offered_columns(study), getattr(study, name)])
+                self.fields[name].widget = forms.Select(choices=[(each, each) for each in columns])
 
 
 @signed_in
@@ -109,10 +128,19 @@ def overview(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(ADMIN)
 def settings(request: StudyRequest, study: Study) -> HttpResponse:
-    form = SettingsForm(**posted(request), initial=vars(study) | {"raters": study.round.raters})
+    is_about_unit = "unit_column" in request.POST
+    unit_form = UnitForm(study, **(posted(request) if is_about_unit else {}))
+    if unit_form.is_valid():
+        with errors_to(unit_form):
+            managing.change_unit(study, request.user, **unit_form.cleaned_data)
+            messages.success(request, "Saved.")
+            return redirect("settings", study.slug)
+    form = SettingsForm(
+        **({} if is_about_unit else posted(request)), initial=vars(study) | {"raters": study.round.raters}
+    )
     form.fields["raters"].help_text = "Raising it reopens finished texts. Lowering it sets the latest ratings aside."
     if form.is_valid():
         managing.change_settings(study, user=request.user, **form.cleaned_data)
         messages.success(request, "Saved.")
         return redirect("settings", study.slug)
-    return render(request, "labeling/settings.html", {"form": form})
+    return render(request, "labeling/settings.html", {"form": form, "unit_form": unit_form})

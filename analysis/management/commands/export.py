@@ -14,7 +14,7 @@ from labeling.exports.release import release_zip
 from labeling.files.saving import write_file
 from labeling.files.writers import FORMATS
 from labeling.studies.managing import find_study
-from labeling.tables.options import Options
+from labeling.tables.units import default_options
 
 
 class Command(AnalysisCommand):
@@ -37,7 +37,7 @@ class Command(AnalysisCommand):
         output = None if output == Path("-") else output
         with read_snapshot():
             if table == "release":
-                if given["format"] or options != Options():
+                if given["format"] or options != default_options(study):
                     raise UserError("A release is a zip of the whole study, so it takes no format or analysis option.")
                 format, pieces, warnings = "zip", release_zip(study), []
             else:

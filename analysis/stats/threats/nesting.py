@@ -34,13 +34,14 @@ def check_nesting(texts: pd.DataFrame, layout: Layout, by: str, *, may_change: b
         average, where = by_group.max(), f" in {layout.groups[by_group.argmax()]}"
     if average < PLACES_PER_COUNTRY:
         return False, []
-    cause = f"Countries average {average:.1f} places{where}, and places of one country tend to be alike"
+    one, several = layout.unit.one, layout.unit.several
+    cause = f"Countries average {average:.1f} {several}{where}, and {several} of one country tend to be alike"
     n_testable = np.count_nonzero(n_countries >= MIN_PLACES)
     has_enough = n_testable >= 2 and 2 * n_testable > np.count_nonzero(n_places >= MIN_PLACES)
     if has_enough and may_change:
-        message = f"{cause}, so each country counts as one place in the tests."
+        message = f"{cause}, so each country counts as one {one} in the tests."
     elif has_enough:
-        message = f"{cause}, so a gap can look surer than it is. Count each country as one place."
+        message = f"{cause}, so a gap can look surer than it is. Count each country as one {one}."
     else:
         message = (
             f"{cause}, so a gap may hold for these countries only. "

@@ -15,7 +15,7 @@ class Command(ProductCommand):
         parser.add_argument("study", metavar="STUDY")
         parser.add_argument("--size", type=int, required=True, help="of the whole sample, earlier draws included")
         parser.add_argument("--seed", type=int)
-        parser.add_argument("--by", metavar="COLUMN", default="region", help="the groups (default: region)")
+        parser.add_argument("--by", metavar="COLUMN", default="", help="the groups (default: the study's, else region)")
         most = sampling.GROUP_MINIMUM
         parser.add_argument("--minimum", type=int, help=f"for each group (default: {most}, or what the size allows)")
 
