@@ -31,7 +31,8 @@ def warnings_of(subset: Subset) -> list[str]:
         warnings.append(f"Rated texts that are left out for having fewer than {data.raters.max()} ratings: {count:,}.")
         if "uneven_ratings" not in failed_checks:  # That check has its own remedy, and this one could invent a gap.
             warnings[-1] += " If no more are coming, lower the raters per text."
-    return warnings if "not_random" in failed_checks else warnings + _refused_corrections(subset)
+    is_refuted = not compared.checks.query("check == 'not_random' and source == ''").empty  # It says why itself.
+    return warnings if is_refuted else warnings + _refused_corrections(subset)
 
 
 def with_checks(subset: Subset) -> list[str]:

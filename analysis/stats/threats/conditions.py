@@ -79,10 +79,20 @@ def varying_conditions(texts: pd.DataFrame, layout: Layout, but: str) -> Iterato
     for column in [name for name in NOUNS if name in texts and name != but]:
         positions, values = read_keys(texts[column])
         codes, used = pd.factorize(positions[layout.rows])
-        if 2 <= len(used) <= MOST_VALUES and not any(np.array_equal(codes, other) for other in seen):
+        if not 2 <= len(used) <= MOST_VALUES or (column == "prompt_template" and _names_its_place(codes, layout)):
+            continue
+        if not any(np.array_equal(codes, other) for other in seen):
             seen.append(codes)
             names = [f"“{listed([values[at]])}”" if at >= 0 else f"no {NOUNS[column]}" for at in used]
             yield Condition(column, codes, names, layout)
+
+
+def _names_its_place(prompts: np.ndarray, layout: Layout) -> bool:
+    """No two places share a prompt, as when it names a people or a persona. Then it is no condition of its own."""
+    if not len(layout.cell_group):
+        return False
+    place = np.where(layout.cell >= 0, layout.cell_place[layout.cell], -1)
+    return len(np.unique(place * MOST_VALUES + prompts)) == prompts.max() + 1
 
 
 @dataclass(frozen=True)

@@ -175,6 +175,10 @@ class TestMixedConditions:
         rows = texts(model=lambda region, n: "a" if n % 10 < (8 if region == "Africa" else 2) else "b")
         told(rated(build, rows, true_gap)).assert_clean_verdict()
 
+    def test_prompts_that_name_each_people_are_no_mix(self, build):
+        rows = [row | {"prompt": f"Write a {row['country']}ian story."} for row in texts()]
+        told(rated(build, rows, true_gap)).assert_clean_verdict()
+
     def test_two_models_have_opposite_gaps(self, build):
         rows = texts(each=50, model=lambda region, n: "ab"[n % 2])
         it = told(
