@@ -16,10 +16,11 @@ from analysis.findings.results import MATRIX_GROUPS, LabelInfo
 from analysis.findings.selection import nouns_of, source_name
 from analysis.findings.sentences import REASONS
 from labeling.tables.subsets import Subset
-from labeling.wording import joined
+from labeling.wording import counted, joined
 
 MOST_SENTENCES = 6
 MOST_CAUTIONS = 8
+SHRUNK = 2 / 3  # of the raw gap
 _RAW, _ADJUSTED = 1, 0  # styles of dot
 
 
@@ -98,7 +99,11 @@ def _sentences(results: AdjustedResults, leading: list[AdjustedGap]) -> list[str
     doubted = {row.label for row in others if row.significant is None}
     if steady := [row for row in others if row.label not in doubted]:
         noun = nouns_of(results.options.by)[0]
-        lines.append(f"No {noun} stands out in {_names(results, steady, 'or')}, with the adjustment or without.")
+        n_left_out = max(row.n_left_out for row in steady)
+        how = "once adjusted" if n_left_out else "with the adjustment or without"
+        lines.append(f"No {noun} stands out in {_names(results, steady, 'or')}, {how}.")
+        if n_left_out:
+            lines.append(f"That leaves out {counted(n_left_out, 'text')} with no value of a control.")
     if unchecked := [row for row in others if row.source == "model"]:
         lines.append(f"The gaps in {_names(results, unchecked)} are by uncorrected model labels, and get no verdict.")
     return lines or ["No gap can be tested."]
@@ -113,8 +118,10 @@ def _sentence(results: AdjustedResults, row: AdjustedGap) -> str:
     interval = f"95% interval {label.gap(row.low)} to {label.gap(row.high)}; adjusted {p_equals(row.p_adjusted)}"
     if row.significant:
         verdict = "still significant" if row.was_significant else "significant"
-    else:
+    elif row.difference / row.raw < SHRUNK:
         verdict = "no longer significant"
+    else:
+        verdict = "hardly smaller. This test does not find it significant, but the control does not explain it"
     after = f"Allowing for {_controls(results)}, it is {label.signed_gap(row.difference)} ({interval}), and {verdict}."
     return paragraph(raw, after, row.note)
 

@@ -15,6 +15,7 @@ class AdjustedGap(CheckedTest):
     source: str
     group: str
     n_places: int
+    n_left_out: int
     raw: float
     was_significant: bool  # unadjusted
     ruled_out: float

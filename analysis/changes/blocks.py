@@ -38,11 +38,16 @@ class Shown:
 
 
 def shown(results: ChangeResults, before: str = "", after: str = "", label: str = "") -> Shown | None:
-    """By default, the last two conditions and the label whose change is best supported. None if nothing is paired."""
+    """By default, the last two conditions that can be tested, and the best supported label. None if none pair."""
     pairs = list(dict.fromkeys((row.before, row.after) for row in results.changes))
     if not pairs:
         return None
-    latest = max(pairs, key=lambda pair: [results.conditions.index(name) for name in reversed(pair)])
+    tested = {(row.before, row.after, bool(row.versus)) for row in results.changes if row.is_tested}
+
+    def rank(pair: tuple[str, str]) -> list[int]:
+        return [(*pair, True) in tested, (*pair, False) in tested, *map(results.conditions.index, reversed(pair))]
+
+    latest = max(pairs, key=rank)
     pair = next((each for each in pairs if set(each) == {before, after}), latest)
     rows = [row for row in results.changes if (row.before, row.after) == pair]
     strongest = min(rows, key=lambda row: (not row.significant, not row.versus, row.p if row.is_tested else math.inf))
@@ -51,7 +56,7 @@ def shown(results: ChangeResults, before: str = "", after: str = "", label: str 
     return Shown(
         *pair,
         label=info,
-        sentences=sentences(results, rows) or [results.unit.say("Too few places have both for a test, which takes 3.")],
+        sentences=sentences(results, rows),
         warnings=results.warnings,
         figure=_figure(results, info, own),
         tables=[_table(results, [row for row in own if row.versus == versus]) for versus in ("rest", "")],
@@ -83,9 +88,28 @@ def _worth_reporting(subset: Subset) -> ChangeResults | None:
         return None
 
 
+def _levels_on_the_same_places(results: ChangeResults, rows: list[Change]) -> list[Level]:
+    """Conditions that cover other places would show a change that is not there."""
+    label, before = rows[0].label, rows[0].before
+    if any(row.n_left_out for row in rows):
+        return [
+            Level(label, condition, row.group, row.versus, estimate, math.nan, math.nan)
+            for row in rows
+            if row.versus or row.is_overall
+            for condition, estimate in ((row.before, row.estimate_before), (row.after, row.estimate_after))
+        ]
+    alike = [
+        (row.before, row.after)
+        for row in results.changes
+        if row.label == label and row.is_overall and not row.n_left_out
+    ]
+    conditions = {name for pair in alike if before in pair for name in pair}
+    return [level for level in results.levels if level.label == label and level.condition in conditions]
+
+
 def _figure(results: ChangeResults, label: LabelInfo, rows: list[Change]) -> Figure | None:
     """Each group's gap under every condition, in order; or with no groups, the level."""
-    levels = [level for level in results.levels if level.label == label.key]
+    levels = _levels_on_the_same_places(results, rows)
     tested = sorted((row for row in rows if row.versus and row.is_tested), key=lambda row: row.p)
     strongest = {row.group for row in tested[:MOST_PANELS]}
     panels = {
@@ -106,9 +130,11 @@ def _figure(results: ChangeResults, label: LabelInfo, rows: list[Change]) -> Fig
         low, high = (None, None) if math.isnan(level.low) else (times * level.low, times * level.high)
         return Dot(0, times * level.estimate, low, high, value, f"{level.condition}: {value}")
 
+    drawn = {level.condition for level in levels}
+
     def lines(own: list[Level]) -> list[tuple[str, list[Dot | None]]]:
         known = {level.condition: dot(level) for level in own}
-        return [(name, [known.get(name)]) for name in results.conditions]
+        return [(name, [known.get(name)]) for name in results.conditions if name in drawn]
 
     axis = (min(ends), max(ends)) if is_gap or label.scale else None
     noun, column = nouns_of(results.options.by)[0], results.column.replace("_", " ")
@@ -116,12 +142,12 @@ def _figure(results: ChangeResults, label: LabelInfo, rows: list[Change]) -> Fig
     unit = "Gaps are in percentage points." if times == 100 else ""
     notes = [
         f"{source_name(results.options, rows[0].source)}.",
-        results.unit.say("Means of places, with 95% intervals."),
+        results.unit.say("Means of the same places under each. A line is a 95% interval."),
         unit,
     ]
     head = heading(title, *notes, where=results.options.where, simulated=results.simulated)
     caption = results.unit.say(
-        "Two intervals can overlap though the change is significant, since the test pairs each place with itself."
+        "Don't judge a change by whether two lines overlap: its test pairs each place with itself."
     )
     return dot_figure("changes", [Panel(name, lines(own), axis) for name, own in panels.items()], head, {}, caption, 3)
 
@@ -143,15 +169,15 @@ def _table(results: ChangeResults, rows: list[Change], *, with_labels: bool = Fa
         cells.append([Cell(label.name), Cell(side), *figures] if with_labels else [Cell(side), *figures])
     first = rows[0]
     head = [
-        nouns_of(results.options.by)[0].capitalize() if results.groups else "Of",
+        nouns_of(results.options.by)[0].capitalize() if results.groups else "Texts",
         results.unit.say("Places"),
         first.before,
         first.after,
     ]
     head += ["Change", "Adjusted p"]
-    about = (
-        f"with 95% intervals. {source_name(results.options, first.source)}. Gaps in shares are in percentage points."
-    )
+    about = f"with 95% intervals. {source_name(results.options, first.source)}."
+    if any(not results.labels[row.label].scale for row in rows):
+        about += " Gaps in shares are in percentage points."
     if with_labels:
         return DisplayTable(f"Changes from {first.before} to {first.after}, {about}", ["Label", *head], cells, names=2)
     what = "the change in each gap" if first.versus else "each level's own change"

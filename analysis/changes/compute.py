@@ -11,12 +11,14 @@ from analysis.changes.results import Change, ChangeResults, Level
 from analysis.findings import facts
 from analysis.findings.comparing import arguments
 from analysis.findings.compute import group_names
+from analysis.findings.evidence import failed_requests
 from analysis.findings.results import MATRIX_GROUPS
 from analysis.measures.as_labels import keyed, measure_columns, quoted_rows
 from analysis.stats.changing import changes_table, levels_table
 from analysis.stats.crossing import CrossedMeans, Crossing
 from labeling.tables.records import records
 from labeling.tables.subsets import Subset, once
+from labeling.wording import joined
 
 
 class Paired(NamedTuple):
@@ -46,7 +48,13 @@ def warnings_of(subset: Subset) -> list[str]:
             f"No {subset.unit.one} has labelled texts with two values of {crossing.column}, so nothing can be paired."
         ]
     # A check about one gap between groups has its own row in `checks`. These are about the study as a whole.
-    return list(dict.fromkeys(check.message for check in crossing.study.checks))[:5]
+    warnings = list(dict.fromkeys(check.message for check in crossing.study.checks))[:5]
+    failed = failed_requests(subset)[crossing.column].value_counts()
+    if losses := [f"{count:,} under {name}" for name, count in failed.items() if name and warnings]:
+        warnings.append(f"Requests that gave no text: {joined(losses)}.")
+    if subset.options.control:
+        warnings.append("The changes are not adjusted for any control. To adjust one, state it as a hypothesis.")
+    return warnings
 
 
 def compute(subset: Subset) -> ChangeResults:

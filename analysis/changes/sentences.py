@@ -16,11 +16,21 @@ def sentences(results: ChangeResults, rows: list[Change]) -> list[str]:
     """`rows` are those of one pair of conditions. What changes comes before what does not, and gaps before levels."""
     gaps, overall = [row for row in rows if row.versus], [row for row in rows if row.is_overall]
     of_gaps, steady_gaps = _about(results, gaps, "No gap changes")
-    of_levels, steady_levels = _about(results, overall, f"The level over all {results.unit.several} does not change")
+    of_levels, steady_levels = _about(results, overall, f"The level over {_all(results, overall)} does not change")
+    lines = list(filter(None, [*of_gaps, *of_levels, steady_gaps, steady_levels]))
+    needs = results.unit.say("a test takes 3 places with both, and a label that varies")
     tested = {row.group for row in gaps if row.is_tested}
-    if steady_gaps and (untested := [name for group, name in results.groups.items() if group not in tested]):
-        steady_gaps += f" Too few {results.unit.several} have both to test {joined(untested)}."
-    return list(filter(None, [*of_gaps, *of_levels, steady_gaps, steady_levels]))
+    if not lines:
+        return [f"No change can be tested: {needs}."]
+    if len(results.groups) > 1 and (untested := [name for key, name in results.groups.items() if key not in tested]):
+        lines.append(f"The gap of {joined(untested)} is not tested: {needs}.")
+    return lines
+
+
+def _all(results: ChangeResults, overall: list[Change]) -> str:
+    if not any(row.n_left_out for row in overall):
+        return f"all {results.unit.several}"
+    return f"the {results.unit.counted(max(row.n_places for row in overall))} that have both"
 
 
 def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> tuple[list[str], str]:
@@ -31,7 +41,7 @@ def _about(results: ChangeResults, rows: list[Change], unchanged: str) -> tuple[
     best = {key: next((row for row in own if row.significant), None) for key, own in by_label.items()}
     significant = [row for row in best.values() if row]
     unchecked = [own[0] for own in by_label.values() if own[0].source == "model"]
-    lines = [_change(results, row) for row in [*significant[:MOST_SENTENCES], *unchecked[:2]]]
+    lines = [_change(results, row) for row in [*significant[:MOST_SENTENCES], *unchecked[:1]]]
     if further := significant[MOST_SENTENCES:]:
         lines.append(f"There are such changes in {_names(results, [row.label for row in further])} too.")
     reasons = {key: next((row.withheld_by for row in own if row.withheld_by), "") for key, own in by_label.items()}
@@ -52,7 +62,8 @@ def _change(results: ChangeResults, row: Change) -> str:
         what = f"The gap in {label.name} between {results.groups[row.group]} and the rest {_verb(row)}"
     else:
         before, after = label.levels(row.estimate_before, row.estimate_after)
-        what = f"Over all {results.unit.several}, {label.name} {'rises' if row.difference > 0 else 'falls'}"
+        verb = "rises" if row.difference > 0 else "falls"
+        what = f"Over {_all(results, [row])}, {label.name} {'goes' if is_model else verb}"
     return paragraph(
         f"{what} from {before} under {row.before} to {after} under {row.after}, a change of {size}.",
         "That is by uncorrected model labels, and gets no verdict." if is_model else "",
@@ -63,7 +74,8 @@ def _change(results: ChangeResults, row: Change) -> str:
 def _verb(row: Change) -> str:
     """A gap that ends just past 0 has closed, and has not been shown to turn round."""
     before, after = row.estimate_before, row.estimate_after
-    if before * after < 0 and min(abs(before), abs(after)) > max(abs(before), abs(after)) / 3:
+    turns_round = before * after < 0 and min(abs(before), abs(after)) > max(abs(before), abs(after)) / 3
+    if turns_round or not row.significant:
         return "goes"
     return "narrows" if abs(after) < abs(before) else "widens"
 

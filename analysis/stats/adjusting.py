@@ -22,7 +22,7 @@ from labeling.reliability.labellers import ModelLabels
 from labeling.reliability.labels import read_keys, require
 from labeling.wording import counted, joined
 
-COLUMNS = ["label", "source", "group", "versus", "n_places", "raw"]
+COLUMNS = ["label", "source", "group", "versus", "n_places", "n_left_out", "raw"]
 MOST_PAIRED = 25  # With more groups than this, each is set against the rest only.
 MOST_CATEGORIES = 50
 MOST_NUMBERS = 20_000_000  # in each of the regression's largest arrays
@@ -43,8 +43,9 @@ def adjusted(
     A column of numbers enters as it is, and any other as categories. It takes the arguments of `compare`, and
     `measures`: numeric columns of `texts` to treat as labels, under the source `measure`.
 
-    Columns: label, source, group, versus ("rest" or a group), n_places, raw (the same texts' gap, unadjusted),
-    those of a test, and raw_significant. A source has two families: against the rest, and pairs.
+    Columns: label, source, group, versus ("rest" or a group), n_places, n_left_out (texts that lack a control), raw
+    (the same texts' gap, unadjusted), those of a test, and raw_significant.
+    A source has two families: against the rest, and pairs.
     """
     study = Prepared(texts, ratings, model_labels, **options)
     adjusting, groups, parts = Adjusting(study, controls), np.array(study.layout.groups, dtype=object), []
@@ -58,6 +59,7 @@ def adjusted(
         for gaps, versus, origin in ((rest, "rest", same_as), (fit.gaps(first, second), groups[second], None)):
             rows = gaps.sides.first
             cells = {"group": groups[rows], "versus": versus, "n_places": fit.count[rows], "raw": gaps.raw}
+            cells["n_left_out"] = fit.n_left_out
             family = np.full(len(rows), "rest" if gaps is rest else "pairs")
             parts.append(Rows(gaps, cells, family, np.arange(len(rows)) if origin is None else origin))
     table = verdicts_table(parts, COLUMNS, study.adjust)
@@ -65,12 +67,12 @@ def adjusted(
 
 
 def _raw_verdicts(table: pd.DataFrame, blocks: list[LabelEstimates], study: Prepared) -> pd.Series:
-    """Those that the `contrasts` table gives. A pair has none here."""
+    """Those that the `contrasts` table gives. They say nothing of a pair, or of a gap that left texts out."""
     keys, raw = ["label", "source", "group"], contrasts_table(blocks, study.layout, study.adjust, study.student)[0]
     verdicts = (
         table[keys].astype(object).merge(raw[[*keys, "significant"]].astype(dict.fromkeys(keys, object)), how="left")
     )
-    return verdicts["significant"].where(table["versus"] == "rest")
+    return verdicts["significant"].where((table["versus"] == "rest") & (table["n_left_out"] == 0))
 
 
 def read_controls(texts: pd.DataFrame, controls: Sequence[str], layout: Layout) -> np.ndarray:

@@ -14,6 +14,7 @@ from analysis.stats.differences import TTests, Weighted, df_cap, welch_df
 from analysis.stats.estimates import MIN_PLACES
 from analysis.stats.gaps import Doubt, Gaps
 from analysis.stats.layout import moments, ratio
+from analysis.stats.threats.raters import MATTERS_IN_REST
 from analysis.stats.verdicts import Rows, verdicts_table
 from labeling.errors import UserError
 from labeling.reliability.labellers import ModelLabels
@@ -218,9 +219,14 @@ class Changes(Gaps):
 
     def doubts(self, significant: np.ndarray) -> list[Doubt]:
         found = [doubt._replace(explain=None) for doubt in super().doubts(significant)]
-        if self.crossing.raters_apart[self.conditions] and self.block.source in ("human", "merged"):
-            note = "No verdict: the two conditions had different raters."
-            found.insert(0, Doubt("separate_raters", ~np.isnan(self.tests.p), True, note))
+        is_apart = self.crossing.raters_apart[:, *self.conditions]
+        applies = (np.maximum(self.sides.own @ is_apart, self.sides.other @ is_apart) >= MATTERS_IN_REST) & ~np.isnan(
+            self.tests.p
+        )
+        if applies.any() and self.block.source in ("human", "merged"):
+            found.insert(
+                0, Doubt("separate_raters", applies, True, "No verdict: the two conditions had different raters.")
+            )
         return found
 
     def notes(self, gap: int) -> list[str]:

@@ -23,6 +23,7 @@ from labeling.reliability.labels import read_keys
 from labeling.reliability.votes import Ratings
 
 MOST_CONDITIONS = 30
+MOST_CELLS = 500  # of groups by conditions, to compare the raters of each
 MIN_DRAWN = 5  # of a group under one condition, to correct a model's labels there
 _EVERYTHING = " all"
 
@@ -116,13 +117,17 @@ class Crossing:
         return np.nan_to_num(ratio(n_failed, n_failed + n_texts))
 
     def _check_raters(self) -> tuple[list[Threat], np.ndarray]:
-        """The threats to every change, and whether each two conditions share almost no raters."""
-        study, apart = self.study, np.full((len(self.conditions),) * 2, False)
+        """The threats to every change, and for each group, whether each two conditions share too few raters."""
+        study, apart = self.study, np.full((*self.shape, self.shape[1]), False)
         if study.ratings is None or study.ratings.empty or not self.conditions:
             return [], apart
         table = Ratings(study.ratings)
         threats = study.screening.of_ratings + raters.check_counts_between(table, self._by_condition)
-        return threats, raters.overlaps(table, self._by_condition) < raters.SEPARATE
+        apart |= raters.overlaps(table, self._by_condition) < raters.SEPARATE
+        if len(self.layout.groups) <= MOST_CELLS:  # Two teams may have swapped groups between the conditions.
+            by_cell = (raters.overlaps(table, self.layout) < raters.SEPARATE).reshape(*self.shape, *self.shape)
+            apart |= np.einsum("gagb->gab", by_cell)
+        return threats, apart
 
     def means(self, controls: Sequence[str] = ()) -> Iterator[CrossedMeans]:
         """Each label from each source, and then each measure."""

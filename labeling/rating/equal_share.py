@@ -62,6 +62,10 @@ class _Rates:
 
     def __init__(self, strata: list[Stratum], like: set[int]) -> None:
         sampled = [stratum for stratum in strata if stratum.kept and not (stratum.newcomer or stratum.is_picked)]
+        # If a file rated the whole sample, it counts as picked, and still shows how much was rated.
+        sampled = sampled or [
+            stratum for stratum in strata if not stratum.newcomer and not like.isdisjoint(stratum.texts)
+        ]
         self.drawn, self.texts = Counter[str](), Counter[str]()
         for stratum in [stratum for stratum in sampled if not like.isdisjoint(stratum.texts)] or sampled:
             self.drawn[stratum.group] += len(stratum.kept)

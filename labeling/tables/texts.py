@@ -173,7 +173,7 @@ def check_column(study: Study, name: str) -> None:
             if not study.texts.exists():  # It may come with the first of them.
                 return
             remedy += " The study's settings name it, so add it to the texts or choose another there."
-        raise UserError(f"The texts have no column {name!r} to group by.{remedy} They have: {', '.join(known)}.")
+        raise UserError(f"The texts have no column {name!r}.{remedy} They have: {', '.join(known)}.")
 
 
 def column_by_text(study: Study, name: str) -> dict[int, str]:

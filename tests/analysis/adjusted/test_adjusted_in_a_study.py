@@ -66,3 +66,12 @@ def test_a_control_that_cannot_be_used_is_named(build, control, message):
     with pytest.raises(UserError, match=message):
         africa(study, control)
     assert message in words_of(Reader(study).get("exports/adjusted.csv", control=control).content.decode())
+
+
+def test_a_raw_gap_that_leaves_texts_out_does_not_borrow_the_verdict_of_all_texts(build):
+    rows = texts(each=60, score=lambda region, n: n if n % 2 else "")
+    study = build.study(rows, by_team(labels(rows, lambda row: 0.3 if row["score"] else true_gap(row))))
+    assert exported(study, "contrasts")[0]["significant"] == "true"
+    assert (africa(study, "score")["raw_significant"], africa(study, "score")["n_left_out"]) == ("", "720")
+    words = Reader(study).words("results/adjusted/", control="score")
+    assert "no longer significant" not in words and "That leaves out 720 texts" in words

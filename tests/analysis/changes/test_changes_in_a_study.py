@@ -99,6 +99,26 @@ def test_a_change_that_a_flaw_could_account_for_gets_no_verdict(build, check):
     assert "gets no verdict" in words and "narrows" not in words
 
 
+def test_teams_that_swap_regions_between_the_models_get_no_verdict(build):
+    rows = two_models()
+    team = {row["id"]: (row["region"] == "Africa") == (row["model"] == "old") for row in rows}
+    ratings = by_team(labels(rows, lambda row: 0.6 if team[row["id"]] else 0.3))
+    study = build.study(rows, [row | {"rater": f"{row['rater']}-{team[row['id']]}"} for row in ratings])
+    assert float(africas_gap(study)["p_adjusted"]) < 0.001
+    assert {row["withheld_by"] for row in exported(study, "changes")} == {"separate_raters"}
+
+
+def test_a_model_with_fewer_places_is_drawn_and_described_on_those_alone(build):
+    shared = {"NG", "KE", "EG", "JP", "KR", "TH", "DE", "ES", "AT"}
+    rows = [row for row in two_models() if row["model"] == "old" or row["country"] in shared]
+    rows += [rows[0] | {"id": "NG-99", "model": "pilot"}]
+    truth = labels(rows, lambda row: 0.9 if row["region"] == "Africa" and row["country"] not in shared else 0.3)
+    reader = Reader(build.study(rows, by_team(truth)))
+    assert "over the 9 places that have both" in reader.words("results/changes/", label="economy")
+    figure = reader.file("results/changes/", label="economy", figure="changes", format="svg").decode()
+    assert max(abs(float(gap)) for gap in re.findall(r"<title>(?:old|new): .([\d.]+)", figure)) < 20
+
+
 def test_measures_are_compared_and_adjusted_too(build):
     rows = [
         row | {"text": "word " * (4 + n // 60 % 3 if row["model"] == "old" else 20)}

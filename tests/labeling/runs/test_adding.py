@@ -152,6 +152,14 @@ def test_a_sample_by_model_gives_the_new_one_the_overall_rate(written):
     assert drawn(written).total() == 15
 
 
+def test_a_sample_that_a_file_rated_still_sets_the_rate(finished, tmp_path):
+    keys = finished.round.slots.filter(drawn=True).values_list("text__key", flat=True)
+    (tmp_path / "r.csv").write_text("id,rater,joy\n" + "".join(f"{key},{who},1\n" for key in keys for who in "abc"))
+    command("import_labels", "study", tmp_path / "r.csv")
+    add()
+    assert drawn(finished) == SHARE
+
+
 def test_other_new_texts_are_neither_labelled_nor_drawn(finished, model_server):
     add_texts(finished, 5)
     assert "no share of 5 other texts" in add("--dry-run")
