@@ -102,7 +102,7 @@ def test_a_withdrawn_foreign_or_senseless_hypothesis_is_left_out(build):
 def test_a_scale_gets_no_prediction(db, tmp_path):
     (tmp_path / "c.toml").write_text(SCALE)
     study = create_study("scaled", load_codebook(str(tmp_path / "c.toml")), seed=1)
-    words = Reader(study).words("plan/", hypothesis=state(study, label="tone", expect="same", margin=2).pk)
+    words = Reader(study).words("plan/", hypothesis=state(study, label="tone", expect="same", margin=1.5).pk)
     assert "This label is a scale" in words and "rater hours" not in words
 
 
