@@ -4,6 +4,7 @@ import pandas as pd
 
 from analysis.findings.comparing import comparison
 from analysis.findings.evidence import failed_requests
+from analysis.stats.threats.nesting import with_countries_as_places
 from labeling.tables.frames import CLUSTER, rounds_in_use
 from labeling.tables.reading import raw_rows
 from labeling.tables.scores import label_scores
@@ -41,7 +42,7 @@ def accounts(subset: Subset) -> pd.DataFrame:
 def places_as_tested(subset: Subset) -> pd.Series:
     texts = subset.data.texts
     if comparison(subset).by_country:
-        return texts["country"].where(texts["country"] != "", texts[CLUSTER])
+        return with_countries_as_places(texts)["place"]
     return texts[CLUSTER]
 
 

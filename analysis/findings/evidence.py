@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from labeling.runs.failed_texts import failed_texts
+from labeling.runs import failure_warnings
 from labeling.tables.frames import CLUSTER, StudyData, by_text, clusters_of, numbers_by_text
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import TEMPLATE, extra_columns, text_rows, word_counts
@@ -37,8 +37,7 @@ def failed_requests(subset: Subset) -> pd.DataFrame:
     options, data = subset.options, subset.data
     wanted = ["city", "country", "place", "model", *options.columns, data.cluster or "place", "cause"]
     names = list(dict.fromkeys(wanted))
-    rows = [[cells.get(name, "") for name in names] for cells in failed_texts(subset.study, options.filter)]
-    failed = pd.DataFrame(rows, columns=names, dtype="str")
+    failed = failure_warnings.failed_requests(subset).reindex(columns=names).astype("str").fillna("")
     # A city that goes by its full name among the texts does so here too.
     has_namesake = (failed["city"] != "") & failed["place"].isin(data.texts["city"])
     failed["city"] = failed["city"].mask(has_namesake, failed["place"])
