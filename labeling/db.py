@@ -87,11 +87,14 @@ def is_read_only(error: BaseException) -> bool:
 
 def lock_round(study: Study) -> Round:
     """The study's newest round, locked until the transaction ends."""
-    newest = "SELECT * FROM labeling_round WHERE study_id = %s ORDER BY number DESC LIMIT 1"
+    newest = """
+        SELECT r.*, EXISTS (SELECT 1 FROM labeling_rearrangement a WHERE a.study_id = r.study_id) AS is_rearranging
+        FROM labeling_round r WHERE r.study_id = %s ORDER BY r.number DESC LIMIT 1
+    """
     if connection.vendor == "postgresql":
         _lock_all_rounds(study)
         # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
-        newest += " FOR NO KEY UPDATE"
+        newest += " FOR NO KEY UPDATE OF r"
     return Round.objects.raw(newest, [study.pk])[0]
 
 

@@ -14,13 +14,13 @@ from annotation_site.keeping.pseudonyms import Pseudonyms
 from annotation_site.keeping.study_rows import Model, foreign_keys, paths_to_study, rows_of
 from labeling import audit
 from labeling.db import read_snapshot
-from labeling.models import Invitation, Job, Round, StoredResult, Study, Unit
+from labeling.models import Invitation, Job, Rearrangement, Round, StoredResult, Study, Unit
 from labeling.models.crowd import Crowd, Participant, QualitySnapshot
 
 ENDING = ".trigpoint"
 APPLICATION_ID = 0x54524947  # in the file's header, where a backup has 0
 # Ways in, work under way, and what is worked out again when it is needed.
-LEFT_OUT = (Invitation, Unit, StoredResult, QualitySnapshot)
+LEFT_OUT = (Invitation, Unit, Rearrangement, StoredResult, QualitySnapshot)
 _SECRETS: dict[Model, Row] = {
     Round: {"secret": ""},
     Crowd: {"link": "", "is_open": False},

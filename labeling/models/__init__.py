@@ -2,7 +2,7 @@ from labeling.models.accounts import ApiToken, AuditEntry, Invitation
 from labeling.models.backgrounds import Background, BackgroundQuestion
 from labeling.models.codebooks import CodebookVersion
 from labeling.models.crowd import ConsentForm, Crowd, Item, Participant, QualitySnapshot, Trial, TrialCorrection
-from labeling.models.jobs import Job, Unit
+from labeling.models.jobs import Job, Rearrangement, Unit
 from labeling.models.money import Currency, Pay, Price, Spending
 from labeling.models.packets import Packet, PacketReceipt, PacketText
 from labeling.models.places import Grouping, Place
@@ -48,6 +48,7 @@ __all__ = [
     "Price",
     "QualitySnapshot",
     "Rating",
+    "Rearrangement",
     "Regrouping",
     "RemovedWork",
     "Repeat",

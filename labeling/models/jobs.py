@@ -45,3 +45,13 @@ class Unit(models.Model):
     owner = models.CharField(max_length=300, blank=True)
     leased_until = models.DateTimeField(null=True)
     published_at = models.DateTimeField(null=True)
+
+
+class Rearrangement(models.Model):
+    """What is still to do of a change that is too large for one transaction. See `jobs/rearranging.py`."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="rearrangements")
+    kind = models.CharField(max_length=60)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # Last, so that SQLite reads the other columns without paging through it.
+    params = models.JSONField(default=dict)

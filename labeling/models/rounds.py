@@ -42,6 +42,8 @@ class Round(models.Model):
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
 
+    is_rearranging = False  # `db.lock_round` sets it: whether the study's slots may be behind its ratings and rules
+
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "number"], name="one_round_per_number")]
 

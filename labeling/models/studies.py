@@ -8,6 +8,11 @@ if TYPE_CHECKING:
     from labeling.models.rounds import Hold, Round
 
 
+class Shown(models.Manager["Study"]):
+    def get_queryset(self) -> models.QuerySet["Study"]:
+        return super().get_queryset().filter(is_hidden=False)
+
+
 class Study(models.Model):
     slug = models.SlugField(max_length=60, unique=True)
     name = models.CharField(max_length=200)
@@ -26,6 +31,10 @@ class Study(models.Model):
     # Goes up with every change that can move a result. See `db.mark_results_stale`.
     revision = models.PositiveBigIntegerField(default=0)
     created_at = models.DateTimeField(auto_now_add=True)
+    is_hidden = models.BooleanField(default=False, db_default=False)  # while it is deleted, or comes from an archive
+
+    objects = Shown()
+    with_hidden = models.Manager["Study"]()
 
     def __str__(self) -> str:
         return self.name
