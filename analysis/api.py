@@ -12,10 +12,10 @@ from rest_framework.exceptions import NotFound, PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from analysis.exports import ONLY_ADMINS, TABLES
+from analysis.exports import ONLY_ADMINS, TABLES, table_file
 from analysis.findings.selection import SCOPES, SOURCES
 from analysis.hypotheses import recording
-from analysis.hypotheses.preregistration import preregistration
+from analysis.hypotheses.preregistration import preregistration_file
 from analysis.hypotheses.stating import Stating
 from analysis.models import RecordedHypothesis, Report
 from analysis.report import storing
@@ -23,6 +23,7 @@ from analysis.views.query import read_options, read_selection
 from labeling import access, audit
 from labeling.api.base import StudyList, StudyView, checked
 from labeling.api.jobs import JobSerializer
+from labeling.exports.download_process import computed_for
 from labeling.exports.release import release_zip
 from labeling.files.writers import FORMATS
 from labeling.tables.options import CHOICES
@@ -85,15 +86,16 @@ class OneTable(Download):
             raise NotFound(f"The tables are {', '.join(TABLES)}. The endings are {', '.join(FORMATS)}.")
         if not TABLES[name].is_for(self.role):
             raise PermissionDenied(ONLY_ADMINS)
-        table = TABLES[name].make(self.study, read_options(self.study, request.query_params), self.role)
-        return self.send(table.write(ending), f"{name}.{ending}", FORMATS[ending])
+        options = read_options(self.study, request.query_params)
+        pieces = computed_for(self.study, table_file, name, options, self.role, ending)
+        return self.send(pieces, f"{name}.{ending}", FORMATS[ending])
 
 
 class Release(Download):
     @extend_schema(responses=A_FILE)
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The dataset release, as a zip."""
-        return self.send(release_zip(self.study), "release.zip", "application/zip")
+        return self.send(computed_for(self.study, release_zip), "release.zip", "application/zip")
 
 
 class HypothesisSerializer(serializers.ModelSerializer[RecordedHypothesis]):
@@ -150,7 +152,8 @@ class Preregistration(Download):
     @extend_schema(responses=A_FILE)
     def get(self, request: Request, slug: str) -> HttpResponseBase:
         """The hypotheses, design, sample size and codebook, as Markdown."""
-        return self.send([preregistration(self.study).encode()], "preregistration.md", "text/markdown; charset=utf-8")
+        pieces = computed_for(self.study, preregistration_file)
+        return self.send(pieces, "preregistration.md", "text/markdown; charset=utf-8")
 
 
 class Reports(StudyList):

@@ -3,7 +3,7 @@
 The function's name is the table's, and the first line of its docstring describes it to users.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from analysis.adjusted.stored import adjusted
@@ -97,3 +97,9 @@ EXPORTS = [
 ]
 TABLES = {export.name: export for export in EXPORTS if not export.is_about_raters}
 RATER_TABLES = {export.name: export for export in EXPORTS if export.is_about_raters}
+
+
+def table_file(
+    study: Study, name: str, options: Options | None, role: str, format: str, *, excel: bool = False
+) -> Iterator[bytes]:
+    return (TABLES | RATER_TABLES)[name].make(study, options, role).write(format, excel=excel)

@@ -10,6 +10,8 @@ exit_with_supervisor()
 application = get_wsgi_application()
 
 from labeling.db import give_up_on_stuck_writers  # noqa: E402 - it needs the models, which are loaded by now
+from labeling.exports.download_process import use_processes  # noqa: E402
 
 give_up_on_stuck_writers()
+use_processes()
 get_resolver().url_patterns  # noqa: B018 - imports the views now, so that no rater waits for it

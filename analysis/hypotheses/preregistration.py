@@ -48,6 +48,10 @@ def preregistration(study: Study) -> str:
     return "\n\n".join(filter(None, parts)) + "\n"
 
 
+def preregistration_file(study: Study) -> list[bytes]:
+    return [preregistration(study).encode()]
+
+
 def _analysis(study: Study) -> str:
     if not study.unit_column:
         return ANALYSIS.format(nesting=" If countries average two places or more, a country is a place.")

@@ -11,7 +11,7 @@ from django.http import Http404, HttpResponse, HttpResponseBase, StreamingHttpRe
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from analysis.exports import ONLY_ADMINS, RATER_TABLES, TABLES
+from analysis.exports import ONLY_ADMINS, RATER_TABLES, TABLES, table_file
 from analysis.findings.selection import describe_options
 from analysis.findings.stored import FINDINGS
 from analysis.models import Report
@@ -19,6 +19,7 @@ from analysis.report import storing
 from analysis.views.query import linker, options_form, query_pairs, read_options, read_selection
 from labeling import audit
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.exports.download_process import computed_for
 from labeling.exports.release import release_zip
 from labeling.files.writers import FORMATS
 from labeling.models import Job, Study
@@ -26,7 +27,6 @@ from labeling.tables import explanations
 from labeling.tables.local_ratings import has_backgrounds
 from labeling.tables.options import Options
 from labeling.tables.subsets import with_first_model
-from labeling.tables.table import Table
 from labeling.tables.units import unit_of
 from labeling.views.downloads import download
 
@@ -56,14 +56,14 @@ def table(request: StudyRequest, study: Study, name: str, format: str) -> HttpRe
         raise PermissionDenied(ONLY_ADMINS)
     if not export.has_every_model:
         options = with_first_model(study, options)
-    return _send(request, export.make(study, options, request.role), name, format)
+    return _send(request, name, options, format)
 
 
 @study_role(ADMIN)
 def rater_table(request: StudyRequest, study: Study, name: str, format: str) -> HttpResponseBase:
     if name not in RATER_TABLES or format not in FORMATS:
         raise Http404
-    return _send(request, RATER_TABLES[name].make(study), name, format)
+    return _send(request, name, None, format)
 
 
 @study_role(RESEARCHER)
@@ -71,7 +71,7 @@ def release(request: StudyRequest, study: Study) -> HttpResponseBase:
     backgrounds = "backgrounds" in request.GET
     if backgrounds and request.role != ADMIN:
         raise PermissionDenied(ONLY_ADMINS)
-    pieces = release_zip(study, backgrounds=backgrounds)
+    pieces = computed_for(study, release_zip, backgrounds=backgrounds)
     audit.record(study, request.user, "Downloaded the dataset release" + (", with backgrounds" if backgrounds else ""))
     return download(pieces, f"{study.slug}-release.zip", "application/zip")
 
@@ -113,9 +113,10 @@ def delete_report(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
     return redirect("reports", study.slug)
 
 
-def _send(request: StudyRequest, table: Table, name: str, format: str) -> HttpResponseBase:
+def _send(request: StudyRequest, name: str, options: Options | None, format: str) -> HttpResponseBase:
+    pieces = computed_for(request.study, table_file, name, options, request.role, format, excel=True)
     audit.record(request.study, request.user, f"Downloaded {name} as {format}")
-    return download(table.write(format, excel=True), f"{request.study.slug}-{name}.{format}", FORMATS[format])
+    return download(pieces, f"{request.study.slug}-{name}.{format}", FORMATS[format])
 
 
 def _about_options(study: Study, options: Options, **selection: str) -> dict[str, Any]:

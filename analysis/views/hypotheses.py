@@ -10,10 +10,11 @@ from django.views.decorators.http import require_POST
 
 from analysis.hypotheses import history, recording
 from analysis.hypotheses.controls import control_names
-from analysis.hypotheses.preregistration import preregistration
+from analysis.hypotheses.preregistration import preregistration_file
 from analysis.hypotheses.stating import REST, Stating
 from labeling.access import RESEARCHER, StudyRequest, study_role
 from labeling.errors import UserError
+from labeling.exports.download_process import computed_for
 from labeling.models import Study
 from labeling.tables.texts import PLACE_COLUMNS, check_column, offered_columns
 from labeling.tables.units import default_options
@@ -109,6 +110,5 @@ def withdraw(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 
 @study_role(RESEARCHER)
 def plan_file(request: StudyRequest, study: Study) -> HttpResponseBase:
-    return download(
-        [preregistration(study).encode()], f"{study.slug}-preregistration.md", "text/markdown; charset=utf-8"
-    )
+    pieces = computed_for(study, preregistration_file)
+    return download(pieces, f"{study.slug}-preregistration.md", "text/markdown; charset=utf-8")

@@ -1,6 +1,7 @@
 """The pages that archive, bring in and delete a study, and the one that backs the site up."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from django import forms
@@ -16,6 +17,7 @@ from annotation_site import backups
 from annotation_site.drafts import draft_in
 from annotation_site.keeping import archiving, deleting, unarchiving
 from labeling.access import ADMIN, StudyRequest, UserRequest, site_admin, study_role
+from labeling.exports.download_process import computed_apart
 from labeling.models import Rating, Study
 from labeling.views.downloads import download
 from labeling.views.forms import errors_to, posted
@@ -63,11 +65,12 @@ def unarchive(request: UserRequest) -> HttpResponse:
 
 @site_admin
 def download_backup(request: UserRequest) -> HttpResponseBase:
-    return download(_written_by(backups.backup), f"trigpoint-{timezone.now():%Y-%m-%d}.backup", CONTENT_TYPE)
+    pieces = computed_apart(_written_by, backups.backup)
+    return download(pieces, f"trigpoint-{timezone.now():%Y-%m-%d}.backup", CONTENT_TYPE)
 
 
 def archive_response(study: Study, pseudonyms: bool, user: User) -> HttpResponseBase:
-    pieces = _written_by(lambda target: archiving.archive(study, target, pseudonyms=pseudonyms, user=user))
+    pieces = computed_apart(_written_by, partial(archiving.archive, study, pseudonyms=pseudonyms, user=user))
     return download(pieces, study.slug + archiving.ENDING, CONTENT_TYPE)
 
 

@@ -7,16 +7,18 @@ from typing import IO
 from weakref import WeakKeyDictionary
 from wsgiref.util import FileWrapper
 
-from django.http import HttpRequest, HttpResponseBase, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 
 from annotation_site.server.middleware import Handler, explain
 from annotation_site.views import error_page
+from labeling.exports.download_process import DownloadStopped, TooManyDownloads
 
 # Of a web process's 12 threads. A large download keeps one for as long as its client takes.
 AT_ONCE, AT_ONCE_PER_USER = 6, 3
 # The web server takes this much in one piece, and lets go of the thread at once.
 SMALL_BYTES = 1 << 21
 _PIECE_BYTES = 1 << 18
+STOPPED = "The download was stopped before it was ready. The machine may be short of memory. Try again."
 
 
 class Downloads:
@@ -37,9 +39,18 @@ class Downloads:
         try:
             return self._spooled(request, response)
         except Exception as error:
-            if page := explain(request, error):
+            if page := self.process_exception(request, error) or explain(request, error):
                 return page
             raise
+
+    def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
+        if isinstance(error, DownloadStopped):
+            return error_page(request, 503, STOPPED)
+        if not isinstance(error, TooManyDownloads):
+            return None
+        refusal = error_page(request, 429, "Too many large downloads are under way. Try again when one ends.")
+        refusal["Retry-After"] = "10"
+        return refusal
 
     def _spooled(self, request: HttpRequest, response: StreamingHttpResponse) -> HttpResponseBase:
         pieces, start = iter(response), bytearray()
@@ -51,12 +62,10 @@ class Downloads:
             response.streaming_content, response["Content-Length"] = [bytes(start)], len(start)
             return response
         with ExitStack() as unless_sent:
+            unless_sent.callback(response.close)  # which ends its query or its process
             file = unless_sent.enter_context(tempfile.TemporaryFile())
             if not self._admit(file, request.user.pk):
-                response.close()  # which ends its query
-                refusal = error_page(request, 429, "Too many large downloads are under way. Try again when one ends.")
-                refusal["Retry-After"] = "10"
-                return refusal
+                raise TooManyDownloads
             file.write(start)
             file.writelines(pieces)
             response["Content-Length"] = file.tell()

@@ -38,6 +38,10 @@ def _of_chosen_texts(subset: Subset, select: Callable[[Run], QuerySet[Reply]]) -
     return table
 
 
+def replies_file(run: Run, *, only_failures: bool) -> Iterator[bytes]:
+    return replies_table([run], failures if only_failures else lambda run: run.replies.all()).write("csv", excel=True)
+
+
 def replies_table(runs: list[Run], select: Callable[[Run], QuerySet[Reply]]) -> Table:
     """`id` is the text's. `prompt` is the user's turn for a generated text, and the system prompt for a label."""
 

@@ -13,7 +13,8 @@ from django.views.decorators.http import require_POST
 from labeling import audit
 from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.errors import UserError
-from labeling.exports.runs import replies_table
+from labeling.exports.download_process import computed_apart
+from labeling.exports.runs import replies_file
 from labeling.files.writers import write_zip
 from labeling.jobs import leases, runner
 from labeling.llm import connections
@@ -151,8 +152,8 @@ def download(request: StudyRequest, study: Study, number: int, what: str) -> Htt
         name = "prompt.txt" if run.labels else "design.toml"
         return _attachment([run.source.encode()], run, name, "text/plain; charset=utf-8")
     audit.record(study, request.user, f"Exported the {what} of run {run.number}")
-    table = replies_table([run], run_requests.failures if what == "failures" else lambda run: run.replies.all())
-    return _attachment(table.write("csv", excel=True), run, f"{what}.csv", "text/csv; charset=utf-8")
+    pieces = computed_apart(replies_file, run, only_failures=what == "failures")
+    return _attachment(pieces, run, f"{what}.csv", "text/csv; charset=utf-8")
 
 
 def _last_controls(run: Run, progress: run_requests.RunProgress) -> dict[str, Any]:
