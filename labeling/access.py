@@ -18,6 +18,7 @@ from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy
 
 from labeling.models import Member, Study
+from labeling.models.plain_sql import select_one
 
 View = Callable[..., HttpResponseBase]
 RATER, RESEARCHER, ADMIN = Member.Role.RATER, Member.Role.RESEARCHER, Member.Role.ADMIN
@@ -70,10 +71,12 @@ def allows(role: str, needed: str) -> bool:
 
 def enter_study(user: User, slug: str, needed: str) -> tuple[Study, Member | None, str]:
     """The study, the user's membership and their role. To outsiders, a study does not exist."""
-    member = Member.objects.select_related("study").filter(user=user, study__slug=slug).first()
-    study = member.study if member and not member.removed else studies_of(user).filter(slug=slug).first()
-    if study is None:
+    study = select_one(Study, "WHERE slug = %s AND NOT is_hidden", [slug])
+    member = select_one(Member, "WHERE study_id = %s AND user_id = %s", [study.pk, user.pk]) if study else None
+    if study is None or not (user.is_superuser or (member and not member.removed)):
         raise Http404("There is no such study, or you are not a member of it.")
+    if member:
+        member.study = study
     role = role_of(member) if member and not user.is_superuser else ADMIN
     if not allows(role, needed):
         if member and role != member.role:

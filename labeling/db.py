@@ -23,6 +23,7 @@ from django.utils.translation import gettext_noop
 
 from labeling.files import turns
 from labeling.models import Round, Study
+from labeling.models.plain_sql import select
 
 READ_ONLY = gettext_noop("The database is read-only, so nothing could be stored. Make it writable and try again.")
 _ROUNDS_LOCK = 0x726F_756E  # the first key of PostgreSQL's advisory lock; the second is the study's
@@ -87,15 +88,13 @@ def is_read_only(error: BaseException) -> bool:
 
 def lock_round(study: Study) -> Round:
     """The study's newest round, locked until the transaction ends."""
-    newest = """
-        SELECT r.*, EXISTS (SELECT 1 FROM labeling_rearrangement a WHERE a.study_id = r.study_id) AS is_rearranging
-        FROM labeling_round r WHERE r.study_id = %s ORDER BY r.number DESC LIMIT 1
-    """
+    newest = "WHERE study_id = %s ORDER BY number DESC LIMIT 1"
     if connection.vendor == "postgresql":
         _lock_all_rounds(study)
         # The same lock that an UPDATE takes, so that rows which merely point at the round need not wait for it.
-        newest += " FOR NO KEY UPDATE OF r"
-    return Round.objects.raw(newest, [study.pk])[0]
+        newest += " FOR NO KEY UPDATE"
+    is_rearranging = "EXISTS (SELECT 1 FROM labeling_rearrangement a WHERE a.study_id = labeling_round.study_id)"
+    return select(Round, newest, [study.pk], is_rearranging=is_rearranging)[0]
 
 
 def _lock_all_rounds(study: Study) -> None:

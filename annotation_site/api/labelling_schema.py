@@ -17,6 +17,10 @@ class ShownSerializer(serializers.Serializer[Any]):
     place = serializers.CharField(required=False, help_text="Only if the study shows places.")
 
 
+class AheadSerializer(ShownSerializer):
+    held_seconds = serializers.IntegerField(help_text="How long its seat is held, unless another rater needs it.")
+
+
 class TurnSerializer(ShownSerializer):
     state = serializers.CharField(
         help_text="text, wait (others hold the open seats), done, paused, or questions (see `background/`)."
@@ -26,6 +30,7 @@ class TurnSerializer(ShownSerializer):
     stage = serializers.DictField(required=False, help_text="In a crowd study: how far training has come.")
     feedback = serializers.DictField(required=False, help_text="In a crowd study: the answers to a practice text.")
     exit = serializers.DictField(required=False, help_text="In a crowd study: why work has ended, and any code.")
+    ahead = AheadSerializer(required=False, help_text="With the header `X-Ahead: 1`: the text after this one, if any.")
 
 
 class HighlightSerializer(serializers.Serializer[Any]):

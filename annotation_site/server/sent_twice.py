@@ -18,7 +18,6 @@ from cryptography.fernet import Fernet
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.messages.storage.base import BaseStorage, Message
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseError
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.middleware.csrf import CSRF_TOKEN_LENGTH, rotate_token
@@ -27,6 +26,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext, gettext_noop
 
 from annotation_site.server.middleware import Handler, explain
+from annotation_site.server.sessions import SessionStore
 from annotation_site.views import error_page
 from labeling.db import writing
 from labeling.files.turns import Stuck

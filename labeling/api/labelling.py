@@ -15,6 +15,7 @@ from labeling.codebook.scoring import usable
 from labeling.crowd import joining
 from labeling.models import Member, Rating, Skip, Study, Text
 from labeling.models.crowd import Item, Participant, Trial
+from labeling.models.plain_sql import select_one
 from labeling.page_language import in_raters_language
 from labeling.rating import queue, submitting, training
 from labeling.rating.page_owner import page_owner
@@ -64,6 +65,10 @@ class RaterView(StudyView):
     def rater(self) -> Member:
         return self.member or accounts.join_as_site_admin(self.study, self.user)
 
+    @property
+    def wants_ahead(self) -> bool:
+        return self.request.headers.get("X-Ahead") == "1"
+
     def sent(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
         checked = serializer(data=self.request.data)
         checked.is_valid(raise_exception=True)
@@ -72,11 +77,12 @@ class RaterView(StudyView):
     def reply(self, turn: queue.Turn) -> Response:
         progress = {"mine": turn.n_ratings, "filled": turn.round.n_filled, "seats": turn.round.n_seats}
         data: dict[str, Any] = {"state": turn.state, "codebook": turn.round.codebook_id, "progress": progress}
-        if text := turn.trial.item if turn.trial else turn.text_id:
-            try:
-                data |= {"handle": turn.handle, **shown(self.study, text)}
-            except Text.DoesNotExist:
-                return self.reply(queue.next_text(self.rater))
+        try:
+            data |= self._text_of(turn)
+            if turn.ahead:
+                data["ahead"] = self._text_of(turn.ahead) | {"held_seconds": 60 * self.study.hold_minutes}
+        except Text.DoesNotExist:
+            return self.reply(queue.next_text(self.rater, ahead=self.wants_ahead))
         if rater := turn.participant:
             # The study's total must move with a gold check just as it does with a real text.
             progress["filled"] = min(turn.round.n_filled + rater.n_checks, turn.round.n_seats)
@@ -86,24 +92,31 @@ class RaterView(StudyView):
             data["exit"] = {"reason": "no_match", "code": "", "url": ""}
         return Response(data)
 
+    def _text_of(self, turn: queue.Turn) -> dict[str, Any]:
+        text = turn.trial.item if turn.trial else turn.text_id
+        if not text:
+            return {}
+        is_in_hand = turn.handle == self.request.headers.get("X-In-Hand")
+        return {"handle": turn.handle, **({} if is_in_hand else shown(self.study, text))}
+
 
 class Next(RaterView):
     def post(self, request: Request, slug: str) -> Response:
         """Take a text to rate. Asking again gives the same one."""
         toml_file.check_is_written(self.study.codebook)
-        return self.reply(queue.next_text(self.rater))
+        return self.reply(queue.next_text(self.rater, ahead=self.wants_ahead))
 
 
 class Ratings(RaterView):
     def post(self, request: Request, slug: str) -> Response:
         """Store a rating or a correction, and take the next text. Sent twice, it is stored once."""
-        return self.reply(submitting.submit(self.rater, **self.sent(RatingSerializer)))
+        return self.reply(submitting.submit(self.rater, **self.sent(RatingSerializer), ahead=self.wants_ahead))
 
 
 class Skips(RaterView):
     def post(self, request: Request, slug: str) -> Response:
         """Pass over a text, and take the next."""
-        return self.reply(submitting.skip(self.rater, **self.sent(SkipSerializer)))
+        return self.reply(submitting.skip(self.rater, **self.sent(SkipSerializer), ahead=self.wants_ahead))
 
 
 class Recent(RaterView):
@@ -123,10 +136,9 @@ def shown(study: Study, text: int | Item) -> dict[str, str]:
     if isinstance(text, Item):
         body, place = text.body, text.place if training.needs_place(study) else ""
     else:
-        rows = list(Text.with_staged.raw("SELECT id, body, place_id FROM labeling_text WHERE id = %s", [text]))
-        if not rows:  # An undo came just after the claim.
+        row = select_one(Text, "WHERE id = %s", [text])
+        if row is None:  # An undo came just after the claim.
             raise Text.DoesNotExist
-        row = rows[0]
         body, place = row.body, str(row.place) if study.show_place and row.place_id else ""
     return {"text": body, "html": markdown(body), **({"place": place} if place else {})}
 

@@ -97,7 +97,7 @@ def why_closed(crowd: Crowd) -> str:
     round = crowd.study.round
     if not crowd.is_open:
         return gettext("This study is not taking new raters.")
-    free = round.n_wanted - round.holds.filter(expires_at__gt=timezone.now()).count()
+    free = round.n_wanted - round.holds.filter(is_ahead=False, expires_at__gt=timezone.now()).count()
     # Where raters are matched to texts, many may be turned away while seats stay open.
     gone = [Participant.Outcome.RETURNED, *([Participant.Outcome.FULL] if round.is_matched else [])]
     n_places = joined(crowd.study).exclude(outcome__in=gone).count()

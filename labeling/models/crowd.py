@@ -128,6 +128,7 @@ class Participant(models.Model):
     test_score = models.FloatField(null=True)
     qualified = models.BooleanField(default=False)
     pending = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")
+    ahead = models.ForeignKey(Trial, models.SET_NULL, null=True, related_name="+")  # a gold check that comes next
     n_checks = models.PositiveIntegerField(default=0)
     next_check = models.PositiveIntegerField(null=True)  # due once they have rated this many
     reviewed_at = models.DateTimeField(null=True)  # checks from before it cannot pause them again

@@ -128,7 +128,7 @@ class Cursor(models.Model):
 
 
 class Hold(models.Model):
-    """A seat that a rater has taken and not yet filled: that of the text on their page, or one of a packet's."""
+    """A seat that a rater has taken and not yet filled: for the text on their page, the one ahead, or a packet's."""
 
     slot = models.ForeignKey(Slot, models.CASCADE, related_name="holds", db_index=False)
     member = models.ForeignKey(Member, models.CASCADE, related_name="holds", related_query_name="hold")
@@ -136,10 +136,13 @@ class Hold(models.Model):
     packet = models.ForeignKey(Packet, models.CASCADE, null=True, related_name="holds", db_index=False)
     expires_at = models.DateTimeField()
     is_local = models.BooleanField(default=False, db_default=False)  # one of the extra seats
+    is_ahead = models.BooleanField(default=False, db_default=False)  # for the text after the one on their page
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["member"], condition=Q(packet=None), name="one_open_text_per_rater"),
+            models.UniqueConstraint(
+                fields=["round", "member", "is_ahead"], condition=Q(packet=None), name="one_open_text_and_one_ahead"
+            ),
             models.UniqueConstraint(fields=["slot", "member"], name="one_seat_per_rater"),
         ]
         indexes = [

@@ -95,4 +95,4 @@ class Member(models.Model):
     @property
     def hold(self) -> "Hold":
         """The seat of the text that they have open on the site. Raises `Hold.DoesNotExist` if there is none."""
-        return self.holds.get(packet=None)
+        return self.holds.get(packet=None, is_ahead=False)

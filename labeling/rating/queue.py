@@ -1,31 +1,38 @@
 """Handing out texts, so that each gets exactly the round's number of raters.
 
+A rating page may ask for one text ahead, so that it can show it without waiting for the network. That text has a
+seat of its own, and is the rater's next. A rater for whom nothing else is open takes the seat, so nobody waits for it.
+
 Every function here but `next_text` expects the caller to hold the round's lock.
 """
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
-from typing import Literal
+from datetime import timedelta
+from typing import Literal, NamedTuple
 
 from django.db import connection
 from django.db.models import F
 from django.utils import timezone
+from django.utils.functional import cached_property
 
 from labeling.db import lock_round, writing
 from labeling.models import Cursor, Hold, Member, Packet, Rating, Round, Slot
 from labeling.models.crowd import Participant, Trial
+from labeling.models.plain_sql import insert, select, select_one
 from labeling.rating import audiences, rounds, seeking, training
-from labeling.rating.audiences import Audiences
 from labeling.rating.handles import TRIALS, write_handle
 from labeling.rating.seeking import Seat
 from labeling.tables.backgrounds import unanswered
 
 _OWN_OR_EXPIRED = """
-    SELECT * FROM labeling_hold
     WHERE (member_id = %(member)s AND packet_id IS NULL AND round_id = %(round)s)
     OR (round_id = %(round)s AND expires_at <= %(now)s)
 """
+_OTHERS_AT_WORK = """
+    SELECT COUNT(DISTINCT member_id) FROM labeling_hold WHERE round_id = %s AND packet_id IS NULL AND member_id <> %s
+"""
+_SEATS_TO_LEAVE = 3  # for each other rater at work: one on their page, one ahead, and one to spare
 
 
 @dataclass(frozen=True)
@@ -41,29 +48,37 @@ class Turn:
     participant: Participant | None = None
     trial: Trial | None = None  # takes the place of `text_id`
     practised: Trial | None = None  # the practice text that was just answered
+    ahead: "Turn | None" = None  # the text after this one
 
 
-def next_text(member: Member) -> Turn:
+def next_text(member: Member, *, ahead: bool = False) -> Turn:
     with writing():
-        return claim(lock_round(member.study), member)
+        return claim(lock_round(member.study), member, ahead=ahead)
 
 
-def claim(round: Round, member: Member, cursor: Cursor | None = None) -> Turn:
+def claim(round: Round, member: Member, cursor: Cursor | None = None, *, ahead: bool = False) -> Turn:
     if round.is_matched and member.status == Member.Status.ACTIVE and unanswered(member):
         return Turn("questions", round, 0)
-    theirs = audiences.of_rater(round, member)
-    if not training.applies_to(member):
-        return _from_queue(round, member, theirs, cursor)
+    asking = _Claim(round, member, cursor)
+    turn = _in_a_crowd(asking) if training.applies_to(member) else asking.turn()
+    if ahead and _may_look_ahead(turn, member):
+        check = turn.participant and training.check_ahead(turn.participant, round)
+        return replace(turn, ahead=_turn_at_trial(check, round, member) if check else asking.turn_ahead())
+    return turn
+
+
+def _in_a_crowd(asking: "_Claim") -> Turn:
+    round, member, theirs = asking.round, asking.member, asking.theirs
     rater = training.participant_of(member)
     if theirs and _is_new_and_paid(rater) and not seeking.has_seat(round, member, theirs):
         training.end_early(rater)  # before they spend unpaid time on training
     if trial := training.next_trial(rater, round):
-        turn = Turn("text", round, 0, handle=write_handle(round, member, TRIALS + trial.pk), trial=trial)
+        turn = _turn_at_trial(trial, round, member)
     elif rater.outcome or member.status != Member.Status.ACTIVE:
         give_up_hold(round, member)
         turn = Turn("done" if rater.outcome else "paused", round, 0)
     else:
-        turn = _from_queue(round, member, theirs, cursor)
+        turn = asking.turn()
         if rater.quota and turn.state != "text":
             # Someone who is paid for one sitting cannot be asked to wait for seats that others hold.
             training.end_early(rater)
@@ -77,33 +92,107 @@ def _is_new_and_paid(rater: Participant) -> bool:
     return not rater.member.trials.exists() and not rater.member.holds.exists()
 
 
-def _from_queue(round: Round, member: Member, theirs: Audiences | None, cursor: Cursor | None) -> Turn:
-    cursor = cursor or cursor_of(round, member)
-    if member.status != Member.Status.ACTIVE:
-        return Turn("paused", round, cursor.n_ratings)
-    now = timezone.now()
-    expires_at = now + timedelta(minutes=member.study.hold_minutes)
-    expired = []
-    which = {"round": round.pk, "member": member.pk, "now": connection.ops.adapt_datetimefield_value(now)}
-    for hold in Hold.objects.raw(_OWN_OR_EXPIRED, which):
-        if hold.member_id == member.pk and hold.packet_id is None:
-            Hold.objects.filter(pk=hold.pk).update(expires_at=expires_at)
-            return _turn_at(hold.slot.position, hold.slot.text_id, round, member, cursor)
-        expired.append(hold)
-    release_all(round, expired)
+def _may_look_ahead(turn: Turn, member: Member) -> bool:
+    """Nothing here may depend on whether this text or the next is a gold check, or it would give that away."""
+    if turn.state != "text" or (turn.trial and turn.trial.item.kind != training.GOLD):
+        return False
+    if (rater := turn.participant) and rater.quota and rater.n_rated + 1 >= rater.quota:
+        return False
+    # Near the end of a study, the seat would only be taken away again.
+    with connection.cursor() as sql:
+        sql.execute(_OTHERS_AT_WORK, [turn.round.pk, member.pk])
+        return bool(turn.round.n_wanted > _SEATS_TO_LEAVE * sql.fetchone()[0])
 
-    seat = seeking.next_seat(round, member, theirs, cursor)
-    cursor.save(update_fields=["position", "ticket", "local_position", "local_ticket"])
-    if seat is None:
-        return Turn("wait" if seeking.may_come_free(round, member, theirs) else "done", round, cursor.n_ratings)
-    _hold(seat, round, member, expires_at)
-    return _turn_at(seat.position, seat.text_id, round, member, cursor)
+
+def _turn_at_trial(trial: Trial, round: Round, member: Member) -> Turn:
+    return Turn("text", round, 0, handle=write_handle(round, member, TRIALS + trial.pk), trial=trial)
+
+
+class _Holds(NamedTuple):
+    own: list[Hold]  # the one on their page first
+    expired: list[Hold]
+
+
+class _Claim:
+    """One rater's asking for the study's own texts. It reads nothing until it has to."""
+
+    def __init__(self, round: Round, member: Member, cursor: Cursor | None) -> None:
+        self.round, self.member, self._cursor = round, member, cursor
+        self.theirs = audiences.of_rater(round, member)
+        self._now = timezone.now()
+        self._expires_at = self._now + timedelta(minutes=member.study.hold_minutes)
+
+    def turn(self) -> Turn:
+        """At the text that they hold, else at the one that they hold ahead, else at a new one."""
+        if self.member.status != Member.Status.ACTIVE:
+            return Turn("paused", self.round, self.cursor.n_ratings)
+        if own := self._holds.own:
+            return self._renew(own.pop(0), is_ahead=False)
+        seat = self._next_seat()
+        while not seat and (hold := seeking.held_ahead(self.round, self.member, self.theirs)):
+            release(self.round, hold)
+            seat = self._next_seat()
+        if seat:
+            return self._hold(seat, is_ahead=False)
+        is_worth_waiting = seeking.may_come_free(self.round, self.member, self.theirs)
+        return Turn("wait" if is_worth_waiting else "done", self.round, self.cursor.n_ratings)
+
+    def turn_ahead(self) -> Turn | None:
+        if hold := next((hold for hold in self._holds.own if hold.is_ahead), None):
+            return self._renew(hold, is_ahead=True)
+        seat = self._next_seat()
+        return self._hold(seat, is_ahead=True) if seat else None
+
+    @cached_property
+    def cursor(self) -> Cursor:
+        return self._cursor or cursor_of(self.round, self.member)
+
+    @cached_property
+    def _holds(self) -> _Holds:
+        now = connection.ops.adapt_datetimefield_value(self._now)
+        found = select(Hold, _OWN_OR_EXPIRED, {"round": self.round.pk, "member": self.member.pk, "now": now})
+        own = [hold for hold in found if hold.member_id == self.member.pk and hold.packet_id is None]
+        return _Holds(sorted(own, key=lambda hold: hold.is_ahead), [hold for hold in found if hold not in own])
+
+    def _next_seat(self) -> Seat | None:
+        release_all(self.round, self._holds.expired)
+        self._holds.expired.clear()
+        cursor = self.cursor
+        seat = seeking.next_seat(self.round, self.member, self.theirs, cursor)
+        with connection.cursor() as sql:
+            sql.execute(
+                "UPDATE labeling_cursor SET position = %s, ticket = %s, local_position = %s, local_ticket = %s "
+                "WHERE id = %s",
+                [cursor.position, cursor.ticket, cursor.local_position, cursor.local_ticket, cursor.pk],
+            )
+        return seat
+
+    def _hold(self, seat: Seat, *, is_ahead: bool) -> Turn:
+        seats = "open_local_seats" if seat.is_local else "open_seats"
+        with connection.cursor() as sql:
+            # The table's CHECK refuses a seat below zero, should the lock ever fail to keep two claims apart.
+            sql.execute(f"UPDATE labeling_slot SET {seats} = {seats} - 1 WHERE id = %s", [seat.slot_id])
+        whose = {"round_id": self.round.pk, "member_id": self.member.pk, "slot_id": seat.slot_id}
+        insert(Hold(**whose, expires_at=self._expires_at, is_local=seat.is_local, is_ahead=is_ahead))
+        return self._turn_at(seat.position, seat.text_id)
+
+    def _renew(self, hold: Hold, *, is_ahead: bool) -> Turn:
+        expires_at = connection.ops.adapt_datetimefield_value(self._expires_at)
+        with connection.cursor() as sql:
+            sql.execute(
+                "UPDATE labeling_hold SET expires_at = %s, is_ahead = %s WHERE id = %s", [expires_at, is_ahead, hold.pk]
+            )
+            sql.execute("SELECT position, text_id FROM labeling_slot WHERE id = %s", [hold.slot_id])
+            return self._turn_at(*sql.fetchone())
+
+    def _turn_at(self, position: int, text_id: int) -> Turn:
+        handle = write_handle(self.round, self.member, position, text_id=text_id)
+        return Turn("text", self.round, self.cursor.n_ratings, text_id, handle)
 
 
 def cursor_of(round: Round, member: Member) -> Cursor:
-    sql = "SELECT * FROM labeling_cursor WHERE round_id = %s AND member_id = %s"
-    found = list(Cursor.objects.raw(sql, [round.pk, member.pk]))
-    return found[0] if found else Cursor.objects.create(round=round, member=member)
+    found = select_one(Cursor, "WHERE round_id = %s AND member_id = %s", [round.pk, member.pk])
+    return found or Cursor.objects.create(round=round, member=member)
 
 
 def give_up_hold(round: Round, member: Member) -> None:
@@ -190,15 +279,3 @@ def _reopen_local_seat(round: Round, slot: Slot) -> None:
 def _free_local_seats(round: Round, slot: Slot) -> int:
     n_held = Hold.objects.filter(slot=slot, is_local=True).count()
     return max(rounds.local_seats(round, slot) - slot.n_local_ratings - n_held, 0)
-
-
-def _hold(seat: Seat, round: Round, member: Member, expires_at: datetime) -> None:
-    seats = "open_local_seats" if seat.is_local else "open_seats"
-    with connection.cursor() as sql:
-        # The table's CHECK refuses a seat below zero, should the lock ever fail to keep two claims apart.
-        sql.execute(f"UPDATE labeling_slot SET {seats} = {seats} - 1 WHERE id = %s", [seat.slot_id])
-    Hold.objects.create(round=round, slot_id=seat.slot_id, member=member, expires_at=expires_at, is_local=seat.is_local)
-
-
-def _turn_at(position: int, text_id: int, round: Round, member: Member, cursor: Cursor) -> Turn:
-    return Turn("text", round, cursor.n_ratings, text_id, write_handle(round, member, position, text_id=text_id))

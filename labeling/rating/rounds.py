@@ -172,7 +172,7 @@ def reseat(round: Round, rated_by: list[Member] | None = None) -> None:
     slots.filter(drawn=True).exclude(open_seats=seats).update(open_seats=seats)
     slots.filter(drawn=False, open_seats__gt=0).update(open_seats=0)
     update_rows(Slot, ["open_seats"], ((free, slot_id) for slot_id, free in left.items()))
-    if round.local_raters:
+    if round.local_raters or round.ratings.filter(member__in=rated_by or [], state=Rating.State.LOCAL).exists():
         _reseat_locals(round, slots)
     _count_totals(round)
     if rated_by is None:
@@ -183,7 +183,7 @@ def _keep_holds(round: Round, slots: QuerySet[Slot], is_local: bool) -> dict[int
     """Drop the holds that have no seat any more. Returns the open seats of each slot that keeps some."""
     left: dict[int, int] = {}
     holds = round.holds.filter(Exists(slots.filter(pk=OuterRef("slot"))), is_local=is_local)
-    for hold in holds.select_related("slot", "member").order_by("pk"):
+    for hold in holds.select_related("slot", "member").order_by("is_ahead", "pk"):
         slot = hold.slot
         unfilled = local_seats(round, slot) - slot.n_local_ratings if is_local else round.raters - slot.n_ratings
         free = left.get(slot.pk, unfilled) if slot.drawn else 0

@@ -10,7 +10,8 @@ from typing import Any
 
 from django.db import connection
 
-from labeling.models import Cursor, Member, Packet, Round
+from labeling.models import Cursor, Hold, Member, Packet, Round
+from labeling.models.plain_sql import select_one
 from labeling.rating.audiences import Audiences
 
 # Plain SQL, because building these through the ORM takes several times as long as running them.
@@ -51,7 +52,12 @@ def next_seat(round: Round, member: Member, audiences: Audiences | None, cursor:
 
 
 def has_seat(round: Round, member: Member, audiences: Audiences | None) -> bool:
-    return any(walk.first_after(-1) for walk in _walks(round, member, audiences))
+    return any(walk.first_after(-1) or walk.held_ahead() for walk in _walks(round, member, audiences))
+
+
+def held_ahead(round: Round, member: Member, audiences: Audiences | None) -> Hold | None:
+    """A seat that this rater could take, and that somebody else holds for a text which they have yet to see."""
+    return next(filter(None, (walk.held_ahead() for walk in _walks(round, member, audiences))), None)
 
 
 def first_seats(
@@ -110,6 +116,14 @@ class _Walk:
     def is_held_by_others(self) -> bool:
         held = "JOIN labeling_hold h ON h.slot_id = s.id WHERE h.round_id = %(round)s AND h.is_local = %(local)s"
         return bool(self._one(f"{held} AND {self._fits} AND {_NEW_TO_RATER} LIMIT 1", local=self.is_local))
+
+    def held_ahead(self) -> Hold | None:
+        clauses = f"""
+            JOIN labeling_slot s ON s.id = slot_id
+            WHERE labeling_hold.round_id = %(round)s AND packet_id IS NULL AND is_ahead AND is_local = %(local)s
+            AND {self._fits} AND {_NEW_TO_RATER} ORDER BY expires_at LIMIT 1
+        """
+        return select_one(Hold, clauses, self._values | {"local": self.is_local})
 
     def _reopened_after(self, ticket: int) -> Seat | None:
         # Inside CASE, the audience cannot lure the database away from the index of tickets.

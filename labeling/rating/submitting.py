@@ -12,6 +12,7 @@ from labeling.db import lock_round, writing
 from labeling.errors import Conflict, UserError
 from labeling.models import Cursor, Hold, Member, Rating, Round, Skip, Slot
 from labeling.models.crowd import Item
+from labeling.models.plain_sql import insert, select, select_one
 from labeling.rating import audiences, queue, training
 from labeling.rating.handles import TRIALS, Handle, read_handle, write_handle
 from labeling.rating.sent_form import read_form
@@ -20,7 +21,13 @@ RECENT = 20
 
 
 def submit(
-    member: Member, handle: object, answers: object, seconds: float | None = None, highlights: object = None
+    member: Member,
+    handle: object,
+    answers: object,
+    seconds: float | None = None,
+    highlights: object = None,
+    *,
+    ahead: bool = False,
 ) -> queue.Turn:
     """Store a rating once, however often it is sent.
 
@@ -36,11 +43,10 @@ def submit(
         if slot:
             cursor = queue.cursor_of(round, member)
             if store_rating(rating, slot, claimed.revision, cursor):
-                return queue.claim(current, member, cursor if round is current else None)
+                return queue.claim(current, member, cursor if round is current else None, ahead=ahead)
         elif trial := training.answer(member, claimed, rating):
-            return replace(
-                queue.claim(current, member), practised=trial if trial.item.kind == training.PRACTICE else None
-            )
+            turn = queue.claim(current, member, ahead=ahead)
+            return replace(turn, practised=trial if trial.item.kind == training.PRACTICE else None)
     raise Conflict(
         gettext_noop(
             "You have already rated this text, and that rating stands. To change it, open it from your recent ratings."
@@ -48,7 +54,7 @@ def submit(
     )
 
 
-def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.Turn:
+def skip(member: Member, handle: object, reason: str, note: str = "", *, ahead: bool = False) -> queue.Turn:
     if reason not in Skip.Reason.values:
         raise UserError(f"The reason for a skip must be one of: {', '.join(Skip.Reason.values)}.")
     with writing():
@@ -58,7 +64,7 @@ def skip(member: Member, handle: object, reason: str, note: str = "") -> queue.T
             training.skip(member, claimed, reason, note)
         else:
             store_skip(claimed.round, member, _slot(claimed), reason, note)
-        return queue.claim(current, member)
+        return queue.claim(current, member, ahead=ahead)
 
 
 def store_skip(round: Round, member: Member, slot: Slot, reason: str, note: str) -> Skip | None:
@@ -127,10 +133,9 @@ def _lock(member: Member) -> Round:
 
 
 def _slot(claimed: Handle) -> Slot:
-    sql = "SELECT * FROM labeling_slot WHERE round_id = %s AND position = %s"
-    for slot in Slot.objects.raw(sql, [claimed.round.pk, claimed.position]):
-        if claimed.is_for(slot.text_id):
-            return slot
+    slot = select_one(Slot, "WHERE round_id = %s AND position = %s", [claimed.round.pk, claimed.position])
+    if slot and claimed.is_for(slot.text_id):
+        return slot
     raise Conflict(training.TAKEN_OUT)
 
 
@@ -139,11 +144,11 @@ def _body(member: Member, claimed: Handle, slot: Slot | None) -> str:
 
 
 def _ratings_by(member: Member, slot: Slot) -> list[Rating]:
-    sql = """
-        SELECT r.* FROM labeling_rating r LEFT JOIN labeling_batch b ON b.id = r.batch_id
-        WHERE r.text_id = %s AND r.round_id = %s AND r.member_id = %s AND (b.id IS NULL OR b.published)
+    clauses = """
+        LEFT JOIN labeling_batch b ON b.id = batch_id
+        WHERE text_id = %s AND round_id = %s AND member_id = %s AND (b.id IS NULL OR b.published)
     """
-    return list(Rating.with_staged.raw(sql, [slot.text_id, slot.round_id, member.pk]))
+    return select(Rating, clauses, [slot.text_id, slot.round_id, member.pk])
 
 
 def _standing(ratings: list[Rating]) -> Rating:
@@ -166,7 +171,7 @@ def _store_first(rating: Rating, slot: Slot, cursor: Cursor) -> None:
         queue.fill_seat(rating.round, slot, held=bool(held))
     elif rating.state == Rating.State.LOCAL:
         queue.fill_local_seat(rating.round, slot)
-    rating.save()
+    insert(rating)
 
 
 def _seat_without_hold(rating: Rating, slot: Slot) -> Rating.State:

@@ -14,16 +14,13 @@ from labeling.codebook import Codebook, scoring
 from labeling.errors import Conflict
 from labeling.models import Hold, Member, Rating, Round, Skip, Study
 from labeling.models.crowd import Item, Participant, Trial, TrialCorrection
+from labeling.models.plain_sql import select
 from labeling.rating.handles import TRIALS, Handle
 from labeling.rating.rounds import shuffled
 
 PRACTICE, TEST, GOLD = Item.Kind.PRACTICE, Item.Kind.TEST, Item.Kind.GOLD
 TAKEN_OUT = gettext_noop("This text has been taken out of the study, so there is nothing to rate.")
-_PARTICIPANT = """
-    SELECT p.*, m.status AS member_status,
-        p.n_checks + (SELECT COALESCE(SUM(c.n_ratings), 0) FROM labeling_cursor c WHERE c.member_id = m.id) AS n_rated
-    FROM labeling_participant p JOIN labeling_member m ON m.id = p.member_id WHERE p.member_id = %s
-"""
+_N_RATED = "n_checks + (SELECT COALESCE(SUM(c.n_ratings), 0) FROM labeling_cursor c WHERE c.member_id = m.id)"
 
 
 def applies_to(member: Member) -> bool:
@@ -31,7 +28,8 @@ def applies_to(member: Member) -> bool:
 
 
 def participant_of(member: Member) -> Participant:
-    for rater in Participant.objects.raw(_PARTICIPANT, [member.pk]):
+    theirs = "JOIN labeling_member m ON m.id = member_id WHERE member_id = %s"
+    for rater in select(Participant, theirs, [member.pk], member_status="m.status", n_rated=_N_RATED):
         # A pause may have come in while this request waited for the lock.
         member.status = rater.member_status
         rater.member = member
@@ -51,14 +49,31 @@ def next_trial(rater: Participant, round: Round) -> Trial | None:
         return rater.pending
     # Training is for newcomers: adding a test does not stop those who are already at work.
     item = _training(rater, round) if not rater.qualified and not rater.n_rated else None
-    if not item and not rater.outcome:
-        item = _gold(rater, round)
-    if item is None:
+    if item:
+        trial = _trial_at(item, rater, round)
+    elif rater.outcome:
         return None
-    attempt = rater.attempt if item.kind == TEST else 1
-    trial, _ = Trial.objects.get_or_create(member=rater.member, item=item, attempt=attempt, defaults={"round": round})
+    elif rater.ahead and not rater.ahead.item.removed:
+        if Hold.objects.filter(member=rater.member, packet=None, is_ahead=False).exists():
+            return None
+        trial = rater.ahead
+        update(rater, ahead=None)
+    elif item := _gold(rater, round, rater.n_rated, is_ahead=False):
+        trial = _trial_at(item, rater, round)
+    else:
+        return None
     update(rater, pending=trial)
     return trial
+
+
+def check_ahead(rater: Participant, round: Round) -> Trial | None:
+    """The gold check that follows the text on the rater's page, if one falls there. A skip does not put it off."""
+    if rater.ahead and not rater.ahead.item.removed:
+        return rater.ahead
+    if item := _gold(rater, round, rater.n_rated + 1, is_ahead=True):
+        update(rater, ahead=_trial_at(item, rater, round))
+        return rater.ahead
+    return None
 
 
 def end_early(rater: Participant) -> None:
@@ -154,9 +169,14 @@ def _training(rater: Participant, round: Round) -> Item | None:
     return None
 
 
-def _gold(rater: Participant, round: Round) -> Item | None:
+def _trial_at(item: Item, rater: Participant, round: Round) -> Trial:
+    attempt = rater.attempt if item.kind == TEST else 1
+    return Trial.objects.get_or_create(member=rater.member, item=item, attempt=attempt, defaults={"round": round})[0]
+
+
+def _gold(rater: Participant, round: Round, n_rated: int, *, is_ahead: bool) -> Item | None:
     """One check falls in each run of `gold_every` texts, at a place that differs from rater to rater."""
-    if rater.next_check is not None and rater.n_rated < rater.next_check:
+    if rater.next_check is not None and n_rated < rater.next_check:
         return None
     member = rater.member
     every = member.study.crowd.gold_every
@@ -164,16 +184,19 @@ def _gold(rater: Participant, round: Round) -> Item | None:
     def place_in(run: int) -> int:
         return run * every + shuffled(round.seed, f"check {member.pk} {run}") % every
 
-    run = rater.n_rated // every
-    if rater.next_check is None and rater.n_rated < place_in(run):
+    run = n_rated // every
+    if rater.next_check is None and n_rated < place_in(run):
         update(rater, next_check=place_in(run))
         return None
-    # A reload must bring back the text that they hold.
-    if not round.n_wanted or Hold.objects.filter(member=member, packet=None).exists():
+    # A reload must bring back the texts that they hold.
+    holds = Hold.objects.filter(member=member, packet=None)
+    if not round.n_wanted or (holds.filter(is_ahead=True) if is_ahead else holds).exists():
         return None
     update(rater, next_check=place_in(run + 1))
     met, placed = set(member.trials.values_list("item", flat=True)), needs_place(member.study)
-    fresh = [item for item in _items_for(member, round, GOLD) if item.pk not in met and (item.place or not placed)]
+    on_page = set(holds.values_list("slot__text", flat=True))
+    unmet = [item for item in _items_for(member, round, GOLD) if item.pk not in met]
+    fresh = [item for item in unmet if item.text_id not in on_page and (item.place or not placed)]
     return min(fresh, key=lambda item: shuffled(round.seed, f"item {member.pk} {item.pk}"), default=None)
 
 
@@ -195,6 +218,7 @@ def _close(trial: Trial, round: Round) -> Participant:
     trial.round, trial.answered_at = round, timezone.now()
     trial.save()
     Participant.objects.filter(pending=trial).update(pending=None)
+    Participant.objects.filter(ahead=trial).update(ahead=None)
     return participant_of(trial.member)
 
 

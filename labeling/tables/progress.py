@@ -31,7 +31,7 @@ def progress(study: Study) -> Progress:
         is_sample=is_sample,
         n_texts=round.slots.count() if is_sample else round.n_texts,
         n_people=study.members.filter(simulated=False, removed=False, status=Member.Status.ACTIVE).count(),
-        n_working=round.holds.filter(packet=None, expires_at__gt=timezone.now()).count(),
+        n_working=round.holds.filter(packet=None, is_ahead=False, expires_at__gt=timezone.now()).count(),
         n_unresolved=places_in_use(study).filter(status=Place.Status.UNRESOLVED, country="").count(),
         models=model_names(study),
         skips=[(Skip.Reason(reason), count) for reason, count in skips],

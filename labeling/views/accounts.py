@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import login, update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
@@ -21,7 +22,7 @@ from labeling.page_language import in_raters_language
 from labeling.studies import accounts
 from labeling.views.forms import errors_to, keep_for_reload, posted, shown_before
 
-BACKEND = "django.contrib.auth.backends.ModelBackend"
+BACKEND = settings.AUTHENTICATION_BACKENDS[-1]
 PASSWORD_RULE = gettext_lazy("At least 8 characters.")
 
 

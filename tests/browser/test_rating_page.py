@@ -149,9 +149,57 @@ def sign_in(page, site, username):
     page.wait_for_url(lambda url: "/login/" not in url)
 
 
+def test_the_next_text_shows_before_the_reply_and_neither_a_second_tap_nor_the_reply_disturbs_it(site, desk):
+    page, slug = desk(["One.", "Two.", "Three.", "Four."])
+    stop_the_clock(page)
+    held, seen = hold_replies(page, "**/ratings/"), [page.locator("#text").inner_text()]
+    with page.expect_request("**/ratings/"):
+        press(page, "1", "Enter", "Enter")
+    page.locator("#send").click()
+    seen.append(page.locator("#text").inner_text())
+    assert seen[1] != seen[0] and page.locator("#saved").inner_text() == "Sending…"
+    press(page, "2")
+    held.pop().continue_()
+    rated(page, 1)
+    expect(page.get_by_role("checkbox", name="Demography")).to_be_checked()
+
+    # Two ratings are made with no network, and outlive a reload.
+    page.unroute("**/ratings/")
+    page.route("**/ratings/", lambda request: request.abort())
+    press(page, "Enter")
+    expect(page.locator("#problem")).to_contain_text("safe in this browser")
+    seen.append(page.locator("#text").inner_text())
+    press(page, "3", "Enter")
+    page.unroute("**/ratings/")
+    page.reload()
+    rated(page, 3)
+    bodies = {row["id"]: row["text"] for row in site.table(slug, "texts")}
+    ticks = {bodies[row["id"]]: (row["culture"], row["demography"]) for row in site.table(slug, "rating_history")}
+    assert ticks == dict(zip(seen, [("1", "0"), ("0", "1"), ("0", "0")], strict=True))
+
+
+def test_a_text_whose_seat_has_gone_is_replaced_and_its_ticks_with_it(site, desk):
+    page, slug = desk(["One.", "Two.", "Three."])
+    held = hold_replies(page, "**/ratings/")
+    with page.expect_request("**/ratings/"):
+        press(page, "1", "Enter")
+    gone = page.locator("#text").inner_text()
+    press(page, "2", "-")
+    sent = held[0].request
+    skip = {"handle": sent.headers["x-in-hand"], "reason": "other"}
+    page.request.post(
+        sent.url.replace("ratings/", "skips/"), data=skip, headers={"X-CSRFToken": sent.headers["x-csrftoken"]}
+    )
+    held.pop().continue_()
+    expect(page.locator("#problem")).to_contain_text("no longer available")
+    assert page.locator("#text").inner_text() != gone
+    assert page.locator("#answers :checked").count() == 0 and page.locator("#skip").is_hidden()
+
+
 def test_a_second_tap_just_after_a_slow_reply_rates_nothing(desk):
     page, _ = desk(["One.", "Two.", "Three."])
     stop_the_clock(page)
+    page.clock.fast_forward("31:00")  # The seat of the text ahead may have gone, so the page waits for the reply.
     held = hold_replies(page, "**/ratings/")
     with page.expect_request("**/ratings/"):
         press(page, "1", "Enter")

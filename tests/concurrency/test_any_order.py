@@ -229,9 +229,19 @@ class AnyOrder(RuleBasedStateMachine):
     def open_a_page(self, name):
         self.show(name, queue.next_text(self.member(name)))
 
+    @rule(name=names)
+    def open_a_page_with_a_text_ahead(self, name):
+        turn = queue.next_text(self.member(name), ahead=True)
+        if turn.ahead:
+            held = self.member(name).holds.filter(packet=None).order_by("is_ahead")
+            assert list(held.values_list("slot__text", flat=True)) == [turn.text_id, turn.ahead.text_id]
+        self.show(name, turn)
+
     def show(self, name, turn):
         if turn.state != "text":
             return None
+        if turn.ahead:
+            self.show(name, turn.ahead)
         body = shown(self.study, turn.text_id)["text"]
         self.pages.append(Page(name, turn.handle, turn.round.pk, turn.text_id, body, turn.round.codebook.content))
         return self.pages[-1]
@@ -249,8 +259,8 @@ class AnyOrder(RuleBasedStateMachine):
                 self.submit(0, pick)
 
     @precondition(lambda self: self.pages)
-    @rule(which=st.integers(0, 12), pick=picks)
-    def submit(self, which, pick):
+    @rule(which=st.integers(0, 12), pick=picks, ahead=st.booleans())
+    def submit(self, which, pick, ahead=False):
         """From any page, however old, and even if it has been sent before."""
         page = one_of(self.pages, which)
         values = page.codebook.to_values(page.answers(pick))
@@ -258,7 +268,7 @@ class AnyOrder(RuleBasedStateMachine):
         self.sent.add((page, frozenset(values.items())))
         is_first = not Rating.objects.filter(member__name=page.name, round=page.round, text=page.text).exists()
         try:
-            turn = submitting.submit(self.member(page.name), page.handle, page.answers(pick))
+            turn = submitting.submit(self.member(page.name), page.handle, page.answers(pick), ahead=ahead)
         except Conflict:
             assert not (is_first and Text.objects.filter(pk=page.text).exists()), "A good rating was refused."
             return
@@ -401,6 +411,16 @@ class AnyOrder(RuleBasedStateMachine):
                 assert not met[0].filter(state="surplus").exclude(member__status="excluded").exists()
             for member in members:
                 assert not queue.open_to(round, member, 1), "The rater's walk passed an open seat."
+
+    @invariant()
+    def nobody_waits_for_a_seat_that_is_held_ahead(self):
+        ahead = self.study.round.holds.filter(is_ahead=True, is_local=False)
+        for member in self.study.members.filter(name__in=NAMES, status="active") if ahead.exists() else []:
+            with rolled_back():
+                if queue.next_text(member).state != "text":
+                    for text in ahead.values_list("slot__text", flat=True):
+                        met = [member.ratings.filter(text=text), member.skips.filter(text=text)]
+                        assert any(rows.exists() for rows in [*met, member.holds.filter(slot__text=text)])
 
     @rule()
     def results_agree_with_the_pages(self):

@@ -26,13 +26,14 @@ export const store = {
 };
 
 // Resolves to {ok, data} once the server has accepted or refused. Until then it retries, telling `onTrouble` why.
-export async function ask(route, body, onTrouble) {
+// `inHand` is the handle of a text that the page already has, and that the reply can leave out.
+export async function ask(route, body, onTrouble, inHand = "") {
   for (let pause = 1000; ; pause = Math.min(pause * 2, 15_000)) {
     try {
       const reply = await fetch(api + route, {
         method: body ? "POST" : "GET",
         body: body && JSON.stringify(body),
-        headers: { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1], "X-Rater": rater, "X-Language": document.documentElement.lang },
+        headers: { "Content-Type": "application/json", "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1], "X-Rater": rater, "X-Language": document.documentElement.lang, "X-Ahead": "1", "X-In-Hand": inHand },
         signal: AbortSignal.timeout(PATIENCE),
       });
       const data = await reply.json();
@@ -50,15 +51,20 @@ export async function ask(route, body, onTrouble) {
   }
 }
 
-export async function deliver(route, body, onTrouble) {
-  const name = `unsent:${body.handle}`;
-  const kept = store.set(name, { route, body });
-  const warn = (event) => event.preventDefault();
-  if (!kept) addEventListener("beforeunload", warn);
-  const result = await ask(route, body, (kind, detail) => onTrouble(kind, detail, kept));
-  store.set(name, null);
-  removeEventListener("beforeunload", warn);
+// Handles for which leaving the page needs a warning: their ratings are in its memory alone.
+const notKept = new Set();
+addEventListener("beforeunload", (event) => notKept.size && event.preventDefault());
+
+export function keep(route, body) {
+  if (!store.set(`unsent:${body.handle}`, { route, body, at: Date.now() })) notKept.add(body.handle);
+}
+
+// For what has been given to `keep`.
+export async function deliver(route, body, onTrouble, inHand) {
+  const result = await ask(route, body, (kind, detail) => onTrouble(kind, detail, !notKept.size), inHand);
+  store.set(`unsent:${body.handle}`, null);
+  notKept.delete(body.handle);
   return result;
 }
 
-export const unsent = () => store.names().filter((name) => name.startsWith("unsent:")).map(store.get).filter(Boolean);
+export const unsent = () => store.names().filter((name) => name.startsWith("unsent:")).map(store.get).filter(Boolean).sort((a, b) => (a.at ?? 0) - (b.at ?? 0));

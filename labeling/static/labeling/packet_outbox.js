@@ -84,4 +84,5 @@ export async function deliver(route, { handle, answers, highlights, seconds, rea
   return { ok: true, data: turn(), saved: isKept ? "kept" : "notKept" };
 }
 
+export const keep = () => {};
 export const unsent = () => [];

@@ -1,8 +1,9 @@
 // The rating page: show a text, take the answers, send them, show the next.
+// The server sends one text ahead. That shows as soon as a rating is in the outbox, and the reply then confirms it.
 
 import { BOUNCE, inputFor, isEmpty, isTyping, keyOf, leaveKeysToScroll, markMissing, mayBeEmpty, readAnswers, showFollowUps, writeAnswers } from "./form.js";
 import { countWords, showExit, showFeedback, showStage, wayBack } from "./guidance.js";
-import { ask, deliver, store, unsent } from "./outbox.js";
+import { ask, deliver, keep, store, unsent } from "./outbox.js";
 import { say } from "./words.js";
 
 const $ = (id) => document.getElementById(id);
@@ -12,6 +13,9 @@ let turn = null; // the server's latest reply
 let shown = null; // the text on the screen: `turn`, an earlier rating, or feedback on practice
 let back = 0; // how many ratings back that is
 let busy = false;
+let ahead = null; // the text after `turn`, and `until` when its seat is held
+let early = null; // that text, from when it is shown until the server confirms it
+let underWay; // the sending of the rating before it
 let shownAt = 0; // when that came into view
 // The time spent on the text in hand, which outlasts a look back or a reload, and that spent on a correction.
 let timer = store.get("timer") ?? {};
@@ -44,6 +48,11 @@ async function whileBusy(action) {
   try { await action(); } finally { $("work").ariaBusy = busy = false; }
 }
 
+function showCount() {
+  if (!shown.right) $("count").textContent = countWords(turn);
+  $("back").disabled = $("review").hidden = !turn.progress.mine || Boolean(shown.last);
+}
+
 function show(item, steps = 0) {
   const wasResting = !$("rest").hidden;
   [shown, back] = [item, steps];
@@ -52,8 +61,7 @@ function show(item, steps = 0) {
   $("work").hidden = !item.html && !item.handle;
   $("rest").hidden = !$("work").hidden;
   const stage = showStage(item);
-  if (!item.right) $("count").textContent = countWords(turn);
-  $("back").disabled = $("review").hidden = !turn.progress.mine || Boolean(item.last);
+  showCount();
   if ($("work").hidden) {
     for (const part of $("rest").querySelectorAll("[data-state]")) part.hidden = part.dataset.state !== (item.exit?.reason ?? item.state);
     showExit(item.exit);
@@ -73,7 +81,7 @@ function show(item, steps = 0) {
   $("reading").scrollTop = $("answers").scrollTop = 0;
   scrollTo(0, 0);
   $(item.right ? "feedback" : "reading").focus({ preventScroll: true });
-  const where = turn.stage ? countWords(turn) : say("textNumber", { number: turn.progress.mine + 1 });
+  const where = turn.stage ? countWords(turn) : say("textNumber", { number: item.number ?? turn.progress.mine + 1 });
   $("spoken").textContent = item.right ? say("goOn") : steps ? say("correcting", { number: steps }) : `${where}. ${stage}`;
   shownAt = performance.now();
 }
@@ -83,16 +91,25 @@ function nameSubmit() {
 }
 
 function take(reply) {
+  const inHand = early;
+  early = null;
   if (String(reply.codebook) !== $("desk").dataset.codebook || reply.state === "questions") return location.reload();
   // No code is shown while a rating, perhaps from another tab, has still to be stored.
   const [left] = reply.exit ? unsent() : [];
   if (left) return send(left.route, left.body);
-  turn = reply;
+  const isConfirmed = inHand && inHand.handle === reply.handle;
+  turn = isConfirmed ? { ...inHand, ...reply, number: null } : reply;
+  ahead = reply.ahead && { ...reply.ahead, until: Date.now() + reply.ahead.held_seconds * 1000 };
   const { mine, quota, filled, seats } = turn.progress;
   $("progress").value = quota ? mine / quota : filled / (seats || 1);
   $("whose").hidden = Boolean(quota);
   $("progress").ariaLabel = say(quota ? "yourProgress" : "studyProgress");
   $("progress").title = quota ? "" : say("studyHas", { number: filled, total: seats });
+  if (isConfirmed) return showCount();
+  if (inHand) {
+    $("skip").close(); // It was opened for the text that is going.
+    if (turn.handle && $("problem").hidden) warn(say("replaced"));
+  }
   show(turn.feedback ?? turn);
 }
 
@@ -106,15 +123,28 @@ export const refresh = () => whileBusy(fetchNext);
 
 async function send(route, body) {
   $("saved").textContent = say("sending");
-  const { ok, data, saved = "saved" } = await deliver(route, body, onTrouble);
+  const { ok, data, saved = "saved" } = await deliver(route, body, onTrouble, early?.handle);
   $("saved").textContent = say(!ok ? "notSaved" : route === "skips/" ? "skipped" : saved);
   if (!ok) return fetchNext(data.detail);
   warn(null);
   await take(data);
 }
 
+// One rating is sent at a time. A second waits in the outbox, and the page with it.
+async function submit(route, body) {
+  keep(route, body);
+  await underWay;
+  if (body.handle !== turn.handle || !(Date.now() < ahead?.until)) return send(route, body);
+  turn = early = { ...ahead, state: "text", progress: turn.progress, number: turn.progress.mine + (body.answers ? 2 : 1) };
+  ahead = null;
+  warn(null);
+  underWay = send(route, body);
+  show(turn);
+}
+
 function goBack() {
   whileBusy(async () => {
+    await underWay;
     const { ok, data } = await ask(`recent/${back + 1}/`, undefined, onTrouble);
     warn(ok ? null : data.detail);
     if (ok) show(data, back + 1);
@@ -133,7 +163,7 @@ $("answers").addEventListener("submit", (event) => {
   const unmarked = highlighter?.whatIsMissing();
   if (unmarked) return warn(unmarked);
   const seconds = Math.round(runningTimer().seconds * 10) / 10;
-  whileBusy(() => send("ratings/", { ...readForm(), seconds }));
+  whileBusy(() => submit("ratings/", { ...readForm(), seconds }));
 });
 leaveKeysToScroll($("answers"), $("reading"));
 // While a rating is on its way, a tick would look as if it were part of it.
@@ -150,7 +180,7 @@ $("skip").addEventListener("submit", (event) => {
   const why = Object.fromEntries(new FormData(event.target));
   event.target.reset();
   $("skip").close();
-  whileBusy(() => send("skips/", { handle: shown.handle, ...why }));
+  whileBusy(() => submit("skips/", { handle: shown.handle, ...why }));
 });
 $("open-skip").onclick = () => busy || $("skip").showModal();
 $("close-skip").onclick = () => $("skip").close();
@@ -218,6 +248,10 @@ document.addEventListener("keydown", (event) => {
 // Time counts only while the page is in front and the text is waiting for the rater.
 setInterval(() => { if (!document.hidden && !busy && shown?.handle) runningTimer().seconds += 0.1; }, 100);
 addEventListener("pagehide", () => store.set("timer", timer));
+// With the next text in view, a rater may think that the last rating has gone. A warning on the page says otherwise.
+addEventListener("beforeunload", (event) => early && $("problem").hidden && event.preventDefault());
+// Another tab is at work, and may rate the text ahead.
+addEventListener("storage", () => { ahead = null; });
 
 whileBusy(async () => {
   for (const { route, body } of unsent()) await send(route, body);
