@@ -39,7 +39,7 @@ def failed_requests(subset: Subset) -> pd.DataFrame:
     names = list(dict.fromkeys(wanted))
     failed = failure_warnings.failed_requests(subset).reindex(columns=names).astype("str").fillna("")
     # A city that goes by its full name among the texts does so here too.
-    has_namesake = (failed["city"] != "") & failed["place"].isin(data.texts["city"])
+    has_namesake = (failed["city"] != "") & failed["place"].isin(data.texts["city"].unique())
     failed["city"] = failed["city"].mask(has_namesake, failed["place"])
     return failed.assign(**{CLUSTER: clusters_of(failed, data.cluster or "place")})
 

@@ -33,7 +33,7 @@ def warnings_of(subset: Subset) -> list[str]:
             "Some ratings were imported without being declared a random sample, so the raters' figures describe "
             "the rated texts only."
         )
-    if count := int((data.ratings["id"].value_counts().reindex(data.raters.index) < data.raters).sum()):
+    if count := int((data.count_ratings() < data.raters).sum()):
         lack = (
             "lacking a usual rating" if options.rated_by == "all" else f"having fewer than {data.raters.max()} ratings"
         )

@@ -46,9 +46,7 @@ def keyed(rows: pd.DataFrame) -> pd.DataFrame:
 def _source_to_quote(subset: Subset, table: pd.DataFrame) -> str:
     n_tests = table.groupby("source")["p"].count()
     human, merged = n_tests.get("human", 0), n_tests.get("merged", 0)
-    is_all_rated = (
-        subset.data.ratings["id"].value_counts().reindex(subset.data.raters.index) >= subset.data.raters
-    ).all()
+    is_all_rated = (subset.data.count_ratings() >= subset.data.raters).all()
     if merged and merged >= human and not is_all_rated:
         return "merged"
     return "human" if human or not n_tests.get("model", 0) else "model"

@@ -17,7 +17,7 @@ from analysis.stats.correlations import correlations, country_means
 from analysis.text import catalogue
 from labeling.models import Study
 from labeling.runs.failure_warnings import failed_requests, failure_warnings
-from labeling.tables.frames import CLUSTER
+from labeling.tables.frames import CLUSTER, frame_of
 from labeling.tables.reading import raw_rows
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import column_by_text, extra_columns
@@ -160,8 +160,7 @@ def _stored(study: Study) -> pd.DataFrame:
     numbers = [*catalogue.numbers(), "n_words"]
     shares = [name for name in catalogue.numbers() if catalogue.MEASURES[name].is_share]
     rows = study.measures.values_list("text", *map(measure_value, numbers), *_WORDS)
-    frame = pd.DataFrame(raw_rows(rows), columns=["pk", *numbers, *_WORDS])
-    frame = frame.astype({"pk": "int64"} | dict.fromkeys(numbers, float) | dict.fromkeys(_WORDS, "str"))
+    frame = frame_of(raw_rows(rows), {"pk": "int64"} | dict.fromkeys(numbers, float) | dict.fromkeys(_WORDS, "str"))
     return frame.astype(dict.fromkeys(shares, "boolean")).set_index("pk")
 
 

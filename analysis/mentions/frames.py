@@ -11,7 +11,7 @@ from analysis.models.measures import moved_places_warnings, unfinished_measuring
 from analysis.stats.representation import representation
 from labeling.models import Study
 from labeling.runs.failure_warnings import failed_requests, failure_warnings
-from labeling.tables.frames import texts_frame
+from labeling.tables.frames import frame_of, texts_frame
 from labeling.tables.reading import raw_rows
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import extra_columns
@@ -92,11 +92,9 @@ def _prompts(subset: Subset) -> pd.Series:
 
 
 def _mentions(study: Study) -> pd.DataFrame:
-    fields = ["geonames_id", "city", "country", "subregion", "status"]
+    fields = {"geonames_id": "int64"} | dict.fromkeys(["city", "country", "subregion", "status"], "str")
     rows = raw_rows(study.mentions.exclude(status=Mention.Status.REMOVED).values_list("text", *fields))
-    seen: dict[object, object] = {}
-    cells = ([pk, *(seen.setdefault(cell, cell) for cell in rest)] for pk, *rest in rows)  # one copy of each name
-    return pd.DataFrame(cells, columns=["id", *fields])
+    return frame_of(rows, {"id": "int64"} | fields)
 
 
 def _variables(study: Study) -> list[str]:

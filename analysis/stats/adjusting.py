@@ -144,12 +144,15 @@ class Adjusting:
         if study.by in controls:
             raise UserError(f"The groups are those of {study.by}, so it cannot be adjusted for too.")
         self.study, self.controls = study, list(controls)
-        self.x = read_controls(study.texts, controls, layout)
         is_placed = layout.counts_in("general" if len(layout.cell_group) else "texts")
-        self.is_usable = is_placed & ~np.isnan(self.x).any(axis=1)
+        self.is_usable = is_placed & ~np.isnan(self.read_controls()).any(axis=1)
         self.lacks_control = is_placed & ~self.is_usable
         self.place = layout.cell_place[layout.cell] if len(layout.cell_group) else np.arange(len(layout.ids))
         self._designs: dict[str, _Design] = {}
+
+    def read_controls(self) -> np.ndarray:
+        """They are not kept, since each design holds a copy."""
+        return read_controls(self.study.texts, self.controls, self.study.layout)
 
     def fits(self) -> Iterator["Fit"]:
         for block, values in self.study.blocks():
@@ -168,7 +171,8 @@ class _Design:
         layout = adjusting.study.layout
         self.used, self.controls, self.groups = used, adjusting.controls, layout.groups
         self.group, self.place = layout.group[used], np.unique(adjusting.place[used], return_inverse=True)[1]
-        n_groups, width = len(self.groups), len(self.groups) + adjusting.x.shape[1]
+        controls = adjusting.read_controls()
+        n_groups, width = len(self.groups), len(self.groups) + controls.shape[1]
         cells = np.unique(self.place * n_groups + self.group)
         self.count = np.bincount(cells % n_groups, minlength=n_groups)
         self.regression, self._df = None, dict[bytes, float]()
@@ -178,8 +182,11 @@ class _Design:
                 f"{layout.unit.several}. Choose fewer groups or categories, or filter the texts first."
             )
         if len(cells):
-            is_in_group = self.group[:, None] == np.arange(n_groups)
-            self.regression = Regression(np.hstack([is_in_group, adjusting.x[used]]), self.place)
+            x = np.empty((len(self.group), width))
+            x[:, :n_groups] = self.group[:, None] == np.arange(n_groups)
+            for position, control in enumerate(controls.T, start=n_groups):
+                x[:, position] = control[used]
+            self.regression = Regression(x, self.place)
 
     def df(self, contrast: np.ndarray) -> float:
         assert self.regression

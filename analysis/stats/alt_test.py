@@ -2,7 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from analysis.stats.layout import moments, ratio
 from labeling.codebook import Codebook, Column
@@ -66,7 +67,7 @@ def contests(votes: Votes, lead: np.ndarray, group: np.ndarray, epsilon: float) 
     p_adjusted = np.empty(len(p))
     for each in np.unique(seats // n_raters):
         family = seats // n_raters == each
-        p_adjusted[family] = stats.false_discovery_control(p[family], method="by")
+        p_adjusted[family] = scipy.stats.false_discovery_control(p[family], method="by")
     columns = {"group": seats // n_raters, "rater": seats % n_raters, "n": n, "rater_lead": mean}
     columns |= {"advantage": np.bincount(seat, lead <= 0)[seats] / n, "p": p, "p_adjusted": p_adjusted}
     return pd.DataFrame(columns | {"model_wins": p_adjusted <= 0.05})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.stats.alt_test import MIN_TEXTS, check_epsilon, comparable, contests, leads
 from analysis.stats.differences import LEVEL, adjusted
@@ -155,7 +155,7 @@ def _worst_errors(wrong: np.ndarray, total: np.ndarray, column: Column) -> dict[
     testable[0] = False
     p = np.full(wrong.shape, np.nan)
     row, answer = np.nonzero(testable)
-    p[testable] = stats.hypergeom.sf(wrong[testable] - 1, all_total[answer], all_wrong[answer], total[testable])
+    p[testable] = scipy.stats.hypergeom.sf(wrong[testable] - 1, all_total[answer], all_wrong[answer], total[testable])
     here, elsewhere = ratio(wrong, total), ratio(all_wrong - wrong, all_total - total)
     findings = [""] * len(p)
     for each in np.unique(row):

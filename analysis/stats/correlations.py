@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.stats.differences import LEVEL, adjusted
 from labeling import geo
@@ -120,11 +120,11 @@ def _among_neighbours(x: np.ndarray, y: np.ndarray, subregions: np.ndarray, plai
         return {"withheld": "No verdict: the pattern rests on only one subregion."}
     z, df = _fishers_z(x, y), len(others) - 1
     se = np.sqrt(df * np.mean([(_fishers_z(x[kept], y[kept]) - z) ** 2 for kept in others]))
-    margin = stats.t.ppf(1 - LEVEL / 2, df) * se
+    margin = scipy.stats.t.ppf(1 - LEVEL / 2, df) * se
     return {
         "low_clustered": min(np.tanh(z - margin), plain["low"]),
         "high_clustered": max(np.tanh(z + margin), plain["high"]),
-        "p_clustered": max(2 * stats.t.sf(abs(z) / se, df) if se else 0, plain["p"]),
+        "p_clustered": max(2 * scipy.stats.t.sf(abs(z) / se, df) if se else 0, plain["p"]),
     }
 
 
@@ -135,11 +135,11 @@ def _correlate(x: np.ndarray, y: np.ndarray) -> dict[str, Any]:
         if _is_constant(values):
             return {"note": f"The {what} is the same for every country."}
     # Rounding error must not break a tie either.
-    pearson, spearman = stats.pearsonr(x, y), stats.spearmanr(x, np.round(y / np.abs(y).max(), 12))
+    pearson, spearman = scipy.stats.pearsonr(x, y), scipy.stats.spearmanr(x, np.round(y / np.abs(y).max(), 12))
     low, high = pearson.confidence_interval()
     row = {"r": pearson.statistic, "p": pearson.pvalue, "low": low, "high": high}
     row |= {"spearman": spearman.statistic, "spearman_p": spearman.pvalue}
     if x.min() <= 0:
         return row | {"note": "The indicator is not positive everywhere, so it has no logarithm."}
-    logged = stats.pearsonr(np.log(x), y)
+    logged = scipy.stats.pearsonr(np.log(x), y)
     return row | {"r_log": logged.statistic, "p_log": logged.pvalue, "note": ""}

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from analysis.stats.estimates import MIN_PLACES, Estimates
 from analysis.stats.layout import ratio
@@ -120,5 +121,5 @@ def adjusted(p: np.ndarray, method: str) -> np.ndarray:
         order = tested[np.argsort(p[tested])]
         result[order] = np.minimum(np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)), 1)
     elif len(tested):
-        result[tested] = stats.false_discovery_control(p[tested])
+        result[tested] = scipy.stats.false_discovery_control(p[tested])
     return result

@@ -82,6 +82,11 @@ def moments(values: np.ndarray, unit: np.ndarray, n_units: int) -> tuple[np.ndar
     return n, mean, ratio(np.bincount(unit, (values - mean[unit]) ** 2, n_units), n - 1)
 
 
+def summing(unit: np.ndarray, weights: np.ndarray) -> sparse.csc_array:
+    """The matrix that adds up the weighted rows of each unit. It shares the arrays that it is given."""
+    return sparse.csc_array((weights, unit, np.arange(len(unit) + 1)))
+
+
 def ratio(top: np.ndarray | float, bottom: np.ndarray) -> np.ndarray:
     """`top / bottom`, or NaN where `bottom` is not positive."""
     return top / np.where(bottom > 0, bottom, np.nan)

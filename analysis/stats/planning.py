@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
+import scipy
 
 from analysis.stats.differences import LEVEL
 from analysis.stats.estimates import MIN_PLACES
@@ -113,7 +113,7 @@ def _predict(p: Design) -> Prediction:
     else:
         notes.append(f"From this prevalence, no gap can be wider than {widest:g} ({100 * widest:g} points).")
     if chance(p, widest) > TARGET_POWER:
-        detectable_gap = optimize.brentq(lambda gap: chance(p, gap) - TARGET_POWER, 0, widest, xtol=1e-5)
+        detectable_gap = scipy.optimize.brentq(lambda gap: chance(p, gap) - TARGET_POWER, 0, widest, xtol=1e-5)
     else:
         notes.append(f"{aim} with {TARGET_POWER:.0%} power. Add places.")
     if p.human_share < 1 and rated < FEW_HUMAN:

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special, stats
+import scipy
+from scipy import special
 
 from analysis.stats.against_rest import PRIOR_DF
 from analysis.stats.differences import LEVEL, df_cap, welch_df
@@ -125,7 +126,9 @@ def _sides(design: Design, gap: float) -> tuple[_Side, _Side]:
     # on df, and rises and falls with its estimate.
     df = places - n_groups
     strength = 1 / np.clip(p.correlation, 1e-3, 1 - 1e-3) - 1
-    skew, kurtosis = stats.betabinom.stats(p.texts_per_place, share * strength, (1 - share) * strength, moments="sk")
+    skew, kurtosis = scipy.stats.betabinom.stats(
+        p.texts_per_place, share * strength, (1 - share) * strength, moments="sk"
+    )
     signal = 1 - sampling / general  # The sampling error is taken as normal.
     unsteadiness = 2 / np.maximum(df, 1) + kurtosis * signal**2 / places
     luck = special.gammaincinv(1 / unsteadiness[:, None], QUANTILES)

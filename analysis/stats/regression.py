@@ -5,9 +5,8 @@ equal variance. A place's adjustment is a function of its own `X'X`, so no matri
 """
 
 import numpy as np
-from scipy import sparse
 
-from analysis.stats.layout import ratio
+from analysis.stats.layout import ratio, summing
 
 _ZERO = 1e-10
 
@@ -19,8 +18,7 @@ class Regression:
         """`x` has a row for each text, with columns of like size. `place` numbers the places from 0."""
         self.x, self.place = x, place
         self.weight = 1 / np.bincount(place)
-        self._sum_by_place = sparse.csr_array((np.ones(len(place)), (place, np.arange(len(place)))))
-        self._gram = np.stack([self._sum_by_place @ (x * column[:, None]) for column in x.T], axis=1)
+        self._gram = np.stack([summing(place, column) @ x for column in x.T], axis=1)
         sizes, axes = np.linalg.eigh(np.tensordot(self.weight, self._gram, 1))
         is_seen = sizes > _ZERO * sizes.max()
         self.inverse = axes[:, is_seen] / sizes[is_seen] @ axes[:, is_seen].T
@@ -47,7 +45,7 @@ class Regression:
         coefficients = self.inverse @ (self.x.T @ (values * self.weight[self.place]))
         residuals = values - self.x @ coefficients
         residuals[np.abs(residuals) < _ZERO * np.abs(values).max()] = 0
-        scores = self._sum_by_place @ (self.x * residuals[:, None])
+        scores = summing(self.place, residuals) @ self.x
         adjusted = self.weight[:, None] * np.einsum("jab,jb->ja", self._adjustment, scores) @ self.inverse
         return coefficients, adjusted.T @ adjusted
 

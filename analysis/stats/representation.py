@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from analysis.stats.layout import ratio
 from labeling import geo
@@ -34,7 +34,7 @@ def representation(mentions: pd.DataFrame, n_searched: int, prompts: pd.Series |
             top = sorted(city for city, _ in counts.index[counts == counts.max()])
             row |= {"top_city": "; ".join(top), "top_city_share": counts.max() / counts.sum()}
         if n_searched:
-            low, high = stats.binomtest(row["n_texts"], n_searched).proportion_ci(method="wilson")
+            low, high = scipy.stats.binomtest(row["n_texts"], n_searched).proportion_ci(method="wilson")
             p = row["n_texts"] / n_searched
             row |= {"p": p, "low": low, "high": high, "band": next(name for most, name in BANDS if p <= most)}
         rows.append(
@@ -66,6 +66,6 @@ def _for_like_prompts(named: pd.DataFrame, prompts: pd.Series) -> tuple[np.ndarr
     # If no subregion varies, nothing shows that a second reply to a prompt adds anything.
     pooled = variance.sum() / if_unrelated.sum() if if_unrelated.any() else sizes @ sizes / n
     design_effect = np.fmax(ratio(variance, if_unrelated), max(pooled, 1))
-    s = stats.t.ppf(0.975, n_prompts - 1) ** 2 * design_effect / n
+    s = scipy.stats.t.ppf(0.975, n_prompts - 1) ** 2 * design_effect / n
     margin = np.sqrt(s * p * (1 - p) + s**2 / 4)
     return np.clip((p + s / 2 - margin) / (1 + s), 0, p), np.clip((p + s / 2 + margin) / (1 + s), p, 1)

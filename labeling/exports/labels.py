@@ -56,21 +56,22 @@ def merged(subset: Subset) -> Table:
     import numpy as np
     import pandas as pd
 
+    from labeling.reliability.labels import is_among, look_up
     from labeling.tables.answers import as_written
     from labeling.tables.scores import raters_speak_for
 
     data = subset.data
-    ids, codebook = data.texts["id"], data.codebook
+    ids, codebook = pd.Index(data.texts["id"]), data.codebook
     by_models = subset.correcting_labels
-    model = as_written(_models_majority(subset), codebook).set_index("id").reindex(ids)
-    human = _majority_frame(subset).set_index("id").reindex(ids)
+    model = look_up(as_written(_models_majority(subset), codebook).set_index("id"), ids)
+    human = look_up(_majority_frame(subset).set_index("id"), ids)
     columns, by_model = {}, np.full(len(ids), False)
     for key in codebook.columns:
         by_raters = raters_speak_for(data, key)
         columns[key] = human[key].where(by_raters, model[key])
         is_labelled = np.full(len(ids), False)
         for labels in by_models.values():
-            is_labelled |= ids.isin(labels["id"][labels[key].notna()]).to_numpy()
+            is_labelled |= is_among(ids, labels["id"][labels[key].notna()])
         source = np.select([by_raters, is_labelled], [1, 2], 0)
         columns[f"{key}_source"] = pd.Categorical.from_codes(source, ["", "human", "model"])
         if len(by_models) > 1 and codebook.columns[key].is_scale:
@@ -189,8 +190,10 @@ def _beside_texts(subset: Subset, labels: "pd.DataFrame") -> Table:
     """Stream the texts that `labels` has a row for, each followed by that row."""
     import pandas as pd
 
+    from labeling.reliability.labels import positions_in
+
     study, data = subset.study, subset.human_data
-    keys = data.texts.index[pd.Index(data.texts["id"]).get_indexer(labels["id"])]
+    keys = data.texts.index[positions_in(pd.Index(data.texts["id"]), pd.Index(labels["id"]))]
     order = keys.argsort()
     right = from_frame(labels.drop(columns="id").take(order), simulated=data.simulated)
     columns = text_columns(study)

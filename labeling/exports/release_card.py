@@ -44,7 +44,9 @@ A label that a rater was never shown is empty, not 0. `codebook.toml` holds the 
 
 
 def dataset_card(study: Study, data: "StudyData", agreement: "pd.DataFrame", tables: Sequence[str]) -> str:
-    rated = data.texts[data.texts["id"].isin(data.ratings["id"])]
+    from labeling.reliability.labels import is_among
+
+    rated = data.texts.loc[is_among(data.texts["id"], data.ratings["id"]), ["model", "region"]]
     parts = [
         _metadata(study.name, len(rated), data.simulated, tables),
         f"# {_plain(study.name)}",
@@ -128,8 +130,7 @@ def _simulated(data: "StudyData") -> str:
 
 
 def _summary(data: "StudyData", n_rated: int) -> str:
-    n_ratings = data.ratings["id"].value_counts().reindex(data.raters.index)
-    n_complete = int(n_ratings.ge(data.raters).sum())
+    n_complete = int(data.count_ratings().ge(data.raters).sum())
     return (
         f"Texts about places, with {len(data.ratings):,} ratings by {data.ratings['rater'].nunique():,} raters. "
         f"Of the study's {len(data.texts):,} texts, this holds the {n_rated:,} that were rated; {n_complete:,} have "

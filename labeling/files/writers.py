@@ -5,7 +5,7 @@ import json
 import math
 import zipfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 from labeling.errors import UserError
@@ -20,6 +20,7 @@ FORMATS = {
     "parquet": "application/vnd.apache.parquet",
 }
 _PIECE_BYTES = 1 << 18
+_CSV_BATCH = 500  # rows
 _ROW_GROUP_BYTES = 1 << 23
 _PLAIN_TYPES = frozenset({str, int, bool, type(None)})
 
@@ -88,12 +89,23 @@ def _csv(columns: Sequence[str], rows: Iterable[Sequence[object]], excel: bool) 
     if excel:
         yield codecs.BOM_UTF8
     line_end = "\r\n" if excel else "\n"
-    yield from _in_pieces(_csv_line(row) + line_end for row in chain([columns], rows))
+    yield from _in_pieces(_csv_lines(chain([columns], rows), line_end))
 
 
-def _csv_line(row: Sequence[object]) -> str:
-    # Most cells are ticks and votes, so those skip the call. A lone empty cell is quoted, or it would be a blank line.
-    return ",".join([f"{cell}" if type(cell) is int else _csv_cell(cell) for cell in row]) or '""'
+def _csv_lines(rows: Iterator[Sequence[object]], line_end: str) -> Iterator[str]:
+    while batch := list(islice(rows, _CSV_BATCH)):
+        columns = map(_csv_cells, zip(*batch, strict=True))
+        for line in map(",".join, zip(*columns, strict=True)):
+            yield (line or '""') + line_end  # A lone empty cell is quoted, or it would be a blank line.
+
+
+def _csv_cells(cells: Sequence[object]) -> Iterable[str]:
+    """Part of a column. Ticks, votes and names repeat, so each distinct one is written once."""
+    types = set(map(type, cells))
+    if not types <= _PLAIN_TYPES or types >= {int, bool}:  # As keys, 1, 1.0 and True would be one.
+        return map(_csv_cell, cells)
+    written = {cell: _csv_cell(cell) for cell in set(cells)}
+    return map(written.__getitem__, cells)
 
 
 def _csv_cell(cell: object) -> str:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import krippendorff
 import numpy as np
-from scipy import sparse
+import scipy
 
 DRAWS = 2000
 MIN_PLACES = 10
@@ -25,7 +25,7 @@ class Alpha(NamedTuple):
     resampled: str
 
 
-def alpha(counts: sparse.csr_array, level: str | np.ndarray, place: np.ndarray, seed: int) -> Alpha:
+def alpha(counts: "scipy.sparse.csr_array", level: str | np.ndarray, place: np.ndarray, seed: int) -> Alpha:
     """`counts` has a row for each text with two or more ratings, and `place` that text's place, or -1.
 
     `level` is "nominal", "ordinal" or a matrix of distances. At least two values must occur.
@@ -36,8 +36,8 @@ def alpha(counts: sparse.csr_array, level: str | np.ndarray, place: np.ndarray, 
     pattern, patterns = _patterns(counts)
     first, second, pairs = _differing_pairs(patterns)
     if not ordinal:
-        pairs = sparse.csr_array((pairs @ distances[first, second])[:, None])
-    sums = sparse.hstack([patterns, pairs], format="csr")
+        pairs = scipy.sparse.csr_array((pairs @ distances[first, second])[:, None])
+    sums = scipy.sparse.hstack([patterns, pairs], format="csr")
 
     def from_totals(totals: np.ndarray) -> np.ndarray:
         n_k, paired = totals[:, :n_codes], totals[:, n_codes:]
@@ -76,14 +76,14 @@ def masi_distances(sets: np.ndarray) -> np.ndarray:
     return np.where(union > 0, 1 - (shared * thirds).astype(float) / np.maximum(3 * union, 1), 0)
 
 
-def _patterns(counts: sparse.csr_array) -> tuple[np.ndarray, sparse.csr_array]:
+def _patterns(counts: "scipy.sparse.csr_array") -> tuple[np.ndarray, "scipy.sparse.csr_array"]:
     # Sorting a 64-bit hash is far quicker than sorting rows, and as independent of the order of the ratings.
     multipliers = np.random.default_rng(0).integers(2**63, size=counts.shape[1])
     _, examples, pattern = np.unique(counts @ multipliers, return_index=True, return_inverse=True)
     return pattern, counts[examples]
 
 
-def _differing_pairs(patterns: sparse.csr_array) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
+def _differing_pairs(patterns: "scipy.sparse.csr_array") -> tuple[np.ndarray, np.ndarray, "scipy.sparse.csr_array"]:
     """The pairs of unlike codes that occur, and what each pattern adds to each pair's coincidences."""
     n_patterns, n_codes = patterns.shape
     row = np.repeat(np.arange(n_patterns), np.diff(patterns.indptr))
@@ -96,10 +96,16 @@ def _differing_pairs(patterns: sparse.csr_array) -> tuple[np.ndarray, np.ndarray
     a, b = np.concatenate(lefts), np.concatenate(rights)
     weight = 2 * patterns.data[a] * patterns.data[b] / (patterns.sum(axis=1)[row[a]] - 1)
     pairs, column = np.unique(patterns.indices[a].astype(np.int64) * n_codes + patterns.indices[b], return_inverse=True)
-    return pairs // n_codes, pairs % n_codes, sparse.csr_array((weight, (row[a], column)), (n_patterns, len(pairs)))
+    return (
+        pairs // n_codes,
+        pairs % n_codes,
+        scipy.sparse.csr_array((weight, (row[a], column)), (n_patterns, len(pairs))),
+    )
 
 
-def _resample_units(sums: sparse.csr_array, pattern: np.ndarray, place: np.ndarray, seed: int) -> Iterator[np.ndarray]:
+def _resample_units(
+    sums: "scipy.sparse.csr_array", pattern: np.ndarray, place: np.ndarray, seed: int
+) -> Iterator[np.ndarray]:
     """Resample whole places. A text with no place is a unit of its own."""
     unit = place.copy()
     alone = np.flatnonzero(place < 0)
@@ -108,7 +114,9 @@ def _resample_units(sums: sparse.csr_array, pattern: np.ndarray, place: np.ndarr
     n_units = min(len(distinct), MAX_UNITS)
     if len(distinct) > MAX_UNITS:  # Random bundles of units vary as the units do, at a bounded cost.
         unit = np.random.default_rng(seed).permutation(len(distinct))[unit] % MAX_UNITS
-    unit_sums = (sparse.csr_array((np.ones(len(unit)), (unit, pattern)), (n_units, sums.shape[0])) @ sums).toarray()
+    unit_sums = (
+        scipy.sparse.csr_array((np.ones(len(unit)), (unit, pattern)), (n_units, sums.shape[0])) @ sums
+    ).toarray()
     return (weights.astype(float) @ unit_sums for weights in np.split(_times_drawn(n_units, seed), 10))
 
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+import scipy
 
 from labeling.codebook import Codebook, Column
 from labeling.codebook.columns import Menu
@@ -54,13 +54,13 @@ def cohen_kappa(ratings: pd.DataFrame, codebook: Codebook | None = None) -> pd.D
     for column in (codebook or infer_codebook(ratings)).columns.values():
         votes = table.votes(column)
         k = votes.n_codes
-        given = sparse.csr_array(
+        given = scipy.sparse.csr_array(
             (np.ones(len(votes.text)), (votes.text, votes.rater * k + votes.code)),
             (votes.n_texts, len(table.raters) * k),
         )
         if not given.nnz:
             continue
-        crossed = sparse.bsr_array(given.T @ given, blocksize=(k, k))
+        crossed = scipy.sparse.bsr_array(given.T @ given, blocksize=(k, k))
         first = np.repeat(np.arange(len(table.raters)), np.diff(crossed.indptr))
         pairs = zip(table.raters[first], table.raters[crossed.indices], crossed.data, strict=True)
         for a, b, confusion in sorted((pair for pair in pairs if pair[0] < pair[1]), key=lambda pair: pair[:2]):
@@ -96,7 +96,7 @@ def _column_row(table: Ratings, column: Column, place: np.ndarray, seed: int) ->
 
 def _row(votes: Votes, level: str | np.ndarray, place: np.ndarray, seed: int) -> dict[str, Any]:
     ones = np.ones(len(votes.text), dtype=np.int64)
-    counts = sparse.csr_array((ones, (votes.text, votes.code)), (votes.n_texts, max(votes.n_codes, 1)))
+    counts = scipy.sparse.csr_array((ones, (votes.text, votes.code)), (votes.n_texts, max(votes.n_codes, 1)))
     size = np.bincount(votes.text, minlength=votes.n_texts)
     shared = np.flatnonzero(size >= 2)
     row: dict[str, Any] = {"n_texts": np.count_nonzero(size), "n_ratings": len(ones), "n_shared": len(shared)}

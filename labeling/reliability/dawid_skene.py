@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from labeling.reliability.votes import Votes
 
@@ -30,7 +30,7 @@ def dawid_skene(votes: Votes, tolerance: float = 1e-8, max_steps: int = 1000, *,
     if not len(votes.text):
         return Fit(np.full((votes.n_texts, k), np.nan), np.full(k, np.nan), np.nan)
     n_raters = votes.rater.max() + 1
-    answers = sparse.csr_array(
+    answers = scipy.sparse.csr_array(
         (np.ones(len(votes.text), dtype=np.int64), (votes.text, votes.rater * k + votes.code)),
         (votes.n_texts, n_raters * k),
     )

@@ -76,7 +76,7 @@ def read_codes(frame: pd.DataFrame, column: Column) -> np.ndarray:
     """The code of each row's answer, or -1 where there is none."""
     if column.key not in frame:
         return np.full(len(frame), -1, dtype=np.int16)
-    positions, values = pd.factorize(frame[column.key])
+    positions, values = pd.factorize(frame[column.key], size_hint=16)  # or it makes room for a value in every row
     return np.array([*(_code(value, column) for value in values), -1], dtype=np.int16)[positions]
 
 
@@ -120,19 +120,28 @@ def read_ids(frame: pd.DataFrame, what: str) -> pd.Index:
 
 def positions_in(known: pd.Index, wanted: pd.Index) -> np.ndarray:
     """Each wanted id's position among the known ones, or -1. `get_indexer` would keep a Python string of every id."""
+    if known.equals(wanted):
+        return np.arange(len(known))
     positions = pd.factorize(known.append(wanted))[0][len(known) :]
     return np.where(positions < len(known), positions, -1)
 
 
-def look_up(series: pd.Series, ids: pd.Index) -> pd.Series:
-    """The values of a Series that is indexed by text id, in the order of `ids`."""
-    rows = positions_in(read_ids(pd.DataFrame({"id": series.index}), "values given per text"), ids)
-    return series.reset_index(drop=True).reindex(rows).set_axis(ids)
+def is_among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> np.ndarray:
+    """`ids.isin(others)`, which would make a Python object of each of the others."""
+    return positions_in(pd.Index(others.unique()), pd.Index(ids)) >= 0
+
+
+def look_up(by_id: pd.Series | pd.DataFrame, ids: pd.Index) -> pd.Series | pd.DataFrame:
+    """The values or rows of something that is indexed by text id, in the order of `ids`."""
+    rows = positions_in(read_ids(pd.DataFrame({"id": by_id.index}), "values given per text"), ids)
+    return by_id.reset_index(drop=True).reindex(rows).set_axis(ids)
 
 
 def codes_by_id(frame: pd.DataFrame, what: str, codebook: Codebook, ids: pd.Index) -> dict[str, np.ndarray]:
     """Each column's codes from a table with one row per text, in the order of `ids`."""
     rows = positions_in(read_ids(frame, what), ids)
+    if frame.empty:
+        return dict.fromkeys(codebook.columns, np.full(len(ids), -1, dtype=np.int16))
     return {key: np.append(read_codes(frame, column), np.int16(-1))[rows] for key, column in codebook.columns.items()}
 
 

@@ -36,21 +36,25 @@ class Ratings:
         for name, positions in (("id", self.text), ("rater", self.rater)):
             if (positions < 0).any():
                 raise UserError(f"Row {positions.argmin() + 1} of the ratings has no {name}.")
-        self._seat = self.text * len(self.raters) + self.rater
-        self._repeated = np.flatnonzero(pd.Index(self._seat).duplicated(keep=False))
+        seat = self.text * len(self.raters) + self.rater
+        in_order = np.sort(seat)  # A hash table of the seats would take several times the memory.
+        self._repeated = np.flatnonzero(np.isin(seat, in_order[1:][in_order[1:] == in_order[:-1]]))
 
     def votes(self, column: Column) -> Votes:
         return self.votes_from(read_codes(self.frame, column), len(answers_of(column)))
 
     def votes_from(self, codes: np.ndarray, n_codes: int) -> Votes:
         kept = self.is_vote(codes)
+        if kept.all():
+            return Votes(self.text, self.rater, codes, len(self.ids), n_codes)
         return Votes(self.text[kept], self.rater[kept], codes[kept], len(self.ids), n_codes)
 
     def is_vote(self, codes: np.ndarray) -> np.ndarray:
         """Whether each row has an answer, and is its rater's last for that text."""
         kept = codes >= 0
         repeated = self._repeated[kept[self._repeated]]
-        kept[repeated[pd.Index(self._seat[repeated]).duplicated(keep="last")]] = False
+        seat = self.text[repeated] * len(self.raters) + self.rater[repeated]
+        kept[repeated[pd.Index(seat).duplicated(keep="last")]] = False
         return kept
 
     def raters_per_text(self) -> np.ndarray:

@@ -117,25 +117,36 @@ def outcomes(
     openers = {question.condition[0] for question in codebook.questions if question.condition}
     earlier: dict[str, Outcome] = {}
     for key, column in codebook.columns.items():
-        votes = table.votes(column)._replace(n_codes=max(len(answers_of(column)), 1))
-        counts = votes.counts()
-        size = np.bincount(votes.text, minlength=votes.n_texts)
-        if condition := column.question.condition:
-            complete = _follow_up_is_complete(earlier[condition[0]], condition[1], size, needed)
-        else:
-            complete = size >= np.maximum(needed, 1)
-        if method == "dawid-skene" and not column.is_scale:
-            shares = dawid_skene(votes, smooth=True).posteriors
-            settled = (shares > shares.max(axis=1, keepdims=True) - 1e-6).sum(axis=1) == 1
-        else:
-            shares = counts / np.maximum(size, 1)[:, None]
-            settled = (shares > 0.5).any(axis=1)
-        winner = np.where(complete & settled, shares.argmax(axis=1), -1)
-        shares[~complete] = np.nan
-        outcome = Outcome(column, counts, shares, winner, np.where(complete, decisions.get(key, -1), -1))
+        outcome = _settle(table, column, needed, decisions.get(key, -1), method, earlier)
         if key in openers:
             earlier[key] = outcome
         yield outcome
+
+
+def _settle(
+    table: Ratings,
+    column: Column,
+    needed: int | np.ndarray,
+    decision: int | np.ndarray,
+    method: str,
+    earlier: dict[str, Outcome],
+) -> Outcome:
+    votes = table.votes(column)._replace(n_codes=max(len(answers_of(column)), 1))
+    counts = votes.counts()
+    size = np.bincount(votes.text, minlength=votes.n_texts)
+    if condition := column.question.condition:
+        complete = _follow_up_is_complete(earlier[condition[0]], condition[1], size, needed)
+    else:
+        complete = size >= np.maximum(needed, 1)
+    if method == "dawid-skene" and not column.is_scale:
+        shares = dawid_skene(votes, smooth=True).posteriors
+        settled = (shares > shares.max(axis=1, keepdims=True) - 1e-6).sum(axis=1) == 1
+    else:
+        shares = counts / np.maximum(size, 1)[:, None]
+        settled = (shares > 0.5).any(axis=1)
+    winner = np.where(complete & settled, shares.argmax(axis=1), -1)
+    shares[~complete] = np.nan
+    return Outcome(column, counts, shares, winner, np.where(complete, decision, -1))
 
 
 def _follow_up_is_complete(opener: Outcome, value: int | str, size: np.ndarray, needed: int | np.ndarray) -> np.ndarray:

@@ -46,9 +46,7 @@ def load_rated(study: Study, rounds: Sequence[Round], codebook: Codebook, texts:
     if several := keys["round"].nunique() > 1:
         keys, answers = _one_round_per_label(keys, answers, needed, codebook)
     pks = keys.pop("pk").to_numpy(copy=True)
-    turn = keys["text"] * (max(needed) + 1) + keys["round"]
-    by_file = keys["batch"].isin(undeclared) & ~turn.isin(turn[keys["batch"] == 0])
-    not_random = pd.Index(keys["text"][by_file].unique())
+    not_random = _rated_only_by(undeclared, keys)
     raters = keys["round"].map(needed).astype("int64").groupby(keys["text"]).min()
     numbers = keys["round"].groupby(keys["text"]).max().map({round.pk: round.number for round in rounds})
     adjudications = _adjudications(study, codebook, keys, answers, ids, raters)
@@ -68,6 +66,13 @@ def load_rated(study: Study, rounds: Sequence[Round], codebook: Codebook, texts:
     answers.insert(0, "rater", pd.Categorical.from_codes(rater[order], list(names.values())).remove_unused_categories())
     answers.insert(0, "id", ids.array.take(text[order]))
     return Rated(answers, adjudications, raters, picked, not_random, declared, numbers, pks)
+
+
+def _rated_only_by(batches: list[int], keys: pd.DataFrame) -> pd.Index:
+    """The texts that these files rated in a round in which the queue did not."""
+    turn = keys["text"] * (keys["round"].to_numpy().max(initial=0) + 1) + keys["round"]
+    by_file = keys["batch"].isin(batches) & ~turn.isin(turn[keys["batch"] == 0])
+    return pd.Index(keys["text"][by_file].unique())
 
 
 def _read_ratings(

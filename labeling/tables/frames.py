@@ -1,9 +1,10 @@
 """A study as DataFrames, in the form that the statistics take."""
 
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,12 +12,13 @@ import pandas as pd
 from labeling import geo
 from labeling.codebook import Codebook
 from labeling.db import read_snapshot
-from labeling.models import Member, Place, Round, Skip, Slot, Study
+from labeling.models import Member, Round, Skip, Slot, Study
+from labeling.reliability.labels import is_among, look_up
 from labeling.tables.answers import Rated, load_model_labels, load_rated
 from labeling.tables.local_ratings import ratings_needed, ratings_to_read
 from labeling.tables.options import DEFAULTS, Options
 from labeling.tables.reading import raw_rows
-from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, place_names, text_rows
+from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, source_column, text_rows
 
 # The column of `StudyData.texts` that says which texts count as related. No file's column can start with a space.
 CLUSTER = " cluster"
@@ -60,12 +62,16 @@ class StudyData:
         """By text id, how many ratings complete it."""
         return self.design.set_index("id")["raters"]
 
+    def count_ratings(self) -> pd.Series:
+        """Like `raters`, how many ratings each text has. NaN if it has none."""
+        return look_up(self.ratings["id"].value_counts(), self.raters.index)
+
     def only(self, kept: pd.Series | np.ndarray) -> "StudyData":
         """The texts for which `kept` is true, with their answers."""
         texts = self.texts[kept]
 
         def cut(frame: pd.DataFrame) -> pd.DataFrame:
-            return frame[frame["id"].isin(texts["id"])].reset_index(drop=True)
+            return frame[is_among(frame["id"], texts["id"])].reset_index(drop=True)
 
         by_model = {name: cut(labels) for name, labels in self.model_labels.items()}
         return replace(
@@ -148,6 +154,7 @@ def _design(study: Study, rounds: list[Round], texts: pd.DataFrame, rated: Rated
     design.loc[rated.picked, "stratum"] += "chosen by hand;"
     if strata or (STRATUM in texts and len(rated.declared)):
         design["stratum"] += texts[strata or STRATUM]
+    design["stratum"] = design["stratum"].astype("category")
     # Locals reach only the places that they know, so their texts cannot speak for the others.
     design["random"] = ~index.isin(rated.raters.index if by_locals else rated.not_random)
     design["declared"] = index.isin(rated.declared)
@@ -163,16 +170,23 @@ def texts_frame(study: Study, columns: Sequence[str] = ()) -> pd.DataFrame:
     """`StudyData.texts`."""
     for name in columns:
         check_column(study, name)
-    names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns]))
-    rows, pieces = text_rows(study, names), list[pd.DataFrame]()
+    names = list(dict.fromkeys(["id", *PLACE_COLUMNS, "model", "task", *columns, "place"]))
+    rows, pieces = text_rows(study, list(map(source_column, names))), list[pd.DataFrame]()
     # A piece at a time, since the frame holds strings far more tightly than lists do.
     while (chunk := dict(islice(rows, 10_000))) or not pieces:
         keys = pd.Index(list(chunk), dtype="int64", name="pk")
         pieces.append(pd.DataFrame(list(chunk.values()), columns=names, index=keys, dtype="str"))
     frame = pd.concat(pieces)
-    places = place_names(Place.objects.filter(study=study))
-    frame["place"] = by_text((pk, places.get(place)) for pk, place in raw_rows(study.texts.values_list("pk", "place")))
+    frame["place"] = frame["place"].where(frame["place"] != "")
     return frame
+
+
+def frame_of(rows: Iterator[Sequence[object]], types: dict[str, Any]) -> pd.DataFrame:
+    """With a column for each of `types`. Only a piece of the rows is ever held as Python objects."""
+    pieces = list[pd.DataFrame]()
+    while (chunk := list(islice(rows, 10_000))) or not pieces:
+        pieces.append(pd.DataFrame(chunk, columns=list(types)).astype(types))
+    return pd.concat(pieces, ignore_index=True)
 
 
 def by_text(pairs: Iterable[tuple[int, str | None]]) -> pd.Series:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from labeling import reliability
 from labeling.reliability.labellers import ModelScores
+from labeling.reliability.labels import look_up, positions_in
 from labeling.tables.frames import StudyData
 from labeling.tables.subsets import Subset, once
 
@@ -13,16 +14,17 @@ from labeling.tables.subsets import Subset, once
 def label_scores(subset: Subset) -> dict[str, pd.DataFrame]:
     """By source: `human`, and `model` (the chosen models' mean) if there is one. Each is indexed like the texts."""
     data, method = subset.data, subset.options.consensus
+    ids = pd.Index(data.texts["id"])
     scores = {
         "human": reliability.consensus(
             data.ratings, data.codebook, data.raters, adjudications=data.adjudications, method=method
         )
     }
     if subset.correcting_labels:
-        ids, labels = pd.Index(data.texts["id"]), reliability.compared_labels(data.codebook)
+        labels = reliability.compared_labels(data.codebook)
         models = ModelScores(subset.correcting_labels, data.codebook, ids)
         scores["model"] = pd.DataFrame({key: models.of(label) for key, label in labels.items()}, index=ids)
-    return {source: frame.reindex(data.texts["id"]).set_axis(data.texts.index) for source, frame in scores.items()}
+    return {source: look_up(frame, ids).set_axis(data.texts.index) for source, frame in scores.items()}
 
 
 def coverage_by_source(scores: dict[str, pd.DataFrame], label: str) -> dict[str, int]:
@@ -36,5 +38,5 @@ def raters_speak_for(data: StudyData, column: str) -> np.ndarray:
     A tie is the raters' answer too. The model does not get to break it. A follow-up goes with the question before it.
     """
     answered = data.ratings["id"][data.ratings[data.codebook.first_asked(column)].notna()]
-    n_answers = np.bincount(pd.Index(data.texts["id"]).get_indexer(answered), minlength=len(data.texts))
+    n_answers = np.bincount(positions_in(pd.Index(data.texts["id"]), pd.Index(answered)), minlength=len(data.texts))
     return n_answers >= data.raters.to_numpy()

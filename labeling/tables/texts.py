@@ -123,13 +123,15 @@ def _rows_before_regrouping(
     fields: list[str | Combinable] = [*(field for _, field in own), *(column.value for _, column in measured)]
     if other:
         fields.append("extra")
-    for pk, place, *values in raw_rows(texts.order_by("pk").values_list("pk", "place", *fields), size=500):
+    sources = [(position, source) for source, (position, _) in enumerate(own, start=2)]
+    for values in raw_rows(texts.order_by("pk").values_list("pk", "place", *fields), size=500):
+        pk, place = values[:2]
         row = blanks[place].copy()
-        for (position, _), value in zip(own, values, strict=False):
-            if value:
-                row[position] = value
+        for position, source in sources:
+            if values[source]:
+                row[position] = values[source]
         if measured:
-            for (position, column), value in zip(measured, values[len(own) :], strict=False):
+            for (position, column), value in zip(measured, values[2 + len(own) :], strict=False):
                 row[position] = "" if value is None else column.cell(value)
         if other:
             extra = json.loads(values[-1])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from analysis.stats.gaps import Doubt, Gaps
-from analysis.stats.layout import Layout, moments, ratio
+from analysis.stats.layout import Layout, moments, ratio, summing
 
 CLEAR = 2.58  # standard errors: the two-sided 1% point
 NOTE = "Much of the difference goes with the texts' length."
@@ -24,29 +24,27 @@ class Slopes:
 
     @classmethod
     def fit(cls, values: np.ndarray, controls: sparse.csr_array, layout: Layout) -> "Slopes":
-        known = np.flatnonzero(~np.isnan(values))
-        y, x, group, n_groups = values[known], controls[known], layout.group[known], len(layout.groups)
-        # A text with no place is a place of its own, unless it would outweigh the real ones.
-        unplaced = -1 - (group if len(layout.cell_group) else np.arange(len(y)))
-        _, first, place = np.unique(
-            np.where(layout.cell[known] >= 0, layout.cell[known], unplaced), return_index=True, return_inverse=True
-        )
+        y, x, group, cell, n_groups = values, controls, layout.group, layout.cell, len(layout.groups)
+        if not (known := ~np.isnan(values)).all():
+            y, x, group, cell = y[known], x[known], group[known], cell[known]
+        place, place_group = _places(cell, group, has_places=len(layout.cell_group) > 0)
         weight = 1 / np.bincount(place)[place]
-        by_place = sparse.csr_array((weight, (place, np.arange(len(y)))))
-        place_means, place_group = (by_place @ x).toarray(), group[first]
+        by_place = summing(place, weight)
+        place_means = (by_place @ x).toarray()
         summed = [moments(column, place_group, n_groups) for column in place_means.T]
         n_places, means = summed[0][0], np.nan_to_num(np.column_stack([mean for _, mean, _ in summed]))
         variances = np.column_stack([ratio(variance, n_places) for _, _, variance in summed])
 
-        scatter = (x.T @ (x * weight[:, None])).toarray() - means.T @ (means * n_places[:, None])
+        scatter = (x.T @ _rows_scaled(x, weight)).toarray() - means.T @ (means * n_places[:, None])
         sizes, axes = np.linalg.eigh(scatter)
-        is_seen = sizes > 1e-9 * max(1, np.abs(place_means).max() ** 2) * len(first)
+        is_seen = sizes > 1e-9 * max(1, np.abs(place_means).max() ** 2) * len(place_group)
         inverse = axes[:, is_seen] / sizes[is_seen] @ axes[:, is_seen].T
         y = y - np.nan_to_num(moments(by_place @ y, place_group, n_groups)[1])[group]
         slopes = inverse @ (x.T @ (weight * y))
         residual = y - x @ slopes + (means @ slopes)[group]
 
-        scores = (by_place @ (x * residual[:, None])).toarray() - means[place_group] * (by_place @ residual)[:, None]
+        scores = (by_place @ _rows_scaled(x, residual)).toarray()
+        scores -= means[place_group] * (by_place @ residual)[:, None]
         unseen = UNKNOWABLE * axes[:, ~is_seen] @ axes[:, ~is_seen].T
         unrelated = inverse * np.mean(residual**2) * np.average(weight, weights=weight)
         return cls(means, variances, slopes, [unrelated + unseen, inverse @ scores.T @ scores @ inverse + unseen])
@@ -56,6 +54,22 @@ class Slopes:
         apart = gaps.between(self.means)
         variances = [np.einsum("gi,ij,gj->g", apart, covariance, apart) for covariance in self.covariances]
         return apart @ self.slopes, np.sqrt(np.maximum(np.maximum(*variances), 0))
+
+
+def _places(cell: np.ndarray, group: np.ndarray, *, has_places: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Each text's place, numbered from 0, and each place's group."""
+    # A text with no place is a place of its own, unless it would outweigh the real ones.
+    key = np.where(cell >= 0, cell, -1 - (group if has_places else np.arange(len(cell))))
+    key -= key.min()
+    place = (np.cumsum(np.bincount(key) > 0) - 1)[key]
+    place_group = np.empty(place.max() + 1, dtype=group.dtype)
+    place_group[place] = group
+    return place, place_group
+
+
+def _rows_scaled(x: sparse.csr_array, factors: np.ndarray) -> sparse.csr_array:
+    """`x * factors[:, None]`, in a third of the memory."""
+    return sparse.csr_array((x.data * np.repeat(factors, np.diff(x.indptr)), x.indices, x.indptr), x.shape)
 
 
 @dataclass(frozen=True)

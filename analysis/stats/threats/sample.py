@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import stats
+import scipy
 
 from analysis.stats.gaps import Check, Doubt, Gaps
 from analysis.stats.layout import Layout, moments, ratio
@@ -30,7 +30,7 @@ def why_not_random(model: Scores, sampled: np.ndarray, stratum: np.ndarray, layo
         counts = [layout.count(partly), layout.count(partly & sampled), layout.count(partly & sampled & high), expected]
         total, drawn, seen, expected = (np.append(each, each.sum()) for each in counts)
         urn = total, np.round(total * expected / np.maximum(drawn, 1)), drawn
-        p = 2 * np.minimum(stats.hypergeom.cdf(seen, *urn), stats.hypergeom.sf(seen - 1, *urn))
+        p = 2 * np.minimum(scipy.stats.hypergeom.cdf(seen, *urn), scipy.stats.hypergeom.sf(seen - 1, *urn))
         tests += [(p[g], name, g, seen[g] / drawn[g], expected[g] / drawn[g]) for g in np.flatnonzero(drawn)]
     if not tests or min(tests)[0] * len(tests) >= LEVEL_OF_REFUSAL:
         return ""
