@@ -178,7 +178,7 @@ class ReportFile(Download):
     )
     def get(self, request: Request, slug: str, id: int, ending: str) -> HttpResponseBase:
         """A report: the single page, or a zip with its figures and tables too."""
-        report = get_object_or_404(Report, study=self.study, ready=True, pk=id)
+        report = get_object_or_404(storing.reports_with(self.study, ending), pk=id)
         if ending not in storing.CONTENT_TYPES:
             raise NotFound("A report ends in html or zip.")
         return self.send(storing.read(report, ending), f"report-{id}.{ending}", storing.CONTENT_TYPES[ending])

@@ -13,6 +13,7 @@ from analysis.figures.fonts import with_fonts
 INK, SOFT, GRID, PAPER, LAND = "#1b2528", "#55646a", "#dde2e3", "#ffffff", "#e9ecec"
 FONT = "Helvetica, Arial, 'Liberation Sans', sans-serif"
 FORMATS = {"svg": "image/svg+xml", "png": "image/png", "pdf": "application/pdf"}
+PRINT_FORMATS = ("png", "pdf")
 MARGIN = 10
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _RIGHT_TO_LEFT = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"
@@ -33,12 +34,15 @@ class Figure:
         return not self.narrow and int(re.findall(r'width="(\d+)"', self.svg[:200])[0]) > 580
 
     def file(self, format: str) -> bytes:
-        if format == "svg":
-            return self.svg.encode()
-        import vl_convert
+        return self.svg.encode() if format == "svg" else converted(self.svg, format)
 
-        svg = with_fonts(self.svg)
-        return vl_convert.svg_to_png(svg, ppi=192) if format == "png" else vl_convert.svg_to_pdf(svg)
+
+def converted(svg: str, format: str) -> bytes:
+    """To one of `PRINT_FORMATS`."""
+    import vl_convert
+
+    svg = with_fonts(svg)
+    return vl_convert.svg_to_png(svg, ppi=192) if format == "png" else vl_convert.svg_to_pdf(svg)
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ class Report(models.Model):
     study = models.ForeignKey(Study, models.CASCADE, related_name="reports")
     job_id = models.PositiveBigIntegerField()
     ready = models.BooleanField(default=False)  # all its pieces are stored
+    page_ready = models.BooleanField(default=False, db_default=False)  # all but its zip are, so a restart keeps it
     description = models.TextField()
     fingerprint = models.CharField(max_length=50)
     data_hash = models.CharField(max_length=64)
@@ -24,5 +25,5 @@ class ReportPiece(models.Model):
     """
 
     report = models.ForeignKey(Report, models.CASCADE, related_name="pieces")
-    ending = models.CharField(max_length=4)  # html or zip
+    ending = models.CharField(max_length=4)  # html, zip, or part until the zip is whole
     content = models.BinaryField()

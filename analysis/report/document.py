@@ -1,6 +1,6 @@
 """The report: one HTML file that needs nothing else, with its figures and tables as files beside it."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -12,7 +12,7 @@ from analysis.adjusted import blocks as adjusted
 from analysis.changes import blocks as changes
 from analysis.display.latex import latex
 from analysis.display.sections import Section
-from analysis.figures.svg import FORMATS, figures_in
+from analysis.figures.svg import PRINT_FORMATS, Figure, figures_in
 from analysis.findings import sections as findings
 from analysis.findings.results import Findings
 from analysis.findings.selection import Selection
@@ -78,12 +78,17 @@ class Document:
     def findings(self) -> Findings:
         return findings_of(self.subset)
 
+    @property
+    def figures(self) -> list[Figure]:
+        return [figure for section in self.sections for figure in figures_in(section.block)]
+
     def files(self) -> Iterator[tuple[str, Iterable[bytes] | None]]:
-        """Each file's path and bytes, or None for a table with no rows. Read one before asking for the next."""
+        """Each file's path and bytes, or None for a table with no rows. Read one before asking for the next.
+
+        The figures are only SVG, since the other formats take long and the page needs none.
+        """
+        yield from _figure_files(self.figures, ["svg"])
         for section in self.sections:
-            for figure in figures_in(section.block):
-                for format in FORMATS:
-                    yield f"figures/{figure.name}.{format}", [figure.file(format)]
             for name, table_of in section.csv.items():
                 yield f"{name}.csv", _unless_empty(table_of(self.subset))
             for name, table in section.latex.items():
@@ -107,11 +112,18 @@ def write_report(study: Study, options: Options, folder: Path, source: str = "",
     """Write the report and the study's data, all as of one moment. Returns the warnings."""
     subset = Subset(study, options)
     with read_snapshot():
-        _write_files(Document.of(subset, source, scope).files(), folder)
-        warnings = with_checks(subset)
+        document = Document.of(subset, source, scope)
+        _write_files(document.files(), folder)
+        figures, warnings = document.figures, with_checks(subset)
+        del document
         subset.computed.clear()  # The tables below need its memory, and none of its results.
         _write_files(((f"{name}.csv", _unless_empty(table(subset))) for name, table in DATA_TABLES.items()), folder)
+    _write_files(_figure_files(figures, PRINT_FORMATS), folder)
     return warnings
+
+
+def _figure_files(figures: list[Figure], formats: Sequence[str]) -> Iterator[tuple[str, list[bytes]]]:
+    return ((f"figures/{figure.name}.{format}", [figure.file(format)]) for figure in figures for format in formats)
 
 
 def _write_files(files: Iterable[tuple[str, Iterable[bytes] | None]], folder: Path) -> None:

@@ -83,7 +83,7 @@ def reports(request: StudyRequest, study: Study) -> HttpResponse:
         storing.start(study, with_first_model(study, options), request.user, **selection)
         return redirect(linker(study, options)("reports", **selection))
     context = _about_options(study, options, **selection)
-    stored = Report.objects.filter(study=study, ready=True).select_related("created_by").order_by("-pk")
+    stored = storing.reports_with(study, "html").select_related("created_by").order_by("-pk")
     context["reports"] = stored.annotate(size=Sum(Length("pieces__content"), filter=Q(pieces__ending="zip")))
     made = study.jobs.filter(kind=storing.KIND).order_by("-pk")
     context |= {"running": made.filter(state=Job.State.RUNNING).first(), "last": made.first()}
@@ -92,7 +92,7 @@ def reports(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(RESEARCHER)
 def report_file(request: StudyRequest, study: Study, pk: int, ending: str) -> HttpResponseBase:
-    report = get_object_or_404(Report, study=study, ready=True, pk=pk)
+    report = get_object_or_404(storing.reports_with(study, ending), pk=pk)
     if ending not in storing.CONTENT_TYPES:
         raise Http404
     audit.record(study, request.user, f"Downloaded report {pk} as {ending}")

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import connections, transaction
 from django.db.models import Max
 
-from analysis.models import Indicator
+from analysis.models import Indicator, Report, ReportPiece
 from annotation_site.database_files import FILE, Row, opened, read_rows, write_rows
 from annotation_site.drafts import draft_in
 from annotation_site.keeping.pseudonyms import Pseudonyms
@@ -21,6 +21,7 @@ ENDING = ".trigpoint"
 APPLICATION_ID = 0x54524947  # in the file's header, where a backup has 0
 # Ways in, work under way, and what is worked out again when it is needed.
 LEFT_OUT = (Invitation, Unit, Rearrangement, StoredResult, QualitySnapshot)
+_ONLY: dict[Model, Row] = {Job: {"routine": False}, Report: {"ready": True}, ReportPiece: {"report__ready": True}}
 _SECRETS: dict[Model, Row] = {
     Round: {"secret": ""},
     Crowd: {"link": "", "is_open": False},
@@ -46,9 +47,7 @@ def archive(study: Study, target: Path, *, pseudonyms: bool = False, user: User 
 
 
 def _archived_rows(study: Study, model: Model) -> Iterator[Row]:
-    rows = rows_of(study, model)
-    if model is Job:
-        rows = rows.filter(routine=False)
+    rows = rows_of(study, model).filter(**_ONLY.get(model, {}))
     blank = _SECRETS.get(model, {}) | {key.attname: None for key in foreign_keys(model) if key.related_model is User}
     for row in read_rows(rows):
         yield _as_record(row | blank) if model is Job else row | blank

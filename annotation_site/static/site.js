@@ -31,10 +31,12 @@ for (const type of ["click", "auxclick", "contextmenu"]) {
 }
 
 // <div data-job="URL">: follow a job's progress, and when it stops reload, or go to data-then.
+// With data-reload-on-progress, also reload once the job has a total.
 for (const box of document.querySelectorAll("[data-job]")) {
   const poll = async () => {
     const job = await fetch(box.dataset.job).then((reply) => (reply.status === 404 ? { state: "gone" } : reply.json())).catch(() => null);
     if (job?.state && job.state !== "running") return box.dataset.then ? location.replace(box.dataset.then) : location.reload();
+    if (job?.total && "reloadOnProgress" in box.dataset) return location.reload();
     if (job?.total) box.querySelector("progress")?.setAttribute("value", job.percent);
     const message = box.querySelector("[data-job-message]");
     if (message && job?.message) message.textContent = job.message;

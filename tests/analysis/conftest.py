@@ -88,4 +88,5 @@ def build(db, tmp_path):
 @pytest.fixture
 def svg_only(monkeypatch):
     """PNG and PDF take most of a report's time."""
-    monkeypatch.setattr("analysis.report.document.FORMATS", ["svg"])
+    for module in ("document", "storing"):
+        monkeypatch.setattr(f"analysis.report.{module}.PRINT_FORMATS", [])
