@@ -16,6 +16,7 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
@@ -45,11 +46,11 @@ def until_answered(action: Callable[[], Any]) -> Any:
 
 
 def keep_rating(rater: Person, over: threading.Event, acknowledged: Ticks) -> None:
-    turn = until_answered(lambda: rater.call("POST", rater.api + "next/")).json()
+    turn = until_answered(lambda: rater.ask("next/", {}, {}))
     while turn["state"] == "text" and not over.wait(0.1):
-        text, body = turn["text"].split()[0], {"handle": turn["handle"], "answers": harness.some_answers()}
-        turn = until_answered(lambda body=body: rater.call("POST", rater.api + "ratings/", json=body)).json()
-        acknowledged[text, rater.name] = {label for labels in body["answers"].values() for label in labels}
+        text, answers = turn["text"].split()[0], harness.some_answers()
+        turn = until_answered(partial(rater.submit, turn, answers))
+        acknowledged[text, rater.name] = {label for labels in answers.values() for label in labels}
 
 
 def check_ratings(site: Site, acknowledged: Ticks) -> None:

@@ -4,11 +4,13 @@ import csv
 import heapq
 import os
 import random
+import re
 import statistics
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -78,7 +80,7 @@ class Browser(requests.Session):
         self.url, self.trust_env = url, False
 
     def call(self, method: str, path: str, **options: Any) -> requests.Response:
-        headers = {"X-CSRFToken": self.cookies.get("csrftoken") or ""}
+        headers = {"X-CSRFToken": self.cookies.get("csrftoken") or "", **options.pop("headers", {})}
         reply = self.request(method, self.url + path, headers=headers, **{"timeout": 900, **options})
         reply.raise_for_status()
         return reply
@@ -96,11 +98,28 @@ class Person(Browser):
 
     def rate(self) -> str:
         """Submit a rating and get the next text. Returns the id of the text that was rated."""
-        turn = self.turn or self.call("POST", self.api + "next/").json()
-        self.turn = self.call(
-            "POST", self.api + "ratings/", json={"handle": turn["handle"], "answers": some_answers()}
-        ).json()
+        turn = self.turn or self.ask("next/", {}, {})
+        self.turn = self.submit(turn, some_answers())
         return str(turn["text"].split()[0])
+
+    def submit(self, turn: dict[str, Any], answers: dict[str, list[str]]) -> dict[str, Any]:
+        return self.ask("ratings/", {"handle": turn["handle"], "answers": answers, "seconds": 5}, turn.get("ahead", {}))
+
+    def ask(self, route: str, body: dict[str, Any], in_hand: dict[str, Any]) -> dict[str, Any]:
+        """With the rating page's headers. The reply is filled in with the text in hand, if it names that one."""
+        headers = {
+            "X-Rater": self.page_owner,
+            "X-Language": "en",
+            "X-Ahead": "1",
+            "X-In-Hand": in_hand.get("handle", ""),
+        }
+        turn: dict[str, Any] = self.call("POST", self.api + route, json=body, headers=headers).json()
+        return in_hand | turn if turn.get("handle") == in_hand.get("handle") else turn
+
+    @cached_property
+    def page_owner(self) -> str:
+        page = self.call("GET", self.api.removeprefix("/api/v1") + "rate/").text
+        return str(re.findall(r'data-rater="([^"]+)"', page)[0])
 
     def upload(self, path: Path, kind: str = "texts") -> int:
         with path.open("rb") as file:
