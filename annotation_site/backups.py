@@ -19,6 +19,7 @@ from annotation_site.server.occupancy import restoring
 from labeling.db import read_snapshot
 from labeling.errors import UserError
 from labeling.models import Study
+from labeling.tables import search_index
 
 
 def backup(target: Path) -> None:
@@ -49,6 +50,7 @@ def restore(source: Path, *, overwrite: bool = False) -> Path | None:
                     connections[FILE].connection.backup(connection.connection)
             else:
                 _copy_rows(FILE, DEFAULT_DB_ALIAS)
+        search_index.forget_all()
     return kept
 
 

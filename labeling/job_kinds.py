@@ -1,13 +1,14 @@
 """This app's background jobs. See `labeling.jobs.registry`."""
 
 from labeling.crowd.quality import QUALITY
-from labeling.imports import importing
+from labeling.imports import importing, indexing
 from labeling.jobs.registry import KINDS, JobKind
 from labeling.rating import agreement
 from labeling.rating.highlight_agreement import HIGHLIGHT_AGREEMENT
 from labeling.runs import adding, lifecycle, sending
 
 KINDS[importing.KIND] = JobKind(importing.run_unit, abandon=importing.abandon)
+KINDS[indexing.KIND] = JobKind(indexing.run_unit, upkeep=indexing.keep_current)
 KINDS[lifecycle.KIND] = JobKind(sending.run_unit, abandon=sending.abandon)
 KINDS[adding.KIND] = JobKind(adding.run_unit)
 KINDS[agreement.AGREEMENT.kind] = JobKind(agreement.AGREEMENT.run_unit, upkeep=agreement.keep_current)

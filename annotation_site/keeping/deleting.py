@@ -8,6 +8,7 @@ from labeling import demo
 from labeling.db import compact, lock_round, writing
 from labeling.imports import uploaded_files
 from labeling.models import Study
+from labeling.tables import search_index
 
 STILL_ON_DISK = "The database is busy, so its file may hold the deleted texts until the next deletion."
 
@@ -26,6 +27,7 @@ def delete_study(study: Study) -> str:
             rows_of(study, model)._raw_delete(connection.alias)
         User.objects.filter(pk__in=accounts, memberships=None).delete()
     uploaded_files.forget_all(study)
+    search_index.forget(study)
     if study.slug == demo.SLUG:
         demo.deleted_marker().touch()
     return "" if compact() else STILL_ON_DISK

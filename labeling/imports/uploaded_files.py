@@ -74,7 +74,7 @@ def _safe_name(name: str) -> str:
 
 
 def _delete_old_uploads() -> None:
-    for folder in _root().glob("*"):
+    for folder in _root().glob("*-*"):
         with suppress(FileNotFoundError):
             if folder.stat().st_mtime < time.time() - KEPT_DAYS * 86400:
                 shutil.rmtree(folder, ignore_errors=True)

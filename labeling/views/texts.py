@@ -40,9 +40,8 @@ class AnswerRow:
 def texts(request: StudyRequest, study: Study) -> HttpResponse:
     """Pages by primary key and counts nothing, so a search stops at its first screenful."""
     found, query = _filtered(study, request), request.GET
-    if query.get("after", "").isdecimal():
-        found = found.filter(pk__gt=int(query["after"][:18]))
-    pks = list(found.order_by("pk").values_list("pk", flat=True)[: PAGE + 1])
+    after = int(query["after"][:18]) if query.get("after", "").isdecimal() else 0
+    pks = search.first_texts(study, found, query.get("q", "").strip()[:500], after, PAGE + 1)
     regions = study.places.exclude(region="").order_by("region").values_list("region", flat=True).distinct()
     context = {"rows": _rows(study, pks[:PAGE]), "after": pks[PAGE - 1] if len(pks) > PAGE else None}
     return render(request, "labeling/texts.html", context | {"title": "Texts", "regions": regions, "show": SHOW})
@@ -106,10 +105,6 @@ def _standing(rating: Rating, current: CodebookVersion) -> str:
 
 def _filtered(study: Study, request: StudyRequest) -> QuerySet[Text]:
     found, round, show = study.texts.all(), study.round, request.GET.get("show")
-    if words := request.GET.get("q", "").strip()[:500]:
-        names = ("city", "country_name", "given_city", "given_place")
-        places = study.places.filter(Q(*(search.equals(name, words) for name in names), _connector=Q.OR))
-        found = found.filter(Q(key=words) | Q(place__in=places) | search.contains("body", words))
     if region := request.GET.get("region"):
         found = found.filter(Q(region=region) | Q(region="", place__in=study.places.filter(region=region)))
     if show == "complete":
