@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from django.apps import apps
 from django.conf import settings
 from django.core.management import call_command
+from django.core.management.sql import emit_post_migrate_signal
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
@@ -30,6 +32,9 @@ def prepare_database() -> None:
             refuse_newer(set(executor.loader.applied_migrations))
             if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 return
+            if not connection.introspection.table_names():
+                _create_tables(executor)
+                return
             if executor.loader.applied_migrations and connection.vendor == "sqlite":
                 copy = settings.TRIGPOINT_HOME / "backups" / f"before-upgrade-{timezone.now():%Y%m%d-%H%M%S}.sqlite3"
                 copy_sqlite(copy)
@@ -37,6 +42,17 @@ def prepare_database() -> None:
             call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
     except DatabaseError as error:
         raise UserError(f"Trigpoint cannot use its database: {str(error).strip()}") from error
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Straight from the models, all or none. Replaying every migration gives the same tables, and takes seconds."""
+    with connection.schema_editor() as editor:
+        editor.create_model(executor.recorder.Migration)
+        for model in apps.get_models():
+            editor.create_model(model)
+        for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            executor.record_migration(migration)
+    emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
 def refuse_newer(applied: set[tuple[str, str]]) -> None:
