@@ -51,7 +51,7 @@ def _create_tables(executor: MigrationExecutor) -> None:
         for model in apps.get_models():
             editor.create_model(model)
         for migration, _ in executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            executor.record_migration(migration)
+            executor.record_migration(migration)  # type: ignore[call-arg, arg-type]  # Its stub is out of date.
     emit_post_migrate_signal(verbosity=0, interactive=False, db=connection.alias)
 
 
