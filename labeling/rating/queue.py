@@ -25,9 +25,12 @@ from labeling.rating.handles import TRIALS, write_handle
 from labeling.rating.seeking import Seat
 from labeling.tables.backgrounds import unanswered
 
+# With `OR`, SQLite would read through every packet's seats.
 _OWN_OR_EXPIRED = """
-    WHERE (member_id = %(member)s AND packet_id IS NULL AND round_id = %(round)s)
-    OR (round_id = %(round)s AND expires_at <= %(now)s)
+    WHERE id IN (
+        SELECT id FROM labeling_hold WHERE round_id = %(round)s AND member_id = %(member)s AND packet_id IS NULL
+        UNION ALL SELECT id FROM labeling_hold WHERE round_id = %(round)s AND expires_at <= %(now)s
+    )
 """
 _OTHERS_AT_WORK = """
     SELECT COUNT(DISTINCT member_id) FROM labeling_hold WHERE round_id = %s AND packet_id IS NULL AND member_id <> %s

@@ -120,8 +120,8 @@ class _Walk:
     def held_ahead(self) -> Hold | None:
         clauses = f"""
             JOIN labeling_slot s ON s.id = slot_id
-            WHERE labeling_hold.round_id = %(round)s AND packet_id IS NULL AND is_ahead AND is_local = %(local)s
-            AND {self._fits} AND {_NEW_TO_RATER} ORDER BY expires_at LIMIT 1
+            WHERE labeling_hold.id IN (SELECT id FROM labeling_hold WHERE round_id = %(round)s AND packet_id IS NULL)
+            AND is_ahead AND is_local = %(local)s AND {self._fits} AND {_NEW_TO_RATER} ORDER BY expires_at LIMIT 1
         """
         return select_one(Hold, clauses, self._values | {"local": self.is_local})
 

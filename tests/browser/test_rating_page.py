@@ -155,6 +155,7 @@ def test_the_next_text_shows_before_the_reply_and_neither_a_second_tap_nor_the_r
     held, seen = hold_replies(page, "**/ratings/"), [page.locator("#text").inner_text()]
     with page.expect_request("**/ratings/"):
         press(page, "1", "Enter", "Enter")
+    page.clock.run_for(700)
     page.locator("#send").click()
     seen.append(page.locator("#text").inner_text())
     assert seen[1] != seen[0] and page.locator("#saved").inner_text() == "Sending…"

@@ -9,6 +9,8 @@ import { say } from "./words.js";
 const $ = (id) => document.getElementById(id);
 const highlighter = $("highlights") && await import("./highlights.js");
 const readForm = () => ({ handle: shown.handle, answers: readAnswers(), highlights: highlighter?.read() });
+// In ms. As `BOUNCE`, for a rater who sees "Sending" and presses again.
+const IMPATIENCE = 2000;
 let turn = null; // the server's latest reply
 let shown = null; // the text on the screen: `turn`, an earlier rating, or feedback on practice
 let back = 0; // how many ratings back that is
@@ -153,7 +155,7 @@ function goBack() {
 
 $("answers").addEventListener("submit", (event) => {
   event.preventDefault();
-  if (busy || ((isEmpty() || shown.right) && performance.now() - shownAt < BOUNCE)) return;
+  if (busy || ((isEmpty() || shown.right) && performance.now() - shownAt < (early ? IMPATIENCE : BOUNCE))) return;
   if (shown.right) return show(turn);
   const missing = markMissing();
   if (missing) {

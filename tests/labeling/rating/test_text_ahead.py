@@ -3,11 +3,13 @@
 import re
 
 import pytest
+from django.db import connection
 
 from labeling.crowd import items, joining, rater_status
 from labeling.models import Hold, Rating
 from labeling.models.crowd import Item
-from labeling.rating import queue, rounds, submitting
+from labeling.packets import seats
+from labeling.rating import queue, rounds, seeking, submitting
 from labeling.studies import backgrounds
 from labeling.tables.progress import progress
 from tests.crowd import Desk, add_items, arrive, open_link
@@ -170,3 +172,19 @@ def test_the_text_ahead_may_be_rated_first(study):
     after = submitting.submit(ann, turn.ahead.handle, answers(), ahead=True)
     assert after.text_id == turn.text_id and after.ahead.text_id not in (turn.text_id, turn.ahead.text_id)
     assert Rating.objects.get().state == "counted"
+
+
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It counts the steps of SQLite's virtual machine.")
+def test_a_claim_does_not_read_through_a_packets_seats(study):
+    add_texts(study, 500)
+
+    def steps_of_a_claim(name):
+        member, steps = add_member(study, name), []
+        connection.connection.set_progress_handler(lambda: steps.append(1), 1)
+        seeking.held_ahead(queue.next_text(member, ahead=True).round, member, None)
+        connection.connection.set_progress_handler(None, 1)
+        return len(steps)
+
+    before = steps_of_a_claim("Ann")
+    seats.make(add_member(study, "Far"), 500, seats.today())
+    assert steps_of_a_claim("Ben") < before + 500
