@@ -1,6 +1,7 @@
 """The routes that the rating page uses. They tell a rater nothing of a text's id, model, region or other labels."""
 
 import math
+from copy import copy
 from typing import Any
 
 from django.utils.translation import gettext, gettext_lazy
@@ -32,6 +33,10 @@ class RatingSerializer(serializers.Serializer[Any]):
     )
     highlights = serializers.ListField(required=False, allow_null=True)  # `codebook.highlights` checks them
     seconds = serializers.FloatField(required=False, min_value=0, help_text="The time spent on the text.")
+
+    def get_fields(self) -> dict[str, Any]:
+        """DRF would construct each field afresh, which takes longer than all the checks."""
+        return {name: copy(field) for name, field in self._declared_fields.items()}
 
     def validate_seconds(self, seconds: float) -> float:
         if not math.isfinite(seconds):
