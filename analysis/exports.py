@@ -18,6 +18,7 @@ from analysis.perspectives.stored import perspectives, perspectives_for_report
 from analysis.straying.stored import straying, straying_contrasts
 from labeling.access import ADMIN
 from labeling.exports import explanations, labels, raters, runs
+from labeling.jobs import rearranging
 from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset
@@ -49,6 +50,7 @@ class Export:
         return role == ADMIN or not self.is_personal
 
     def make(self, study: Study, options: Options | None = None, role: str = ADMIN) -> Table:
+        rearranging.finish(study)
         subset = Subset(study, options)
         table = (self.for_researchers if self.for_researchers and role != ADMIN else self.function)(subset)
         table.warnings = list(dict.fromkeys([*table.warnings, *subset.warnings]))

@@ -50,7 +50,14 @@ def read_rows(rows: models.QuerySet[Any]) -> Iterator[Row]:
 
 
 def write_rows(model: type[models.Model], rows: Iterable[Row], using: str) -> None:
-    """Keys and times go in as they are."""
+    insert_rows(model, field_names(model), as_stored(model, rows, using), using=using)
+
+
+def field_names(model: type[models.Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def as_stored(model: type[models.Model], rows: Iterable[Row], using: str) -> Iterator[list[object]]:
+    """For `insert_rows`. Keys and times go in as they are."""
     fields, database = model._meta.concrete_fields, connections[using]
-    stored = ([field.get_db_prep_save(row[field.attname], database) for field in fields] for row in rows)
-    insert_rows(model, [field.attname for field in fields], stored, using=using)
+    return ([field.get_db_prep_save(row[field.attname], database) for field in fields] for row in rows)

@@ -86,6 +86,7 @@ def study_context(request: HttpRequest) -> dict[str, Any]:
         "study": study,
         "is_admin": role == ADMIN,
         "simulated": study.has_simulated_ratings,
+        "is_rearranging": role in (ADMIN, RESEARCHER) and study.rearrangements.exists,
         "lacks_geography": bool(hidden),
         "tabs": tabs,
     }

@@ -1,22 +1,27 @@
 """How costs grow up to 300,000 texts with three simulated ratings each.
 
-python -m benchmarks.full_size [--size 300000] [--only commands,rating,pages,busy] [--folder KEPT]
+python -m benchmarks.full_size [--size 300000] [--only commands,rating,small_work,pages] [--folder KEPT]
 """
 
 import argparse
+import random
 import statistics
 import tempfile
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+
+import requests
 
 from benchmarks import harness
 from benchmarks.harness import Person, cost_of, in_parallel, median_seconds, seconds
 from tests.site import Site
 
 PAGES = ["", "results/", "agreement/", "people/", "texts/", "texts/?q=t1234", "texts/?q=no+such+words"]
+STATES = Counter[str]()  # of the turns that `while_rating` has been given
 
 
 def build(folder: Path, size: int) -> tuple[Site, dict[str, tuple[float, float]]]:
@@ -67,13 +72,43 @@ def rating(folder: Path, size: int) -> None:
     print(f"A rating: {few:.1f} ms at 2,500 texts and {many:.1f} ms at {size:,}, a ratio of {many / few:.2f}")
 
 
+def small_work(folder: Path, size: int) -> None:
+    """One imported rating against the study's texts, and one invitation against its people."""
+    with build(folder, 2500)[0].serve() as small, build(folder, size)[0].serve() as large:
+        admins = [reopened(site, 1)[0] for site in (small, large)]
+        large.add_users("study", "rater", *(f"member{time.time_ns()}-{n}" for n in range(2000)))
+        for admin in admins:
+            _wait_for_results(admin, ["agreement/"])
+        for name, action in (("Importing one rating", import_one_rating), ("Inviting one person", _invite_one)):
+            times = [[seconds(partial(action, admin)) for admin in admins] for _ in range(30)]
+            few, many = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
+            print(
+                f"{name}: {few:.0f} ms when small and {many:.0f} ms when large, a ratio of {many / few:.2f}"
+            )
+
+
+def import_one_rating(admin: Person) -> None:
+    header = ["id", "rater", "simulated", *harness.CODEBOOK.columns]
+    row = [f"t{random.randrange(2500)}", f"simulated{time.time_ns()}", "true", *(0 for _ in header[3:])]
+    with tempfile.TemporaryDirectory() as folder:
+        admin.wait_for(admin.upload(harness.write_csv(Path(folder, "one.csv"), header, [row]), "ratings"), 0.02)
+
+
+def _invite_one(admin: Person) -> None:
+    admin.call("POST", "/studies/study/people/", data={"names": f"guest{time.time_ns()}", "role": "rater"})
+
+
+def _wait_for_results(admin: Person, pages: list[str]) -> None:
+    while any("data-job" in admin.call("GET", f"/studies/study/{page}").text for page in pages):
+        time.sleep(2)
+
+
 def pages(folder: Path, size: int) -> None:
     times = []
     for count in (size // 10, size):
         with build(folder, count)[0].serve() as site:
             (admin,) = reopened(site, 1)
-            while any("data-job" in admin.call("GET", f"/studies/study/{page}").text for page in PAGES[1:3]):
-                time.sleep(2)
+            _wait_for_results(admin, PAGES[1:3])
             times.append([median_seconds(partial(admin.call, "GET", f"/studies/study/{page}"), 5) for page in PAGES])
     print(f"| Page | {size // 10:,} texts | {size:,} texts |\n| --- | --- | --- |")
     for page, small, large in zip(PAGES, *times, strict=True):
@@ -81,15 +116,15 @@ def pages(folder: Path, size: int) -> None:
 
 
 def while_rating(raters: list[Person], action: Callable[[], object]) -> list[float]:
-    """The time of each rating that is made while `action` runs. Any error ends the benchmark."""
+    """The time of each request while `action` runs. A rater who gets no text asks again, and that counts too."""
     over, times = threading.Event(), []
 
     def work(rater: Person | None) -> None:
         try:
             if rater is None:
                 action()
-            while rater and not over.wait(0.25):
-                times.append(seconds(rater.rate))
+            while rater and not over.wait(random.uniform(0.1, 0.4)):
+                times.append(seconds(partial(_take_turn, rater)))
         finally:
             over.set()
 
@@ -97,33 +132,21 @@ def while_rating(raters: list[Person], action: Callable[[], object]) -> list[flo
     return times
 
 
-def busy(folder: Path, size: int) -> None:
-    with build(folder, size)[0].serve() as site:
-        admin, *raters = reopened(site, 6)
-        more = harness.write_texts(site.home / "more.csv", size, f"n{int(time.time())}-")
-        for rater in raters:
+def _take_turn(rater: Person) -> None:
+    if rater.turn.get("state") == "text":
+        try:
             rater.rate()
-        while "data-job" in admin.call("GET", "/studies/study/agreement/").text:
-            time.sleep(2)
-        jobs: dict[str, Callable[[], object]] = {
-            "Nothing": lambda: time.sleep(30),
-            "A report": lambda: admin.wait_for(admin.call("POST", admin.api + "reports/").json()["id"], 1),
-            "A measure job": lambda: site.run("measure", "study", "--only", "uniqueness,ttr"),
-            "An import": lambda: admin.wait_for(admin.upload(more), 1),
-        }
-        print("| Five raters during | Ratings | p95 | Ratio to idle | Slowest |\n| --- | --- | --- | --- | --- |")
-        idle = 0.0
-        for name, job in jobs.items():
-            times = while_rating(raters, job)
-            p95 = statistics.quantiles(times, n=20)[-1]
-            idle = idle or p95
-            print(
-                f"| {name} | {len(times):,} | {p95 * 1000:.0f} ms | {p95 / idle:.1f} | {max(times):.2f} s |", flush=True
-            )
+        except requests.HTTPError as error:
+            if "taken out" not in error.response.text:
+                raise
+            rater.turn = {}
+    else:
+        rater.turn = rater.ask("next/", {}, {})
+    STATES[rater.turn.get("state", "text")] += 1
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (commands, rating, pages, busy)}
+    parts = {part.__name__: part for part in (commands, rating, small_work, pages)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=300_000)
     parser.add_argument("--only", default=",".join(parts))

@@ -55,7 +55,7 @@ def write_texts(path: Path, count: int, prefix: str = "t") -> Path:
     return write_csv(path, ["id", "city", "country", "text"], made_up_texts(count, prefix))
 
 
-def write_ratings(path: Path, count: int) -> Path:
+def write_ratings(path: Path, count: int, prefix: str = "t") -> Path:
     """Three simulated ratings for each text."""
     chance, labels = random.Random(count), list(CODEBOOK.columns)
 
@@ -63,7 +63,12 @@ def write_ratings(path: Path, count: int) -> Path:
         for n in range(count):
             truth = [chance.random() < 0.25 for _ in labels]
             for rater in chance.sample(range(12), 3):
-                yield [f"t{n}", f"simulated{rater}", "true", *(int(x != (chance.random() < 0.06)) for x in truth)]
+                yield [
+                    f"{prefix}{n}",
+                    f"simulated{rater}",
+                    "true",
+                    *(int(x != (chance.random() < 0.06)) for x in truth),
+                ]
 
     return write_csv(path, ["id", "rater", "simulated", *labels], rows())
 

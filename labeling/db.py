@@ -1,6 +1,7 @@
 """The locking rules, written once.
 
 - Every write happens inside `writing()`, and keeps it short: raters wait for it.
+- Work that grows with the study is done in short steps: see `steps.py` and `jobs/rearranging.py`.
 - Whatever changes seats, holds or ratings first takes the round with `lock_round`.
 - Whatever else can move a result calls `mark_results_stale`. Where both are needed, the round is locked first.
 - No file is parsed and no model is called inside a transaction.
@@ -11,8 +12,10 @@ import errno
 import json
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -27,13 +30,37 @@ from labeling.models.plain_sql import select
 
 READ_ONLY = gettext_noop("The database is read-only, so nothing could be stored. Make it writable and try again.")
 _ROUNDS_LOCK = 0x726F_756E  # the first key of PostgreSQL's advisory lock; the second is the study's
+_ROWS_A_STATEMENT = 50
 _impatient = threading.Event()
+_afterwards = ContextVar[list[Callable[[], object]] | None]("afterwards", default=None)
 
 
 @contextmanager
 def writing() -> Iterator[None]:
-    with _turn_to_write(), transaction.atomic():
-        yield
+    if is_writing():
+        with transaction.atomic():
+            yield
+        return
+    waiting: list[Callable[[], object]] = []
+    _afterwards.set(waiting)
+    try:
+        with _turn_to_write(), transaction.atomic():
+            yield
+    finally:
+        _afterwards.set(None)
+    for action in waiting:
+        action()
+
+
+def is_writing() -> bool:
+    return _afterwards.get() is not None
+
+
+def after_writing(action: Callable[[], object]) -> None:
+    """As `transaction.on_commit`, but once the turn has been given up too, so that the action may write."""
+    waiting = _afterwards.get()
+    assert waiting is not None, "Call this inside writing()."
+    waiting.append(action)
 
 
 def _turn_to_write() -> AbstractContextManager[None]:
@@ -51,6 +78,10 @@ def give_up_on_stuck_writers() -> None:
     """For a web process, whose few threads must not all wait for one suspended command."""
     _impatient.set()
     connection_created.connect(_limit_waiting)
+
+
+def is_web_process() -> bool:
+    return _impatient.is_set()
 
 
 def _limit_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:
@@ -139,7 +170,10 @@ def insert_rows(
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(fields))})", rows)  # type: ignore[arg-type]
+            # Many rows a statement, since after each one the thread must wait its turn for Python's own lock.
+            one, remaining = f"({', '.join(['%s'] * len(fields))})", iter(rows)
+            while some := list(islice(remaining, _ROWS_A_STATEMENT)):
+                cursor.execute(f"INSERT INTO {target} VALUES {', '.join([one] * len(some))}", list(chain(*some)))  # type: ignore[arg-type]
 
 
 def update_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
@@ -152,13 +186,15 @@ def update_rows(model: type[models.Model], fields: Sequence[str], rows: Iterable
 
 
 def compact() -> bool:
-    """Rewrite a SQLite file, since what is deleted stays in its free pages and its log. False if a reader is in it."""
-    if connection.vendor != "sqlite":
-        return True
+    """Rewrite a SQLite file, and empty its log. False if a reader is in it."""
     with _turn_to_write(), connection.cursor() as cursor:
         cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        return not cursor.fetchone()[0]
+        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
+        cursor.execute("PRAGMA busy_timeout = 500")  # Writers wait while this waits for readers.
+        try:
+            return not cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]
+        finally:
+            cursor.execute(f"PRAGMA busy_timeout = {patience:d}")
 
 
 def to_json(value: object) -> str:
@@ -179,6 +215,11 @@ def read_snapshot() -> Iterator[None]:
             yield
         finally:
             cursor.execute("ROLLBACK")
+
+
+def is_reading() -> bool:
+    """Whether this is inside `read_snapshot`, where nothing can be written."""
+    return not connection.in_atomic_block and _in_transaction()
 
 
 def _in_transaction() -> bool:

@@ -64,8 +64,7 @@ def run_jobs():
         try:
             runner.run_now(job)
         except ValueError:
-            job.refresh_from_db()
-            assert job.state != "running"
+            assert not Job.objects.filter(pk=job.pk, state="running").exists()
 
 
 def answers(*labels):

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from analysis.hypotheses import history
 from analysis.hypotheses.recording import standing
 from labeling.codebook.toml_file import write_codebook
-from labeling.db import read_snapshot
+from labeling.jobs import rearranging
 from labeling.models import Run, Study
 from labeling.studies import codebooks
 from labeling.tables.texts import text_rows
@@ -30,7 +30,7 @@ random could account for it.
 
 
 def preregistration(study: Study) -> str:
-    with read_snapshot():
+    with rearranging.snapshot(study):
         parts = [
             f"# Preregistration: {_plain(study.name)}",
             "The study holds simulated ratings." if study.has_simulated_ratings() else "",

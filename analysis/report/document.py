@@ -24,9 +24,9 @@ from analysis.measures import section as measures
 from analysis.mentions import blocks as mentions
 from analysis.perspectives import blocks as perspectives
 from analysis.straying import blocks as straying
-from labeling.db import read_snapshot
 from labeling.exports.labels import majority, merged, ratings_for_report, texts
 from labeling.files.saving import write_file
+from labeling.jobs import rearranging
 from labeling.models import Study
 from labeling.tables.options import Options
 from labeling.tables.subsets import Subset
@@ -66,7 +66,7 @@ class Document:
     @classmethod
     def of(cls, subset: Subset, source: str = "", scope: str = "") -> "Document":
         """With no source or scope, it has those that should be quoted."""
-        with read_snapshot():
+        with rearranging.snapshot(subset.study):
             shown = Selection.of(findings_of(subset), source, scope)
             sections = [section(shown) for section in FINDINGS_SECTIONS] + [section(subset) for section in SECTIONS]
             for section in (each(subset) for each in GEOGRAPHIC_SECTIONS):
@@ -111,7 +111,7 @@ class Document:
 def write_report(study: Study, options: Options, folder: Path, source: str = "", scope: str = "") -> list[str]:
     """Write the report and the study's data, all as of one moment. Returns the warnings."""
     subset = Subset(study, options)
-    with read_snapshot():
+    with rearranging.snapshot(study):
         document = Document.of(subset, source, scope)
         _write_files(document.files(), folder)
         figures, warnings = document.figures, with_checks(subset)

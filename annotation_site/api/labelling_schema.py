@@ -25,6 +25,7 @@ class TurnSerializer(ShownSerializer):
     state = serializers.CharField(
         help_text="text, wait (others hold the open seats), done, paused, or questions (see `background/`)."
     )
+    ask_again_seconds = serializers.IntegerField(required=False, help_text="With wait, if that will be brief.")
     codebook = serializers.IntegerField(help_text="Changes when the labels do.")
     progress = serializers.DictField(help_text="mine: your ratings. filled and seats: the study's. quota: your limit.")
     stage = serializers.DictField(required=False, help_text="In a crowd study: how far training has come.")

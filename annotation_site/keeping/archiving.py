@@ -13,7 +13,7 @@ from annotation_site.drafts import draft_in
 from annotation_site.keeping.pseudonyms import Pseudonyms
 from annotation_site.keeping.study_rows import Model, foreign_keys, paths_to_study, rows_of
 from labeling import audit
-from labeling.db import read_snapshot
+from labeling.jobs import rearranging
 from labeling.models import Invitation, Job, Rearrangement, Round, StoredResult, Study, Unit
 from labeling.models.crowd import Crowd, Participant, QualitySnapshot
 
@@ -32,7 +32,7 @@ _SECRETS: dict[Model, Row] = {
 def archive(study: Study, target: Path, *, pseudonyms: bool = False, user: User | None = None) -> None:
     """The study as it was at one moment, while raters go on working."""
     with draft_in(target.parent) as draft:
-        with opened(draft), read_snapshot(), transaction.atomic(using=FILE):
+        with opened(draft), rearranging.snapshot(study), transaction.atomic(using=FILE):
             disguise = Pseudonyms(study) if pseudonyms else None
             for model in paths_to_study():
                 if model not in LEFT_OUT:

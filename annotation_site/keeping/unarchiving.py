@@ -6,6 +6,10 @@ Each table's keys move by one amount, to a range that is free. So rows keep thei
 import hashlib
 import shutil
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from graphlib import TopologicalSorter
+from itertools import islice
 from pathlib import Path
 
 from django.conf import settings
@@ -14,13 +18,16 @@ from django.db import IntegrityError, connection, connections
 from django.db.models import Max, Min
 
 from analysis.models import Report, ScoredCorpus, TextMeasures
-from annotation_site.database_files import FILE, Row, check, opened, read_rows, write_rows
+from annotation_site.database_files import FILE, Row, as_stored, check, field_names, opened, read_rows, write_rows
 from annotation_site.drafts import draft_in
+from annotation_site.keeping import deleting
 from annotation_site.keeping.archiving import APPLICATION_ID, LEFT_OUT
 from annotation_site.keeping.study_rows import Model, foreign_keys, paths_to_study
 from labeling import audit
-from labeling.db import writing
+from labeling.db import insert_rows, writing
 from labeling.errors import UserError
+from labeling.jobs import leases
+from labeling.jobs.leases import Work
 from labeling.models import (
     AgreementSnapshot,
     Batch,
@@ -37,8 +44,10 @@ from labeling.models import (
 from labeling.models.crowd import Crowd, new_link
 from labeling.models.rounds import new_secret
 from labeling.models.runs import Reply, Run
+from labeling.steps import in_steps
 from labeling.studies import managing
 
+_ROWS_AT_ONCE = 2000
 _SPARE_KEYS = 1000  # for rows that others add while a range is being taken
 
 
@@ -52,14 +61,24 @@ def unarchive(
         check(copy, name, "archive")
         with opened(copy):
             archived = _only_study(name)
-            with writing():
-                slug = slug or archived.slug
-                if rename_if_taken:
-                    slug = managing.free_slug(slug)
-                managing.check_new_slug(slug, "Give this one another short name (--as STUDY).")
-                study = _copy_study(archived, slug)
+            slug = slug or archived.slug
+            _free_slug(slug, rename_if_taken)
+            with _hidden_copy() as (study, work), work.commit():
+                study.slug, study.is_hidden = _free_slug(slug, rename_if_taken), False
+                # Two studies of one name could not be told apart on the first page.
+                if Study.objects.filter(name=archived.name).exists():
+                    study.name = f"{archived.name[:135]} ({study.slug})"
+                study.save()
+                Job.objects.filter(pk=work.job.pk).delete()
                 audit.record(study, user, "Brought the study in from an archive")
     return study
+
+
+def _free_slug(slug: str, rename_if_taken: bool) -> str:
+    if rename_if_taken:
+        slug = managing.free_slug(slug)
+    managing.check_new_slug(slug, "Give this one another short name (--as STUDY).")
+    return slug
 
 
 def _only_study(name: str) -> Study:
@@ -77,17 +96,36 @@ def _only_study(name: str) -> Study:
     return study
 
 
-def _copy_study(archived: Study, slug: str) -> Study:
-    models = [model for model in paths_to_study() if model not in LEFT_OUT]
-    keys = _Keys({model: _reserve_keys(model) for model in models if not model._meta.pk.is_relation})
-    # Two studies of one name could not be told apart on the first page.
-    name = f"{archived.name[:135]} ({slug})" if Study.objects.filter(name=archived.name).exists() else archived.name
-    for model in models:
-        rows = keys.moved_rows(model)
-        if model is Study:
-            rows = (row | {"slug": slug, "name": name} for row in rows)
-        write_rows(model, rows, connection.alias)
-    return Study.objects.get(slug=slug)
+@contextmanager
+def _hidden_copy() -> Iterator[tuple[Study, Work]]:
+    """It comes with a job that deletes it. This process holds the job, so that runs only if the copy is cut short."""
+    needs = {model: {key.related_model for key in foreign_keys(model)} - {model} for model in paths_to_study()}
+    models = [model for model in TopologicalSorter(needs).static_order() if model in needs and model not in LEFT_OUT]
+    with writing():
+        keys = _Keys({model: _reserve_keys(model) for model in models if not model._meta.pk.is_relation})
+        (row,) = keys.moved_rows(Study)
+        write_rows(Study, [row | {"slug": deleting.hidden_slug(), "is_hidden": True}], connection.alias)
+        study = Study.with_hidden.get(pk=row["id"])
+        job = deleting.start_job(study)
+        unit = leases.claim(job.units.get().pk)
+    assert unit
+    try:
+        with leases.kept_alive(unit):
+            work = Work(unit)
+            for model in models:
+                if model is not Study:
+                    _copy_rows(model, keys.moved_rows(model), work)
+            yield study, work
+    except Exception:
+        leases.release(unit)
+        deleting.finish(job)
+        raise
+
+
+def _copy_rows(model: Model, rows: Iterator[Row], work: Work) -> None:
+    stored = as_stored(model, rows, connection.alias)
+    while some := list(islice(stored, _ROWS_AT_ONCE)):
+        in_steps(some, partial(insert_rows, model, field_names(model)), work.commit)
 
 
 def _reserve_keys(model: Model) -> int:
@@ -95,8 +133,12 @@ def _reserve_keys(model: Model) -> int:
     ends = model._base_manager.using(FILE).aggregate(first=Min("pk", default=1), last=Max("pk", default=0))
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
-            cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [model._meta.db_table])
-            return int(cursor.fetchone()[0] + 1 - ends["first"])
+            table = model._meta.db_table
+            cursor.execute("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [table])
+            shift = int(cursor.fetchone()[0] + 1 - ends["first"])
+            cursor.execute("DELETE FROM sqlite_sequence WHERE name = %s", [table])
+            cursor.execute("INSERT INTO sqlite_sequence VALUES (%s, %s)", [table, ends["last"] + shift])
+            return shift
         cursor.execute(
             "SELECT setval(sequence, nextval(sequence) + %s) FROM pg_get_serial_sequence(%s, 'id') AS sequence",
             [ends["last"] - ends["first"] + _SPARE_KEYS, model._meta.db_table],

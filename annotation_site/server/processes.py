@@ -64,6 +64,11 @@ def stop_children() -> None:
         family = psutil.wait_procs(family, timeout=4)[1]
 
 
+def switch_threads_often() -> None:
+    """A thread that has the write lock must get Python's own back after each query, from any thread that computes."""
+    sys.setswitchinterval(0.0005)
+
+
 def exit_with_supervisor() -> None:
     """In a process under `serve`: exit if any process above it dies, even by `kill -9`."""
     if SUPERVISOR not in os.environ:

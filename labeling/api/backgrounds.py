@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from labeling import access
 from labeling.api.base import StudyList, StudyView, checked
 from labeling.api.labelling import RaterView
+from labeling.jobs import rearranging
 from labeling.models import BackgroundQuestion, Round
 from labeling.studies import backgrounds
 from labeling.tables.backgrounds import unanswered
@@ -74,6 +75,7 @@ class Matching(StudyView):
     def put(self, request: Request, slug: str) -> Response:
         """Replace the rules for who rates what."""
         backgrounds.set_matching(self.study, user=self.user, **checked(MatchingSerializer, request.data))
+        rearranging.finish(self.study)
         return self.get(request, slug)
 
 

@@ -82,6 +82,8 @@ class RaterView(StudyView):
     def reply(self, turn: queue.Turn) -> Response:
         progress = {"mine": turn.n_ratings, "filled": turn.round.n_filled, "seats": turn.round.n_seats}
         data: dict[str, Any] = {"state": turn.state, "codebook": turn.round.codebook_id, "progress": progress}
+        if turn.state == "wait" and turn.round.is_rearranging:
+            data["ask_again_seconds"] = 2
         try:
             data |= self._text_of(turn)
             if turn.ahead:

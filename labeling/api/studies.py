@@ -16,6 +16,7 @@ from labeling.api.base import Pages, StudyList, StudyView, checked
 from labeling.codebook import toml_file
 from labeling.db import writing
 from labeling.errors import UserError
+from labeling.jobs import rearranging
 from labeling.models import Draw, Member, Study
 from labeling.rating import sampling
 from labeling.studies import accounts, managing, starting
@@ -154,4 +155,5 @@ class Draws(StudyList):
     def post(self, request: Request, slug: str) -> Response:
         """Draw the sample that raters get, top it up, or lower it."""
         draw = sampling.draw_sample(self.study, user=self.user, **checked(NewDrawSerializer, request.data))
+        rearranging.finish(self.study)
         return Response(DrawSerializer(draw).data, 201)

@@ -6,11 +6,11 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from labeling import audit
-from labeling.db import lock_round, mark_results_stale, writing
+from labeling.db import lock_round, writing
 from labeling.errors import UserError
 from labeling.models import Member, Study
 from labeling.models.crowd import Participant
-from labeling.rating import queue, rounds
+from labeling.rating import queue, reseating
 from labeling.studies import accounts
 
 ACTIVE, PAUSED, EXCLUDED = Member.Status.ACTIVE, Member.Status.PAUSED, Member.Status.EXCLUDED
@@ -40,8 +40,7 @@ def set_status(study: Study, members: Iterable[Member], status: str, by: User | 
         if moves_results:
             # Earlier rounds still supply the ratings of texts that the newest has not finished.
             for each in study.rounds.all():
-                rounds.reseat(each, changed)
-            mark_results_stale(study)
+                reseating.reseat(each, rated_by=changed)
     return len(changed)
 
 

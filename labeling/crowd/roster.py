@@ -31,11 +31,12 @@ def roster(study: Study, quality: Quality | None = None) -> list[RosterEntry]:
     return [entry for entry in everyone(study, quality) if entry.rates]
 
 
-def everyone(study: Study, quality: Quality | None = None) -> list[RosterEntry]:
-    """Every member, by name."""
-    rated = dict(Cursor.objects.filter(round__study=study).values_list("member").annotate(Sum("n_ratings")))
-    skipped = dict(Skip.objects.filter(round__study=study).values_list("member").annotate(Count("pk")))
-    participants = {rater.member_id: rater for rater in Participant.objects.filter(member__study=study)}
+def everyone(study: Study, quality: Quality | None = None, only: list[int] | None = None) -> list[RosterEntry]:
+    """Every member, or those with these primary keys, by name."""
+    members = study.members.all() if only is None else Member.objects.filter(pk__in=only)
+    rated = dict(Cursor.objects.filter(member__in=members).values_list("member").annotate(Sum("n_ratings")))
+    skipped = dict(Skip.objects.filter(member__in=members).values_list("member").annotate(Count("pk")))
+    participants = {rater.member_id: rater for rater in Participant.objects.filter(member__in=members)}
     figures = quality.raters if quality else {}
     return [
         RosterEntry(
@@ -45,5 +46,5 @@ def everyone(study: Study, quality: Quality | None = None) -> list[RosterEntry]:
             skipped=skipped.get(member.pk, 0),
             figures=figures.get(member.pk, RaterFigures()),
         )
-        for member in study.members.select_related("user").order_by("name")
+        for member in members.select_related("user").order_by("name")
     ]

@@ -12,6 +12,7 @@ from labeling.exports.labels import majority, model_labels, ratings_frame, texts
 from labeling.exports.release_card import card_without_raters, dataset_card
 from labeling.files.writers import write_zip
 from labeling.imports.label_layout import names_raters
+from labeling.jobs import rearranging
 from labeling.models import Rating, Study
 from labeling.models.backgrounds import LANGUAGE
 from labeling.rating.agreement import agreement_frame
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 def release_zip(study: Study, *, backgrounds: bool = False) -> Iterator[bytes]:
     """Yield the zip's bytes. A study with no texts raises `UserError` here, before anything is sent."""
+    rearranging.finish(study)
     # Loaded once, so that all the files describe the same ratings while raters go on working.
     subset = Subset(study)
     data = subset.human_data

@@ -1,26 +1,28 @@
 """The life of an import's batch: staged out of sight, then published whole or cleared away."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Model, QuerySet
 
-from labeling.db import lock_round, writing
-from labeling.jobs import leases
+from labeling.db import insert_rows, lock_round, writing
+from labeling.jobs import leases, rearranging
 from labeling.jobs.leases import Work
 from labeling.models import Background, Batch, Cursor, Job, ModelLabel, Rating, Repeat, Study, Text
 from labeling.rating import rounds
+from labeling.steps import delete_in_steps, in_steps
 
 KIND = "labeling.importing"
+UNDO = "labeling.undo"  # a kind of rearrangement
 # The rows that each kind of import is about, and the field of a `Repeat` that points to one.
 ROWS: dict[str, tuple[str, type[Text | Rating | ModelLabel]]] = {
     Batch.Kind.TEXTS: ("text", Text),
     Batch.Kind.RATINGS: ("rating", Rating),
     Batch.Kind.MODEL_LABELS: ("label", ModelLabel),
 }
-_ROWS_AT_ONCE = 900
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,9 @@ class Staging:
 
     work: Work
     batch: Batch
+
+    def insert(self, model: type[Model], fields: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+        in_steps(rows, partial(insert_rows, model, fields), self.work.commit)
 
 
 def imports_of(study: Study) -> QuerySet[Batch]:
@@ -40,10 +45,11 @@ def begin(work: Work, kind: str, files: list[str]) -> Batch:
     """Wait until no other import of the study is under way, and clear away what earlier ones left half done."""
     study = work.job.study
     while True:
+        rearranging.finish(study)
         with work.commit():
-            lock_round(study)
+            round = lock_round(study)
             others = Job.objects.filter(batches__in=_unfinished(study)).exclude(pk=work.job.pk)
-            if not any(map(leases.is_being_worked_on, others)):
+            if not round.is_rearranging and not any(map(leases.is_being_worked_on, others)):
                 summary = {"imported": "", "places_after": last_place(study)}
                 batch = Batch.objects.create(
                     study=study, kind=kind, files=files, summary=summary, job=work.job, created_by=work.job.created_by
@@ -103,18 +109,16 @@ def _backgrounds_in(batch: Batch) -> dict[int, Any]:
 def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:
     # Newest first, since a later batch may hold ratings of an earlier one's texts.
     for batch in _unfinished(study).order_by("-pk"):
-        if is_stale(batch):
+        # An undo that is under way still needs its rows, and has them cleared away when it is done.
+        if is_stale(batch) and not study.rearrangements.filter(kind=UNDO).exists():
             _discard(batch)
 
 
 def _discard(batch: Batch) -> None:
     """Delete an unpublished batch, in short transactions. It may be cut off, and done again."""
-    for manager in (Repeat.objects, Rating.with_staged, ModelLabel.with_staged, Text.with_staged):
-        while chunk := list(manager.filter(batch=batch).values_list("pk", flat=True)[:_ROWS_AT_ONCE]):
-            with writing():
-                if manager.model is Text:  # A paused import may have staged ratings of them. It starts afresh.
-                    Rating.with_staged.filter(text__in=chunk).delete()
-                manager.filter(pk__in=chunk).only("pk").delete()
+    # With the texts go any ratings of them that a paused import has staged. It starts afresh.
+    for model in (Repeat, Rating, ModelLabel, Text):
+        delete_in_steps(model._base_manager.filter(batch=batch))
     study = batch.study
     with writing():
         lock_round(study)

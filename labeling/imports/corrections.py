@@ -1,56 +1,63 @@
-"""Setting stored texts' cells from an import's `Repeat` rows, and setting them back. Call these in a transaction."""
+"""Setting stored texts' cells from an import's `Repeat` rows, and setting them back."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from django.db.models import QuerySet
-
-from labeling.db import to_json, update_rows
+from labeling.db import lock_round, to_json, update_rows
+from labeling.jobs import rearranging
+from labeling.jobs.rearranging import Steps
 from labeling.models import Batch, Repeat, Text
+from labeling.rating import rounds
+from labeling.steps import keys_of
 
+KIND = "labeling.correct"
 # By column. `place` holds a place's primary key or None, and every other column a string.
 TextCells = dict[str, Any]
 _FIELDS = ("place", "region", "model", "task", "prompt")
-_ROWS_AT_ONCE = 900
 
 
 def apply(batch: Batch) -> None:
-    for repeats in _in_chunks(batch.repeats.filter(cells__isnull=False)):
-        replaced = _write({repeat.text_id: repeat.cells for repeat in repeats})
-        update_rows(Repeat, ["replaced"], [(to_json(replaced[repeat.text_id]), repeat.pk) for repeat in repeats])
+    """The caller holds the round's lock."""
+    is_small = rearranging.are_few(batch.repeats.all())
+    rearranging.begin(batch.study, KIND, {"batch": batch.pk}, is_small=is_small)
+    rounds.rematch(lock_round(batch.study))
 
 
-def revert(batch: Batch) -> None:
-    for repeats in _in_chunks(batch.repeats.filter(replaced__isnull=False)):
-        _write({repeat.text_id: repeat.replaced for repeat in repeats})
+def carry_out(steps: Steps) -> None:
+    def write(pks: Sequence[int]) -> None:
+        repeats = list(Repeat.objects.filter(pk__in=pks).values_list("pk", "text", "cells"))
+        replaced = _write({text: cells for _, text, cells in repeats})
+        update_rows(Repeat, ["replaced"], [(to_json(replaced[text]), pk) for pk, text, _ in repeats])
+
+    waiting = Repeat.objects.filter(batch=steps.params["batch"], cells__isnull=False, replaced__isnull=True)
+    steps.write(keys_of(waiting), write)
 
 
-def apply_to_inherited(heir: Batch, texts: QuerySet[Text]) -> set[str]:
+def revert(steps: Steps, batch: Batch) -> None:
+    def write(pks: Sequence[int]) -> None:
+        _write(dict(Repeat.objects.filter(pk__in=pks).values_list("text", "replaced")))
+
+    steps.write(keys_of(batch.repeats.filter(replaced__isnull=False)), write)
+
+
+def apply_to_inherited(heir: Batch, repeats: Sequence[int]) -> set[str]:
     """Give texts the cells of the import that now holds them, but for those corrected since. Returns the columns."""
-    columns: set[str] = set()
-    applied_since = Repeat.objects.filter(batch__published=True, batch__gt=heir.pk, replaced__isnull=False)
-    for repeats in _in_chunks(heir.repeats.filter(text__in=texts, cells__isnull=False, replaced__isnull=True)):
-        changes = {repeat.text_id: repeat.cells for repeat in repeats}
-        columns.update(name for cells in changes.values() for name in cells)
-        # The heir's cell goes beneath the first correction of it, so that undoing that one brings it out.
-        beneath = []
-        since = applied_since.filter(text__in=changes).order_by("batch").values_list("pk", "text", "replaced")
-        for pk, text, replaced in since:
+    unapplied = Repeat.objects.filter(pk__in=repeats, cells__isnull=False, replaced__isnull=True)
+    changes: dict[int, Any] = dict(unapplied.values_list("text", "cells"))
+    columns = {name for cells in changes.values() for name in cells}
+    # The heir's cell goes beneath the first correction of it, so that undoing that one brings it out.
+    since = Repeat.objects.filter(text__in=changes, batch__published=True, replaced__isnull=False).order_by("batch")
+    beneath = []
+    for pk, batch, text, replaced in since.values_list("pk", "batch", "text", "replaced"):
+        if batch > heir.pk:
             cells = {name: changes[text].pop(name, old) for name, old in (replaced or {}).items()}
             beneath.append((to_json(cells), pk))
-        update_rows(Repeat, ["replaced"], beneath)
-        _write(changes)
+    update_rows(Repeat, ["replaced"], beneath)
+    _write(changes)
     return columns.difference(_FIELDS)
 
 
-def _in_chunks(repeats: QuerySet[Repeat]) -> Iterator[list[Any]]:
-    last = 0
-    while chunk := list(repeats.filter(pk__gt=last).order_by("pk")[:_ROWS_AT_ONCE]):
-        yield chunk
-        last = chunk[-1].pk
-
-
-def _write(changes: Mapping[int, TextCells]) -> dict[int, TextCells]:
+def _write(changes: Mapping[int, Any]) -> dict[int, TextCells]:
     """Set cells, by the text's primary key. Returns what they held."""
     replaced, rows = {}, []
     for pk, extra, *values in Text.with_staged.filter(pk__in=changes).values_list("pk", "extra", *_FIELDS):

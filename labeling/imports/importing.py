@@ -15,7 +15,7 @@ from django.db import IntegrityError
 
 from labeling import audit
 from labeling.codebook.vocabulary import Vocabulary
-from labeling.db import lock_round, mark_results_stale
+from labeling.db import mark_results_stale
 from labeling.errors import Conflict, UserError
 from labeling.files.input_table import InputTable, NumberedRow
 from labeling.files.mapping import RATERS, all_names, check_fields
@@ -238,7 +238,6 @@ class _Import:
         rounds.publish(batch)
         if self.applies_any_change:
             corrections.apply(batch)
-            rounds.rematch(lock_round(self.study))
         if self.backgrounds.names:
             self.backgrounds.after_publishing()
         audit.record(self.study, user, f"Imported {what} from {listed(batch.files, 3)}")

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from labeling import geo
-from labeling.db import insert_rows, to_json
+from labeling.db import to_json
 from labeling.files.input_table import Notes, bare_name
 from labeling.files.text_rows import TextRow, comparable_text
 from labeling.geo.subdivisions import subdivisions_named
@@ -150,8 +150,7 @@ class KnownTexts:
             for cells in moved:
                 cells["place"] = place_ids[cells["place"]]
         rows = [(staging.batch.pk, text, to_json(cells) if cells else None) for text, cells in differences.items()]
-        with staging.work.commit():
-            insert_rows(Repeat, ["batch", "text", "cells"], rows)
+        staging.insert(Repeat, ["batch", "text", "cells"], rows)
 
 
 def _has_state_already(text: Text, row: TextRow) -> bool:

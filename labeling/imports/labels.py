@@ -14,7 +14,7 @@ from django.utils import timezone
 from labeling.codebook import Values
 from labeling.codebook.highlights import Highlight
 from labeling.codebook.vocabulary import NOT_RATED, Vocabulary
-from labeling.db import insert_rows, lock_round, to_json
+from labeling.db import lock_round, to_json
 from labeling.errors import Conflict
 from labeling.files.input_table import InputTable, NumberedRow, tidy
 from labeling.files.other_tools import LABELLED_BY
@@ -29,7 +29,8 @@ from labeling.imports.options import ALL_LABELLERS
 from labeling.imports.texts import TextImport
 from labeling.imports.tool_exports import without_withdrawn_answers
 from labeling.models import Labeller, Member, ModelLabel, Rating, Repeat, Text
-from labeling.rating import rounds
+from labeling.rating import seating
+from labeling.rating.strata import last_rating
 from labeling.studies.state_columns import find_states
 from labeling.wording import counted, listed, quoted
 
@@ -74,6 +75,7 @@ class LabelImport:
         self.options = texts.options
         self.model = texts.options.model
         self.round = self.study.round
+        self._last_rating = last_rating(self.round)  # Those up to it are compared with the file as it is read.
         self.vocabulary = Vocabulary(self.round.codebook.content)
         self.forms = Forms(self.vocabulary, self.options, self.notes, texts.left_out)
         self.matcher = Matcher(texts)
@@ -187,10 +189,11 @@ class LabelImport:
         if round.pk != self.round.pk or round.codebook.content.shape != self.round.codebook.content.shape:
             raise Conflict("The codebook changed during the import, so nothing was stored. Import the file again.")
         staged = Rating.with_staged.filter(batch=self.texts.staging.batch, member=OuterRef("member"))
-        if clash := round.ratings.filter(Exists(staged.filter(text=OuterRef("text"))), batch=None).first():
+        since = Rating.with_staged.filter(batch=None, pk__gt=self._last_rating)
+        if clash := since.filter(Exists(staged.filter(text=OuterRef("text"), round=OuterRef("round")))).first():
             raise Conflict(f"{clash.member} rated {quoted(clash.text.key)} during the import, so nothing was stored.")
-        for hold in round.holds.filter(Exists(staged.filter(text=OuterRef("slot__text")))):
-            rounds.drop_hold(round, hold)
+        for hold in round.holds.filter(Exists(staged.filter(text=OuterRef("slot__text"), round=round))):
+            seating.drop_hold(round, hold)
         simulated = [member.pk for number, member in self._members.items() if self.forms.simulated.get(number)]
         Member.objects.filter(pk__in=simulated).update(simulated=True)
         if random_sample:
@@ -222,8 +225,7 @@ class LabelImport:
         numbers, explained = self.matcher.numbers, ExplainedForms()
         for key, rater, values, _ in chunk:
             if found := self.forms.explanation(numbers[key], rater):
-                # A preview has not stored the texts that come with the file.
-                pk = (self._text_ids if self.texts.staging else self.matcher.stored).get(key)
+                pk = self._text_id(key)
                 body = Text.with_staged.values_list("body", flat=True).get(pk=pk) if pk and found.spans else ""
                 highlights = self.forms.explanations.highlights(found.spans, values, body) if body else []
                 explained[key, rater] = _Explained(highlights or None, self._free_answers(found, values) or None)
@@ -239,8 +241,8 @@ class LabelImport:
     def _compare_with_stored(self, chunk: list[ReadForm], explained: ExplainedForms) -> tuple[list[NewForm], list[int]]:
         """The forms that are new, and the primary keys of the stored ones that the others repeat."""
         new, repeated = [], []
-        text_ids = self.matcher.stored
-        texts = {text_ids[key] for key, _, _, _ in chunk if key in text_ids}
+        text_ids = {key: self.matcher.stored.get(key) for key, _, _, _ in chunk}
+        texts = set(filter(None, text_ids.values()))
         stored = self._stored_labels(texts) if self.model else self._stored_ratings(texts)
         for key, rater, values, place in chunk:
             self.answered.update(values)
@@ -294,27 +296,29 @@ class LabelImport:
         return Rating.objects.filter(round=self.round).exists()
 
     @cached_property
-    def _text_ids(self) -> dict[str, int]:
-        """The primary keys of the study's texts, and of those that came with this import."""
-        assert self.texts.staging
-        self.matcher.stored.update(Text.with_staged.filter(batch=self.texts.staging.batch).values_list("key", "pk"))
-        return self.matcher.stored
+    def _staged_texts(self) -> dict[str, int]:
+        """The primary keys of those that came with this import."""
+        staging = self.texts.staging
+        return dict(Text.with_staged.filter(batch=staging.batch).values_list("key", "pk")) if staging else {}
+
+    def _text_id(self, key: str) -> int:
+        """0 for a text that comes with the file, in a preview."""
+        return self._staged_texts.get(key) or self.matcher.stored.get(key) or 0
 
     def _stage(self, new: list[NewForm], repeated: list[int], explained: ExplainedForms, staging: Staging) -> None:
         # Raters wait for the transaction, so the slow work is done before it.
-        text_ids = self._text_ids
-        forms = [(text_ids[key], rater, self._as_json(values)) for key, rater, values in new]
+        forms = [(self._text_id(key), rater, self._as_json(values)) for key, rater, values in new]
         more = {
-            (text_ids[key], rater): tuple(part and to_json(part) for part in parts)
+            (self._text_id(key), rater): tuple(part and to_json(part) for part in parts)
             for (key, rater), parts in explained.items()
         }
-        with staging.work.commit():
-            repeats = [(staging.batch.pk, pk) for pk in repeated]
-            insert_rows(Repeat, ["batch", "label" if self.model else "rating"], repeats)
-            if forms and self.model:
-                self._insert_labels(forms, more, staging)
-            elif forms:
-                self._insert_ratings(forms, more, staging)
+        staging.insert(
+            Repeat, ["batch", "label" if self.model else "rating"], [(staging.batch.pk, pk) for pk in repeated]
+        )
+        if forms and self.model:
+            self._insert_labels(forms, more, staging)
+        elif forms:
+            self._insert_ratings(forms, more, staging)
 
     def _as_json(self, values: Values) -> str:
         """Equal answers are one object. Holding it beside its JSON keeps its id from being used again."""
@@ -326,22 +330,25 @@ class LabelImport:
         return text
 
     def _insert_labels(self, forms: list[tuple[int, int, str]], more: _AsJson, staging: Staging) -> None:
-        labeller, _ = Labeller.objects.get_or_create(study=self.study, name=self.model)
-        remember(staging.work, staging.batch, labeller=labeller.pk)
+        with staging.work.commit():
+            labeller, _ = Labeller.objects.get_or_create(study=self.study, name=self.model)
+            remember(staging.work, staging.batch, labeller=labeller.pk)
         rows = [
             (labeller.pk, text, staging.batch.pk, values, more.get((text, n), _NONE)[0]) for text, n, values in forms
         ]
-        insert_rows(ModelLabel, ["labeller", "text", "batch", "values", "highlights"], rows)
+        staging.insert(ModelLabel, ["labeller", "text", "batch", "values", "highlights"], rows)
 
     def _insert_ratings(self, forms: list[tuple[int, int, str]], more: _AsJson, staging: Staging) -> None:
         batch = staging.batch
         if newcomers := sorted({rater for _, rater, _ in forms} - self._members.keys()):
-            made = Member.objects.bulk_create(Member(study=self.study, name=self.forms.raters[n]) for n in newcomers)
+            with staging.work.commit():
+                names = [self.forms.raters[n] for n in newcomers]
+                made = Member.objects.bulk_create(Member(study=self.study, name=name) for name in names)
+                remember(staging.work, batch, members=batch.summary.get("members", []) + [each.pk for each in made])
             self._members |= zip(newcomers, made, strict=True)
-            remember(staging.work, batch, members=batch.summary.get("members", []) + [member.pk for member in made])
         now = connection.ops.adapt_datetimefield_value(timezone.now())
         same_for_all = (self.round.pk, batch.pk, 0, "counted", now)
-        insert_rows(
+        staging.insert(
             Rating,
             ["round", "batch", "revision", "state", "created_at", "text", "member", "values", *_Explained._fields],
             [

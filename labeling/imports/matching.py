@@ -6,7 +6,33 @@ from labeling.errors import UserError
 from labeling.files.input_table import InputTable, to_number
 from labeling.files.text_rows import TextLayout, TextRow, comparable_text, made_up_id
 from labeling.imports.texts import TextImport
+from labeling.models import Study
+from labeling.tables.reading import raw_rows
 from labeling.wording import quoted
+
+_LOOKED_UP_SINGLY = 200
+
+
+class StoredIds:
+    """The primary keys of a study's texts. A short file's are looked up one by one, and a long file reads them all."""
+
+    def __init__(self, study: Study) -> None:
+        self._texts = study.texts
+        self._looked_up: dict[str, int | None] = {}
+
+    def get(self, key: str) -> int | None:
+        if key not in self._looked_up:
+            if len(self._looked_up) >= _LOOKED_UP_SINGLY:
+                return self.all.get(key)
+            self._looked_up[key] = self._texts.filter(key=key).values_list("pk", flat=True).first()
+        return self._looked_up[key]
+
+    def __contains__(self, key: str) -> bool:
+        return self.get(key) is not None
+
+    @cached_property
+    def all(self) -> dict[str, int]:
+        return dict(raw_rows(self._texts.values_list("key", "pk")))
 
 
 class Matcher:
@@ -15,8 +41,7 @@ class Matcher:
     def __init__(self, texts: TextImport) -> None:
         self.texts = texts
         self.numbers: dict[str, int] = {}  # a text's id -> its number in this import
-        # A text's id -> its primary key.
-        self.stored: dict[str, int] = dict(texts.study.texts.values_list("key", "pk").iterator())
+        self.stored = StoredIds(texts.study)
         self._unknown: dict[str, str] = {}  # an id that the study lacks -> where it first came
         self._carried: set[str] = set()  # the ids whose texts the files hold
 
@@ -38,13 +63,13 @@ class Matcher:
         unknown = {key: where for key, where in self._unknown.items() if key not in self._carried}
         if not unknown:
             return
-        if not self.stored and not self._carried:
+        if not self.stored.all and not self._carried:
             key, where = next(iter(unknown.items()))
             self.texts.notes.problem(
                 where, f"the study has no text {quoted(key)}, nor any other. Import the texts first."
             )
             return
-        alike = {_loose_form(key): key for key in self.stored}
+        alike = {_loose_form(key): key for key in self.stored.all}
         for key, where in unknown.items():
             near = alike.get(_loose_form(key))
             hint = " Correct the id, or import the text first."

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from labeling.db import insert_rows, to_json
+from labeling.db import to_json
 from labeling.errors import UserError
 from labeling.files.input_table import InputTable, Notes, bare_name, unnamed_column
 from labeling.files.text_rows import STATE, TextLayout, TextRow, comparable_text, made_up_id
@@ -15,7 +15,7 @@ from labeling.imports.left_out import LeftOut, is_marker
 from labeling.imports.options import ImportOptions
 from labeling.imports.plausibility import Plausibility
 from labeling.imports.tool_exports import MTURK, was_shown
-from labeling.models import Hold, Study, Text
+from labeling.models import Study, Text
 from labeling.studies import places
 from labeling.studies.state_columns import find_states
 from labeling.wording import counted, quoted
@@ -23,7 +23,6 @@ from labeling.wording import counted, quoted
 _FIELDS = ("study", "batch", "place", "key", "region", "model", "task", "prompt", "extra", "body")
 _ROWS_AT_ONCE = 2000
 _CHARACTERS_AT_ONCE = 4_000_000
-_ROWS_BESIDE_RATERS = 200
 
 # Warnings, each with a place for its number of rows.
 _REPEATED = "Passed over {} that repeated an earlier one."
@@ -185,11 +184,7 @@ class TextImport:
             )
             for row, spelling in spelled
         ]
-        # Raters wait for each transaction, so while any are at work, trade some speed for shorter ones.
-        step = _ROWS_BESIDE_RATERS if Hold.objects.filter(packet=None).exists() else len(rows)
-        for start in range(0, len(rows), step):
-            with staging.work.commit():
-                insert_rows(Text, _FIELDS, rows[start : start + step])
+        staging.insert(Text, _FIELDS, rows)
 
     def _region(self, name: str) -> str:
         """The built-in spelling of a region's name, or else the first that the files gave."""

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from labeling.db import writing
-from labeling.jobs import leases, runner
+from labeling.jobs import leases, runner, wiping
 from labeling.jobs.registry import all_kinds
 from labeling.models import Job, Study, Unit
 
@@ -40,6 +40,10 @@ def upkeep() -> None:
     for job in Job.objects.filter(state=Job.State.RUNNING, foreground=True):
         if job.units.filter(finished=False).exclude(owner="").exists() and not leases.is_being_worked_on(job):
             runner.pause(job, "The command that was running this job stopped.")
+    # Nobody can see a hidden study to resume the job that deletes it.
+    for job in Job.objects.filter(study__is_hidden=True, state__in=[Job.State.PAUSED, Job.State.FAILED]):
+        runner.resume(job)
+    wiping.wipe_if_due()
     old = Job.objects.filter(routine=True, finished_at__lt=now - timedelta(hours=1))
     if old.exists():
         with writing():

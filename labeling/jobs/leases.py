@@ -1,5 +1,6 @@
 """Who is doing a unit of a job. A worker that has lost its lease can store nothing more."""
 
+import math
 import os
 import secrets
 import socket
@@ -23,20 +24,23 @@ SECONDS_BETWEEN_REPORTS = 0.5
 
 
 class Interrupted(Exception):
-    """The job was paused or cancelled, or another worker has taken the unit over."""
+    """The job was paused or cancelled, its time here is up, or another worker has taken the unit over."""
 
 
 class Work:
     """What a job's `run_unit` gets."""
 
-    def __init__(self, unit: Unit, on_progress: Callable[[Job], None] | None = None) -> None:
+    def __init__(self, unit: Unit, on_progress: Callable[[Job], None] | None = None, seconds: float = math.inf) -> None:
         self.unit, self.job = unit, unit.job
+        self._deadline = time.monotonic() + seconds
         self._on_progress = on_progress
         self._reported_at = 0.0
 
     @contextmanager
     def commit(self, *, even_if_stopped: bool = False) -> Iterator[None]:
         """A transaction that happens only while this worker owns the unit and the job is running."""
+        if time.monotonic() > self._deadline:
+            raise Interrupted
         with writing():
             # Locking the job's row also makes its units complete one after another.
             state = (

@@ -6,6 +6,7 @@ A kind is only a name, so the code can move. It is stored with every job, so it 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from typing import Any
 
 from django.utils.module_loading import autodiscover_modules
 
@@ -31,6 +32,8 @@ class JobKind:
 
 
 KINDS: dict[str, JobKind] = {}
+# Likewise, from a stored rearrangement's kind to the function that takes its `rearranging.Steps`.
+REARRANGEMENTS: dict[str, Callable[[Any], None]] = {}
 
 
 @cache

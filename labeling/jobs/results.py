@@ -20,9 +20,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from labeling.bundled import SOURCE
-from labeling.db import lock_study, read_snapshot, writing
+from labeling.db import lock_study, writing
 from labeling.errors import UserError
-from labeling.jobs import runner
+from labeling.jobs import rearranging, runner
 from labeling.jobs.leases import Work
 from labeling.models import Job, StoredResult, Study
 from labeling.tables.options import Options
@@ -74,7 +74,7 @@ class ResultStore(Generic[Content]):
         if stored and stored.is_current:
             return stored.content
         started = time.monotonic()
-        with read_snapshot():
+        with rearranging.snapshot(study):
             fingerprint = self.fingerprint(study)
             content = self.compute(Subset(study, with_first_model(study, options)))
         self._store(study, options, content, fingerprint, time.monotonic() - started)

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import math
 import time
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -12,7 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_noop
 
 from labeling import audit
-from labeling.db import writing
+from labeling.db import is_web_process, writing
 from labeling.errors import UserError
 from labeling.jobs import leases
 from labeling.jobs.leases import Interrupted, Work
@@ -22,6 +23,7 @@ from labeling.models import Job, Study, Unit
 logger = logging.getLogger(__name__)
 ACTIONS = ["pause", "resume", "cancel"]
 MAX_ATTEMPTS = 20  # A restart of the site counts too, and a long job may see many.
+PAGE_WAITS_SECONDS = 4
 DISK_FULL = gettext_noop("The disk is full, so nothing more could be stored. Free some space and try again.")
 
 
@@ -66,12 +68,24 @@ def run_now(job: Job, on_progress: Callable[[Job], None] | None = None) -> Job:
     return job
 
 
-def run_unit(unit_id: int, on_progress: Callable[[Job], None] | None = None) -> bool:
+def run_while_they_wait(job: Job) -> None:
+    """As `run_now`. But a page cannot wait for minutes, so a web process leaves the rest of a long job to a worker."""
+    if not is_web_process():
+        run_now(job)
+        return
+    deadline = time.monotonic() + PAGE_WAITS_SECONDS
+    waiting = Unit.objects.filter(job=job.pk, finished=False, job__state=Job.State.RUNNING)
+    while (left := deadline - time.monotonic()) > 0 and (unit := waiting.first()):
+        if not run_unit(unit.pk, seconds=left):
+            time.sleep(0.05)
+
+
+def run_unit(unit_id: int, on_progress: Callable[[Job], None] | None = None, seconds: float = math.inf) -> bool:
     """Do a unit if it is free to take, and say whether it was. A repeated message finds it taken."""
     unit = leases.claim(unit_id)
     if unit is None:
         return False
-    work = Work(unit, on_progress)
+    work = Work(unit, on_progress, seconds)
     try:
         if unit.attempts > MAX_ATTEMPTS:
             raise UserError(f"The work was cut short {MAX_ATTEMPTS} times. The machine may be short of memory.")

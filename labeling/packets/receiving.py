@@ -14,7 +14,7 @@ from labeling.errors import Conflict, UserError
 from labeling.models import Member, Packet, PacketReceipt, PacketText, RemovedWork, Round, Skip, Slot, Study
 from labeling.packets import answer_file, seats, states
 from labeling.packets.answer_file import SAVE_AGAIN, AnswerFile, Entry
-from labeling.rating import queue, submitting
+from labeling.rating import queue, reseating, submitting
 from labeling.rating.sent_form import read_form
 from labeling.wording import counted, joined, quoted
 
@@ -139,7 +139,7 @@ class _Intake:
     """Stores entries within one transaction, whose lock it takes."""
 
     def __init__(self, packet: Packet, shift: timedelta) -> None:
-        lock_round(packet.study)
+        self.is_rearranging = lock_round(packet.study).is_rearranging
         self.packet, self.shift = packet, shift
         # Either may have changed during the wait for the lock.
         self.round = Round.objects.get(pk=packet.round_id)
@@ -153,6 +153,8 @@ class _Intake:
         if entry.id in receipts:  # The same file is being uploaded in another tab.
             return Outcome.REPEAT
         slot, revision = self.round.slots.filter(text=text.text_id).first(), 0
+        if slot and self.is_rearranging:
+            slot = reseating.catch_up(self.round, slot.text_id)
         if slot is None:
             outcome = self._keep_credit(entry)
         elif entry.answers is None:

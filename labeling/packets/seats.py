@@ -11,6 +11,7 @@ from labeling import audit
 from labeling.codebook import toml_file
 from labeling.db import insert_rows, lock_round, writing
 from labeling.errors import Conflict, UserError
+from labeling.jobs import rearranging
 from labeling.models import Hold, Member, Packet, PacketText, Participant, Round, Slot, Study
 from labeling.rating import queue, training
 from labeling.rating.seeking import Seat
@@ -31,8 +32,7 @@ def make(member: Member, size: int, held_until: date, by: User | None = None) ->
         raise UserError(f"A packet holds from 1 to {MOST_TEXTS:,} texts.")
     _check_date(held_until)
     study = member.study
-    with writing():
-        round = lock_round(study)
+    with rearranging.settled(study) as round:
         member = study.members.get(pk=member.pk)
         _check_gets_texts(member)
         _check_needs_no_server(member)
@@ -61,8 +61,7 @@ def make(member: Member, size: int, held_until: date, by: User | None = None) ->
 def make_for_newcomer(study: Study, name: str, size: int, held_until: date, by: User | None = None) -> Packet:
     """Add a rater, with no account and no link. If their packet is refused, they are not added."""
     name = " ".join(name.split())
-    with writing():
-        lock_round(study)
+    with rearranging.settled(study):
         # One person under two names could rate a text twice, and agree with themselves.
         for known in study.members.values_list("name", flat=True):
             if known.casefold() == name.casefold():
@@ -75,8 +74,7 @@ def make_for_newcomer(study: Study, name: str, size: int, held_until: date, by: 
 def hold_until(packet: Packet, day: date, by: User | None = None) -> None:
     """Move the date. Seats that the packet has lost are taken again, where they are still open."""
     _check_date(day)
-    with writing():
-        round = lock_round(packet.study)
+    with rearranging.settled(packet.study) as round:
         if round.pk != packet.round_id:
             raise Conflict(
                 f"Packet {packet.number} belongs to an earlier round, so it holds no seats. "

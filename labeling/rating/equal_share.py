@@ -3,15 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 
 from django.contrib.auth.models import User
 
-from labeling import audit
-from labeling.db import lock_round, read_snapshot, writing
+from labeling.jobs import rearranging
 from labeling.models import Round, Study
-from labeling.rating import rounds, sampling
-from labeling.rating.sampling import STRATUM_MINIMUM, Newcomer, Stratum
-from labeling.tables.texts import column_by_text
+from labeling.rating import reseating, rounds, sampling
+from labeling.rating.sampling import STRATUM_MINIMUM
+from labeling.rating.strata import Newcomer, Strata, Stratum
 
 
 @dataclass(frozen=True)
@@ -26,35 +26,36 @@ def top_up(study: Study, new: Newcomer, like: set[int], seed: int | None, user: 
 
     `like` are the earlier texts that set the rates.
     """
-    seed = rounds.seed_or_new(seed)
-    if not (seen := study.round.draws.order_by("pk").last()):
-        return None
-    groups = column_by_text(study, seen.by)
-    with writing():
-        round = lock_round(study)
-        if not (last := round.draws.order_by("pk").last()):
+    read = partial(_read, new=new, seed=rounds.seed_or_new(seed))
+    with rearranging.planned(study, read) as (round, strata):
+        if not strata:
             return None
-        if last.by != seen.by or len(groups) != round.slots.count():  # It changed during the wait for the lock.
-            groups = column_by_text(study, last.by)
-        strata = sampling.read_strata(round, groups, last.by, seed, newcomer=new)
-        if n_added := _allocate(strata, _Rates(strata, like)):
-            sampling.store_draw(round, strata, seed=seed, by=last.by, minimum=last.minimum)
-            audit.record(study, user, f"Drew {n_added} texts by {new.model} into the sample, with seed {seed}")
-    return sum(stratum.size for stratum in strata if stratum.newcomer)
+        strata.keep_what_raters_met(round)
+        if _allocate(strata.all, _Rates(strata.all, like)):
+            reseating.lay_out(round, strata.layout())
+            sampling.record_draw(round, strata, round.draws.latest("pk").minimum, user)
+    return sum(stratum.size for stratum in strata.all if stratum.newcomer)
+
+
+def _read(round: Round, new: Newcomer, seed: int) -> Strata | None:
+    if not (last := round.draws.order_by("pk").last()):
+        return None
+    strata = Strata(round.study, last.by, seed, new)
+    strata.read(round)
+    return strata
 
 
 def forecast(round: Round, new: Newcomer, like: set[int], n_to_come: int) -> Forecast | None:
     """What `top_up` would add once so many more texts have come, if they fall into the groups as `like` do."""
-    with read_snapshot():
-        if not (last := round.draws.order_by("pk").last()):
+    with rearranging.snapshot(round.study):
+        if not (found := _read(round, new, 0)):
             return None
-        groups = column_by_text(round.study, last.by)
-        strata = sampling.read_strata(round, groups, last.by, 0, newcomer=new)
+    strata, groups = found.all, found.groups
     rates, sizes = _Rates(strata, like), Counter(groups[text] for text in like if text in groups)
     n_later = sum(rates.quota(group, size * n_to_come // sizes.total()) for group, size in sizes.items())
     n_now = _allocate(strata, rates)
-    n_passed_over = sum(len(stratum.slots) for stratum in strata if stratum.wave and not stratum.size)
-    return Forecast(last.by, n_now + n_later, n_passed_over)
+    n_passed_over = sum(len(stratum.texts) for stratum in strata if stratum.wave and not stratum.size)
+    return Forecast(found.by, n_now + n_later, n_passed_over)
 
 
 class _Rates:
@@ -69,7 +70,7 @@ class _Rates:
         self.drawn, self.texts = Counter[str](), Counter[str]()
         for stratum in [stratum for stratum in sampled if not like.isdisjoint(stratum.texts)] or sampled:
             self.drawn[stratum.group] += len(stratum.kept)
-            self.texts[stratum.group] += len(stratum.slots)
+            self.texts[stratum.group] += len(stratum.texts)
 
     def quota(self, group: str, n_texts: int) -> int:
         if self.texts[group]:
@@ -82,6 +83,6 @@ class _Rates:
 def _allocate(strata: list[Stratum], rates: _Rates) -> int:
     """Set each stratum's size, and return how many texts that adds. Only the newcomer's strata grow."""
     for stratum in strata:
-        quota = rates.quota(stratum.group, len(stratum.slots)) if stratum.newcomer else 0
+        quota = rates.quota(stratum.group, len(stratum.texts)) if stratum.newcomer else 0
         stratum.size = max(len(stratum.kept), quota)
     return sum(stratum.size - len(stratum.kept) for stratum in strata)

@@ -9,6 +9,7 @@ Every function here but `next_text` expects the caller to hold the round's lock.
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from functools import partial
 from typing import Literal, NamedTuple
 
 from django.db import connection
@@ -20,7 +21,7 @@ from labeling.db import lock_round, writing
 from labeling.models import Cursor, Hold, Member, Packet, Rating, Round, Slot
 from labeling.models.crowd import Participant, Trial
 from labeling.models.plain_sql import insert, select, select_one
-from labeling.rating import audiences, rounds, seeking, training
+from labeling.rating import audiences, reseating, seating, seeking, training
 from labeling.rating.handles import TRIALS, write_handle
 from labeling.rating.seeking import Seat
 from labeling.tables.backgrounds import unanswered
@@ -62,6 +63,9 @@ def next_text(member: Member, *, ahead: bool = False) -> Turn:
 def claim(round: Round, member: Member, cursor: Cursor | None = None, *, ahead: bool = False) -> Turn:
     if round.is_matched and member.status == Member.Status.ACTIVE and unanswered(member):
         return Turn("questions", round, 0)
+    if round.is_rearranging:
+        for text in member.holds.filter(packet=None, round=round).values_list("slot__text", flat=True):
+            reseating.catch_up(round, text)
     asking = _Claim(round, member, cursor)
     turn = _in_a_crowd(asking) if training.applies_to(member) else asking.turn()
     if ahead and _may_look_ahead(turn, member):
@@ -73,7 +77,7 @@ def claim(round: Round, member: Member, cursor: Cursor | None = None, *, ahead: 
 def _in_a_crowd(asking: "_Claim") -> Turn:
     round, member, theirs = asking.round, asking.member, asking.theirs
     rater = training.participant_of(member)
-    if theirs and _is_new_and_paid(rater) and not seeking.has_seat(round, member, theirs):
+    if theirs and _is_new_and_paid(rater) and not round.is_rearranging and not seeking.has_seat(round, member, theirs):
         training.end_early(rater)  # before they spend unpaid time on training
     if trial := training.next_trial(rater, round):
         turn = _turn_at_trial(trial, round, member)
@@ -82,7 +86,7 @@ def _in_a_crowd(asking: "_Claim") -> Turn:
         turn = Turn("done" if rater.outcome else "paused", round, 0)
     else:
         turn = asking.turn()
-        if rater.quota and turn.state != "text":
+        if rater.quota and turn.state != "text" and not round.is_rearranging:
             # Someone who is paid for one sitting cannot be asked to wait for seats that others hold.
             training.end_early(rater)
             turn = Turn("done", round, 0)
@@ -132,6 +136,8 @@ class _Claim:
         if own := self._holds.own:
             return self._renew(own.pop(0), is_ahead=False)
         seat = self._next_seat()
+        if not seat and self.round.is_rearranging:
+            return Turn("wait", self.round, self.cursor.n_ratings)
         while not seat and (hold := seeking.held_ahead(self.round, self.member, self.theirs)):
             release(self.round, hold)
             seat = self._next_seat()
@@ -161,7 +167,10 @@ class _Claim:
         release_all(self.round, self._holds.expired)
         self._holds.expired.clear()
         cursor = self.cursor
-        seat = seeking.next_seat(self.round, self.member, self.theirs, cursor)
+        seats = iter(partial(seeking.next_seat, self.round, self.member, self.theirs, cursor), None)
+        if self.round.is_rearranging:
+            seats = reseating.still_open(self.round, seats)
+        seat = next(seats, None)
         with connection.cursor() as sql:
             sql.execute(
                 "UPDATE labeling_cursor SET position = %s, ticket = %s, local_position = %s, local_ticket = %s "
@@ -265,7 +274,7 @@ def fill_seat(round: Round, slot: Slot, *, held: bool) -> None:
 
 def fill_local_seat(round: Round, slot: Slot) -> None:
     """Count a local's rating. One that came too late for a seat counts all the same, since these have no vote."""
-    round.n_local_filled += slot.n_local_ratings < rounds.local_seats(round, slot)
+    round.n_local_filled += slot.n_local_ratings < seating.local_seats(round, slot)
     round.revision += 1
     round.save(update_fields=["n_local_filled", "revision"])
     slot.n_local_ratings += 1
@@ -281,4 +290,4 @@ def _reopen_local_seat(round: Round, slot: Slot) -> None:
 
 def _free_local_seats(round: Round, slot: Slot) -> int:
     n_held = Hold.objects.filter(slot=slot, is_local=True).count()
-    return max(rounds.local_seats(round, slot) - slot.n_local_ratings - n_held, 0)
+    return max(seating.local_seats(round, slot) - slot.n_local_ratings - n_held, 0)

@@ -2,54 +2,29 @@
 
 import heapq
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from itertools import islice
+from dataclasses import dataclass
 
 from django.contrib.auth.models import User
 
 from labeling import audit
-from labeling.db import lock_round, mark_results_stale, writing
 from labeling.errors import Conflict, UserError
-from labeling.models import Draw, ModelLabel, Rating, Round, Slot, Study
-from labeling.rating import rounds
-from labeling.tables.texts import column_by_text
+from labeling.jobs import rearranging
+from labeling.models import Draw, Rating, Round, Study
+from labeling.rating import reseating, rounds
+from labeling.rating.reseating import Layout
+from labeling.rating.strata import UNLABELLED, Strata, Stratum, last_rating
 from labeling.tables.units import default_options
 
 MERGE_MINIMUM = 20
 GROUP_MINIMUM = 30  # some to spare, since not every drawn text gets finished
 STRATUM_MINIMUM = 2
-UNLABELLED, PICKED = "no model label", "chosen by hand"
 
 
 @dataclass(frozen=True)
-class Newcomer:
-    """The texts of a model that is added to the study. They are drawn apart, and so form strata of their own."""
-
-    model: str
-    run: int
-    texts: set[int]
-
-
-@dataclass
-class Stratum:
-    group: str
-    name: str  # the group in each draw so far
-    wave: int
-    newcomer: str = ""  # the model, if these are its texts
-    texts: list[int] = field(default_factory=list)
-    slots: list[int] = field(default_factory=list)
-    kept: list[int] = field(default_factory=list)  # those that must stay in the sample
-    candidates: list[tuple[int, int]] = field(default_factory=list)  # (rank in the shuffle, slot)
-    size: int = 0
-
-    @property
-    def most(self) -> int:
-        return len(self.kept) + len(self.candidates)
-
-    @property
-    def is_picked(self) -> bool:
-        """Rated in a file that was no random sample. Such texts stand for no others, so they meet no minimum."""
-        return PICKED in self.name.splitlines()
+class _Plan:
+    strata: Strata
+    repeats: Draw | None = None
+    is_afresh: bool = False
 
 
 def draw_sample(
@@ -69,55 +44,69 @@ def draw_sample(
     if minimum is not None and minimum < 0:
         raise UserError("The minimum for each group cannot be negative.")
     by = by or default_options(study).by
-    groups = column_by_text(study, by)
-    with writing():
-        round = lock_round(study)
-        last = round.draws.order_by("pk").last()
-        if last and size == round.n_texts and _is_same_draw(last, len(groups), by, chosen_seed, minimum):
-            return last
-        if last and size <= round.n_texts and can_withdraw(round):
-            forget_draws(round)
-        strata = read_strata(round, groups, by, seed, lowering=size < round.n_texts and round.draws.exists())
-        draw = store_draw(round, strata, seed=seed, by=by, minimum=_allocate(strata, size, minimum, by))
-        audit.record(study, user, f"Drew a sample of {size} texts by {by}, with seed {seed}")
+
+    def make_plan(round: Round) -> _Plan:
+        strata, last = Strata(study, by, seed), round.draws.order_by("pk").last()
+        if last and size == round.n_texts and _is_same_draw(last, len(strata.groups), by, chosen_seed, minimum):
+            return _Plan(strata, repeats=last)
+        afresh = bool(last) and size <= round.n_texts and can_withdraw(round)
+        strata.read(round, lowering=bool(last) and size < round.n_texts and not afresh, afresh=afresh)
+        return _Plan(strata, is_afresh=afresh)
+
+    def still_holds(round: Round, plan: _Plan) -> bool:
+        return not plan.is_afresh or last_rating(round) == plan.strata.last_rating
+
+    with rearranging.planned(study, make_plan, still_holds) as (round, plan):
+        if plan.repeats:
+            return plan.repeats
+        if plan.is_afresh:
+            round.draws.all().delete()
+        plan.strata.keep_what_raters_met(round)
+        used = allocate(plan.strata, size, minimum)
+        reseating.lay_out(round, plan.strata.layout())
+        draw = record_draw(round, plan.strata, used, user)
+    draw.round.refresh_from_db()
     return draw
 
 
-def store_draw(round: Round, strata: list[Stratum], *, seed: int, by: str, minimum: int) -> Draw:
-    """Fill each stratum to its size, and record that. The caller holds the round's lock."""
-    round.slots.update(drawn=False)
-    for stratum in strata:
-        new = [slot for _, slot in heapq.nsmallest(stratum.size - len(stratum.kept), stratum.candidates)]
-        _update(stratum.slots, stratum=stratum.name)
-        _update(stratum.kept + new, drawn=True)
-    record = [
-        {"group": s.group, "wave": s.wave, "texts": len(s.slots), "before": len(s.kept), "drawn": s.size}
+def record_draw(round: Round, strata: Strata, minimum: int, user: User | None) -> Draw:
+    """The caller holds the round's lock, and lays it out."""
+    rows = [
+        {"group": s.group, "wave": s.wave, "texts": len(s.texts), "before": len(s.kept), "drawn": s.size}
         | {"unlabelled": UNLABELLED in s.name.splitlines(), "picked": s.is_picked}
         | ({"model": s.newcomer} if s.newcomer else {})
-        for s in strata
+        for s in strata.all
     ]
-    draw = Draw.objects.create(round=round, seed=seed, by=by, minimum=minimum, strata=record)
-    rounds.reseat(round)
-    mark_results_stale(round.study)
-    return draw
+    if new := strata.newcomer:
+        what = f"{sum(s.size - len(s.kept) for s in strata.all)} texts by {new.model} into the sample"
+    else:
+        what = f"a sample of {sum(s.size for s in strata.all)} texts by {strata.by}"
+    audit.record(round.study, user, f"Drew {what}, with seed {strata.seed}")
+    return Draw.objects.create(round=round, seed=strata.seed, by=strata.by, minimum=minimum, strata=rows)
 
 
 def withdraw(study: Study, latest_draw: int, user: User | None = None) -> None:
     """Give raters every text again. `latest_draw` is the primary key of the one that the admin saw."""
-    with writing():
-        round = lock_round(study)
+
+    def make_plan(round: Round) -> tuple[Layout | None, int]:
         if not (last := round.draws.order_by("pk").last()):
-            return
+            return None, last_rating(round)
         if last.pk != latest_draw:
             raise Conflict("The sample has changed since that page was opened. Look at it again first.")
         if not can_withdraw(round):
             raise Conflict(
                 "The sample has been rated, so its record must stay. Lower its size, or raise it to all texts."
             )
-        forget_draws(round)
-        rounds.reseat(round)
-        mark_results_stale(study)
-        audit.record(study, user, "Withdrew the sample")
+        return layout_without_draws(round), last_rating(round)
+
+    def is_still_unrated(round: Round, plan: tuple[Layout | None, int]) -> bool:
+        return not plan[0] or last_rating(round) == plan[1]
+
+    with rearranging.planned(study, make_plan, is_still_unrated) as (round, (layout, _)):
+        if layout:
+            round.draws.all().delete()
+            reseating.lay_out(round, layout)
+            audit.record(study, user, "Withdrew the sample")
 
 
 def can_withdraw(round: Round) -> bool:
@@ -126,12 +115,9 @@ def can_withdraw(round: Round) -> bool:
     return first is not None and not Rating.objects.filter(round=round, created_at__gte=first.created_at).exists()
 
 
-def forget_draws(round: Round) -> None:
-    """The caller holds the round's lock, and reseats it."""
-    round.draws.all().delete()
-    round.slots.update(drawn=True, stratum="")
-    if not Rating.objects.filter(round=round).exists():
-        round.slots.exclude(wave=0).update(wave=0)
+def layout_without_draws(round: Round) -> Layout:
+    order = reseating.open_first(round)
+    return Layout(order, strata={"": order}, has_one_wave=not Rating.objects.filter(round=round).exists())
 
 
 def _is_same_draw(last: Draw, n_texts: int, by: str, seed: int | None, minimum: int | None) -> bool:
@@ -154,53 +140,10 @@ def warning(draw: Draw) -> str:
     )
 
 
-def read_strata(
-    round: Round,
-    groups: dict[int, str],
-    by: str,
-    seed: int,
-    *,
-    lowering: bool = False,
-    newcomer: Newcomer | None = None,
-) -> list[Stratum]:
-    is_top_up = round.draws.exists() and not lowering
-    met: set[int] = set()
-    if lowering:  # Dropping skipped texts would hide which ones raters pass over.
-        met.update(round.holds.values_list("slot__text", flat=True), round.skips.values_list("text", flat=True))
-        met.update(round.ratings.filter(state=Rating.State.LOCAL).values_list("text", flat=True))
-    labelled = set(ModelLabel.objects.filter(labeller__study=round.study_id).values_list("text", flat=True))
-    undeclared = Rating.objects.counted().filter(round=round, batch__random_sample=False)
-    picked = set(undeclared.values_list("text", flat=True))
-    strata: dict[tuple[str, int], Stratum] = {}
-    rows = round.slots.values_list("pk", "text", "text__key", "stratum", "wave", "drawn", "n_ratings")
-    for slot, text, key, before, wave, drawn, n_ratings in rows:
-        if text not in groups:
-            raise Conflict("Texts were added while the sample was being drawn. Draw it again.")
-        # Texts that had different chances in an earlier draw stay in different strata.
-        parts = [*before.splitlines(), f"{by}={groups[text]!r}"]
-        # The merged estimate corrects texts that the model failed on apart, so they need ratings of their own.
-        if labelled and text not in labelled:
-            parts.append(UNLABELLED)
-        if text in picked:
-            parts.append(PICKED)
-        model = ""
-        if newcomer and wave and text in newcomer.texts:  # The first wave had its share in the first draw.
-            model = newcomer.model
-            parts.append(f"added by run {newcomer.run}")
-        name = "\n".join(dict.fromkeys(parts))
-        stratum = strata.setdefault((name, wave), Stratum(groups[text], name, wave, model))
-        stratum.texts.append(text)
-        stratum.slots.append(slot)
-        if n_ratings or (drawn and (is_top_up or text in met)):
-            stratum.kept.append(slot)
-        elif drawn or not lowering:
-            stratum.candidates.append((rounds.shuffled(seed, f"draw:{key}"), slot))
-    return sorted(strata.values(), key=lambda stratum: (stratum.group, stratum.name, stratum.wave))
-
-
-def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) -> int:
+def allocate(found: Strata, size: int, minimum: int | None) -> int:
     """Set each stratum's size: the minimums first, then in proportion to its texts. Returns the minimum used."""
-    total, kept = sum(len(s.slots) for s in strata), sum(len(s.kept) for s in strata)
+    strata = found.all
+    total, kept = sum(len(s.texts) for s in strata), sum(len(s.kept) for s in strata)
     if not max(kept, 1) <= size <= total:
         if not total:
             raise UserError("The study has no texts to draw from.")
@@ -224,23 +167,17 @@ def _allocate(strata: list[Stratum], size: int, minimum: int | None, by: str) ->
             _grow(strata, size)
             return tried
     raise UserError(
-        f"A minimum of {minimum} for each {by} takes {needed:,} texts. Raise the size or lower the minimum."
+        f"A minimum of {minimum} for each {found.by} takes {needed:,} texts. Raise the size or lower the minimum."
     )
 
 
 def _grow(strata: list[Stratum], target: int) -> None:
     """Add one text at a time to the stratum that has the smallest share of its texts drawn."""
-    heap = [((s.size + 0.5) / len(s.slots), n) for n, s in enumerate(strata) if s.size < s.most]
+    heap = [((s.size + 0.5) / len(s.texts), n) for n, s in enumerate(strata) if s.size < s.most]
     heapq.heapify(heap)
     for _ in range(min(target, sum(s.most for s in strata)) - sum(s.size for s in strata)):
         n = heapq.heappop(heap)[1]
         stratum = strata[n]
         stratum.size += 1
         if stratum.size < stratum.most:
-            heapq.heappush(heap, ((stratum.size + 0.5) / len(stratum.slots), n))
-
-
-def _update(slots: list[int], **fields: object) -> None:
-    remaining = iter(slots)
-    while some := list(islice(remaining, 900)):
-        Slot.objects.filter(pk__in=some).update(**fields)
+            heapq.heappush(heap, ((stratum.size + 0.5) / len(stratum.texts), n))

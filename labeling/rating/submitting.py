@@ -13,7 +13,7 @@ from labeling.errors import Conflict, UserError
 from labeling.models import Cursor, Hold, Member, Rating, Round, Skip, Slot
 from labeling.models.crowd import Item
 from labeling.models.plain_sql import insert, select, select_one
-from labeling.rating import audiences, queue, training
+from labeling.rating import audiences, queue, reseating, training
 from labeling.rating.handles import TRIALS, Handle, read_handle, write_handle
 from labeling.rating.sent_form import read_form
 
@@ -36,7 +36,7 @@ def submit(
     with writing():
         current = _lock(member)
         claimed = read_handle(handle, member, current)
-        slot = _slot(claimed) if claimed.position < TRIALS else None
+        slot = _slot(claimed, current) if claimed.position < TRIALS else None
         round = claimed.round
         rating = read_form(round, member, answers, highlights, lambda: _body(member, claimed, slot))
         rating.seconds = seconds
@@ -63,7 +63,7 @@ def skip(member: Member, handle: object, reason: str, note: str = "", *, ahead: 
         if claimed.position >= TRIALS:
             training.skip(member, claimed, reason, note)
         else:
-            store_skip(claimed.round, member, _slot(claimed), reason, note)
+            store_skip(claimed.round, member, _slot(claimed, current), reason, note)
         return queue.claim(current, member, ahead=ahead)
 
 
@@ -105,7 +105,7 @@ def recent(member: Member) -> list[tuple[str, int | Item, Rating]]:
     """The rater's latest ratings, newest first: the handle that corrects each, its text and what it says."""
     round = member.study.round
     mine = Rating.objects.filter(member=member, round=round, batch=None).exclude(state=Rating.State.SUPERSEDED)
-    rows = list(mine.order_by("-pk")[:RECENT])
+    rows = list(mine.filter(text__batch__published=True).order_by("-pk")[:RECENT])  # An undo may be under way.
     positions = dict(round.slots.filter(text__in=[row.text_id for row in rows]).values_list("text", "position"))
     found: list[tuple[Any, ...]] = [
         (row.created_at, positions[row.text_id], row.revision, row.text_id, row) for row in rows
@@ -132,8 +132,10 @@ def _lock(member: Member) -> Round:
     return round
 
 
-def _slot(claimed: Handle) -> Slot:
+def _slot(claimed: Handle, current: Round) -> Slot:
     slot = select_one(Slot, "WHERE round_id = %s AND position = %s", [claimed.round.pk, claimed.position])
+    if slot and current.is_rearranging:
+        slot = reseating.catch_up(claimed.round, slot.text_id)
     if slot and claimed.is_for(slot.text_id):
         return slot
     raise Conflict(training.TAKEN_OUT)

@@ -16,7 +16,7 @@ from labeling.models import Hold, Member, Rating, Round, Skip, Study
 from labeling.models.crowd import Item, Participant, Trial, TrialCorrection
 from labeling.models.plain_sql import select
 from labeling.rating.handles import TRIALS, Handle
-from labeling.rating.rounds import shuffled
+from labeling.rating.reseating import shuffled
 
 PRACTICE, TEST, GOLD = Item.Kind.PRACTICE, Item.Kind.TEST, Item.Kind.GOLD
 TAKEN_OUT = gettext_noop("This text has been taken out of the study, so there is nothing to rate.")

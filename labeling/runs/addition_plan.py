@@ -8,7 +8,7 @@ from labeling.errors import Conflict, UserError
 from labeling.llm import connections
 from labeling.models import Job, ModelLabel, Reply, Run, Study, Text
 from labeling.rating import equal_share
-from labeling.rating.sampling import Newcomer
+from labeling.rating.strata import Newcomer
 from labeling.runs import lifecycle, outdated, run_requests
 from labeling.runs.delivery import has_undelivered
 from labeling.runs.lifecycle import Controls

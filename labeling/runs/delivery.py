@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 
 from labeling.db import insert_rows, lock_round, mark_results_stale, to_json, writing
+from labeling.jobs import rearranging
 from labeling.llm import prompts
 from labeling.llm.plans import Site
 from labeling.llm.replies import read_completion
@@ -19,6 +20,7 @@ _TEXT_FIELDS = ["study", "batch", "place", "key", "region", "model", "task", "pr
 
 def deliver(run: Run) -> None:
     """It may be cut off and done again, or be done twice at once."""
+    rearranging.finish(run.study)  # The run may just have been taken out.
     reread(run)
     if run.labels:
         _stage_labels(run)

@@ -10,6 +10,7 @@ from django.db.models import Avg, Count, Q, QuerySet
 
 from labeling.codebook import Codebook
 from labeling.errors import UserError
+from labeling.jobs import rearranging
 from labeling.llm import designs, prompts
 from labeling.llm.pacing import Finished
 from labeling.llm.plans import Plan, Site
@@ -136,6 +137,7 @@ def left_to_send(run: Run, limit: int | None, texts_of: str = "", *, retry_faile
 def unsent(run: Run, limit: int | None, texts_of: str = "") -> list[int]:
     """In a seeded random order, so that a part of a run is a fair sample."""
     if run.labels:
+        rearranging.finish(run.study)
         slots = run.study.round.slots.order_by("position")
         if texts_of:
             slots = slots.filter(text__key__startswith=f"{texts_of}-")

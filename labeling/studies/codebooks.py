@@ -11,9 +11,13 @@ from labeling.codebook.drafts import Draft, new_key
 from labeling.codebook.toml_file import RESERVED
 from labeling.db import lock_round, mark_results_stale, writing
 from labeling.errors import Conflict, UserError
+from labeling.jobs import rearranging
 from labeling.models import CodebookVersion, Hold, ModelLabel, Rating, Round, Run, Study, Trial
 from labeling.rating import rounds, sampling
+from labeling.rating.reseating import Layout
+from labeling.rating.strata import Strata
 from labeling.studies import translations
+from labeling.tables.units import default_options
 
 
 def newest(study: Study) -> CodebookVersion:
@@ -195,20 +199,37 @@ def open_round(study: Study, size: int | None = None, user: User | None = None, 
 
     `seen` is the `state_of` the page that asked.
     """
-    with writing():
-        current, version = lock_round(study), newest(study)
-        if seen not in ("", state_of(current, version)):
-            raise Conflict(
-                "The round or the codebook has changed since that page was opened, so no round was opened. "
-                f"Raters are on round {current.number}."
-            )
-        if not _has_begun(current):
-            raise UserError(f"Nobody has begun round {current.number} yet, so there is no need for another.")
-        round = rounds.start_round(study, version, current.raters)
+    seed = rounds.seed_or_new(None)
+
+    def make_plan(current: Round) -> tuple[Layout, Strata | None, int]:
+        _check_may_open(current, seen)
+        layout = rounds.layout_of_all(study, seed)
+        if size is None:
+            return layout, None, 0
+        strata = Strata(study, default_options(study).by, rounds.seed_or_new(None))
+        strata.read_for_new_round(layout.order)
+        minimum = sampling.allocate(strata, size, None)
+        return strata.layout(), strata, minimum
+
+    with rearranging.planned(study, make_plan) as (current, (layout, strata, minimum)):
+        _check_may_open(current, seen)
+        version = newest(study)
+        round = rounds.start_round(study, version, current.raters, seed, layout)
         audit.record(study, user, f"Opened round {round.number}, on codebook version {version.version}")
-        if size is not None:
-            sampling.draw_sample(study, size, user=user)
+        if strata:
+            sampling.record_draw(round, strata, minimum, user)
+    round.refresh_from_db()
     return round
+
+
+def _check_may_open(current: Round, seen: str) -> None:
+    if seen not in ("", state_of(current, newest(current.study))):
+        raise Conflict(
+            "The round or the codebook has changed since that page was opened, so no round was opened. "
+            f"Raters are on round {current.number}."
+        )
+    if not _has_begun(current):
+        raise UserError(f"Nobody has begun round {current.number} yet, so there is no need for another.")
 
 
 def _has_begun(round: Round) -> bool:

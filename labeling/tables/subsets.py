@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from django.db.models import Exists, OuterRef
 
 from labeling.db import read_snapshot
+from labeling.errors import Conflict
 from labeling.models import ModelLabel, Study
 from labeling.tables.matching import Matches, texts_matching
 from labeling.tables.measured import all_measurers
@@ -85,6 +86,8 @@ class Subset:
         from labeling.tables.frames import load_study
 
         with read_snapshot():
+            if self.study.rearrangements.exists():  # Callers wait for one to end, but another may have begun since.
+                raise Conflict("A change to the study is still being carried out. Try again in a moment.")
             data = load_study(self.study, self.options, model_labels=model_labels)
             if self.chosen is not None:
                 data = data.only(data.texts.index.isin(list(self.chosen)))

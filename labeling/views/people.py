@@ -15,9 +15,11 @@ from labeling.access import ADMIN, StudyRequest, study_role
 from labeling.crowd import rater_status
 from labeling.crowd.roster import RosterEntry, everyone
 from labeling.db import writing
-from labeling.models import Invitation, Member, Study
+from labeling.models import Invitation, Member, Packet, Study
 from labeling.studies import accounts
 from labeling.views.forms import errors_to, keep_for_reload, posted, shown_before
+
+LISTED_BESIDE_LINKS = 20  # With more people, the page that shows new links lists only those who got them.
 
 
 class InviteForm(forms.Form):
@@ -77,18 +79,23 @@ def _invite(request: StudyRequest, study: Study, members: list[Member]) -> HttpR
 
 def _page(request: StudyRequest, study: Study, form: InviteForm, link_paths: list[str]) -> HttpResponse:
     site = settings.TRIGPOINT_URL or request.build_absolute_uri("/").rstrip("/")
-    open_links = Invitation.objects.filter(member__study=study, expires_at__gt=timezone.now())
+    open_links = Invitation.objects.filter(expires_at__gt=timezone.now())
     # By the time of a reload, a link may have been used or replaced.
-    owners = {link.digest: link.member for link in open_links.select_related("member")}
+    made = open_links.filter(digest__in=map(accounts.digest_of_link, link_paths)).select_related("member")
+    owners = {link.digest: link.member for link in made if link.member and link.member.study_id == study.pk}
     links = [(owner, site + path) for path in link_paths if (owner := owners.get(accounts.digest_of_link(path)))]
-    invited = dict(open_links.values_list("member").annotate(Max("expires_at")))
-    entries = sorted(everyone(study), key=_invited_first)
+    n_members = study.members.count()
+    only = [owner.pk for owner, _ in links] if links and n_members > LISTED_BESIDE_LINKS else None
+    listed = study.members.all() if only is None else only
+    invited = dict(open_links.filter(member__in=listed).values_list("member").annotate(Max("expires_at")))
+    entries = sorted(everyone(study, only=only), key=_invited_first)
     rows = [(entry, invited.get(entry.member.pk)) for entry in entries]
     context = {
         "form": form,
         "links": links,
         "rows": rows,
-        "by_packet": set(study.packets.values_list("member", flat=True)),
+        "by_packet": set(Packet.objects.filter(member__in=listed).values_list("member", flat=True)),
+        "n_others": n_members - len(rows),
         "roles": Member.Role.choices,
         "days": accounts.INVITATION_DAYS,
     }

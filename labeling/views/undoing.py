@@ -9,9 +9,9 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 
 from labeling.access import ADMIN, StudyRequest, study_role
-from labeling.db import read_snapshot
 from labeling.errors import UserError
 from labeling.imports import undoing
+from labeling.jobs import rearranging
 from labeling.models import Batch, Study
 from labeling.wording import listed
 
@@ -24,7 +24,7 @@ def undo_import(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
         return redirect(back)
     batch = get_object_or_404(study.batches.filter(summary__has_key="imported"), pk=pk)
     about = {"title": f"Undo the import of {listed(batch.files, 3)}", "back": back}
-    return _confirm(request, about, partial(undoing.removal_of_import, batch), partial(undoing.undo, batch))
+    return _confirm(request, study, about, partial(undoing.removal_of_import, batch), partial(undoing.undo, batch))
 
 
 @study_role(ADMIN)
@@ -35,18 +35,19 @@ def take_out_run(request: StudyRequest, study: Study, number: int) -> HttpRespon
         "back": reverse("run", args=[study.slug, number]),
         "note": "The model's replies stay with the run, so you can bring them back at no cost, or discard them.",
     }
-    return _confirm(request, about, partial(undoing.removal_of_run, run), partial(undoing.take_out, run))
+    return _confirm(request, study, about, partial(undoing.removal_of_run, run), partial(undoing.take_out, run))
 
 
 def _confirm(
     request: StudyRequest,
+    study: Study,
     about: dict[str, str],
     removal: Callable[[], undoing.Removal],
     remove: Callable[..., undoing.Loss],
 ) -> HttpResponse:
     try:
         if request.method != "POST":
-            with read_snapshot():
+            with rearranging.snapshot(study):
                 loss = removal().loss()
             return render(request, "labeling/undo.html", about | {"loss": loss})
         loss = remove(request.user, with_answers="with_answers" in request.POST, seen=request.POST.get("seen", ""))

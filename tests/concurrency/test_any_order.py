@@ -1,9 +1,10 @@
 """Admins and raters with stale pages, acting in any order. See "Any order" in docs/development.md for a long run."""
 
 import os
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 from django.db import transaction
@@ -27,17 +28,17 @@ from labeling.errors import Conflict, UserError
 from labeling.imports import batches, undoing
 from labeling.imports.importing import start_import
 from labeling.imports.options import ImportOptions
-from labeling.jobs import runner
-from labeling.models import Rating, Skip, Slot, Text
+from labeling.jobs import rearranging, runner
+from labeling.models import Hold, Rating, Skip, Text
 from labeling.packets import receiving, seats
-from labeling.rating import adjudication, equal_share, queue, rounds, sampling, submitting
+from labeling.rating import adjudication, equal_share, queue, reseating, rounds, sampling, strata, submitting
 from labeling.rating.audiences import language_and_home
 from labeling.studies import backgrounds, codebooks
 from labeling.studies.managing import create_study
 from labeling.tables.subsets import Subset
 from labeling.tables.texts import column_by_text
 from tests.helpers import add_member, add_rater_from, assert_books_balance, expire_holds, run_jobs
-from tests.killing import Killed, dying_before_publishing
+from tests.killing import Killed, dying_before_publishing, one_text_a_step, take_steps
 from tests.packets import Desk
 
 QUESTIONS = [
@@ -90,8 +91,9 @@ class AnyOrder(RuleBasedStateMachine):
     def __init__(self, folder):
         super().__init__()
         self.folder, self.numbers = folder, count()
-        self.isolated = rolled_back()
-        self.isolated.__enter__()
+        self.isolated, self.steps_left = ExitStack(), None
+        self.isolated.enter_context(rolled_back())
+        self.isolated.enter_context(patch.object(rearranging, "_go_ahead", self.go_ahead))
         self.study = create_study("study", check_codebook({"questions": QUESTIONS}), raters=2, seed=1)
         self.admin = add_member(self.study, "Admin", "admin")
         for name, countries in zip(NAMES, ["NG", "NG NO", "KE", ""], strict=True):
@@ -104,6 +106,31 @@ class AnyOrder(RuleBasedStateMachine):
 
     def teardown(self):
         self.isolated.__exit__(None, None, None)
+
+    def go_ahead(self, study):
+        if self.steps_left is None:
+            rearranging.finish(study)
+        else:
+            take_steps(study, self.steps_left)
+
+    @initialize(is_large=st.booleans())
+    def choose_a_size(self, is_large):
+        """In a large study, changes take many steps, and anything may come between them."""
+        if is_large:
+            self.isolated.enter_context(one_text_a_step())
+            self.steps_left = 0
+
+    @precondition(lambda self: self.steps_left is not None)
+    @rule(n_steps=picks)
+    def a_change_gets_further(self, n_steps):
+        self.steps_left = n_steps
+        take_steps(self.study, 2 * n_steps)
+
+    @contextmanager
+    def at_the_end_of_the_change(self):
+        with rolled_back():
+            rearranging.finish(self.study)
+            yield
 
     def member(self, name):
         return self.study.members.get(name=name)
@@ -159,7 +186,8 @@ class AnyOrder(RuleBasedStateMachine):
         if batch := one_of(batches.imports_of(self.study), pick):
             with suppress(Conflict):
                 undoing.undo(batch, with_answers=True)
-                assert batch not in batches.imports_of(self.study)
+                with self.at_the_end_of_the_change():
+                    assert batch not in batches.imports_of(self.study)
 
     @rule()
     def worker_catches_up(self):
@@ -170,14 +198,16 @@ class AnyOrder(RuleBasedStateMachine):
     def draw(self, size, by):
         with suppress(UserError):
             sampling.draw_sample(self.study, size, seed=size, by=by)
-            assert self.study.round.n_texts == size
+            with self.at_the_end_of_the_change():
+                assert self.study.round.n_texts == size
 
     @rule()
     def give_the_newest_texts_their_share(self):
+        rearranging.finish(self.study)
         if newest := self.study.texts.order_by("pk").last():
             texts = set(self.study.texts.filter(batch=newest.batch).values_list("pk", flat=True))
             before = set(self.study.round.slots.filter(drawn=True))
-            equal_share.top_up(self.study, sampling.Newcomer("new", newest.batch_id, texts), set(), 1, None)
+            equal_share.top_up(self.study, strata.Newcomer("new", newest.batch_id, texts), set(), 1, None)
             assert before <= set(self.study.round.slots.filter(drawn=True))
 
     @rule()
@@ -198,15 +228,11 @@ class AnyOrder(RuleBasedStateMachine):
         with suppress(UserError):
             codebooks.revise(self.study, codebooks.from_draft(self.study, draft))
 
-    @rule()
-    def open_a_round(self):
-        with suppress(UserError):
-            codebooks.open_round(self.study)
-            # Its own seed is random, and a failure must happen again.
-            round = self.study.round
-            for slot in round.slots.select_related("text"):
-                Slot.objects.filter(pk=slot.pk).update(position=rounds.shuffled(round.number, slot.text.key))
-            self.study.rounds.filter(pk=round.pk).update(seed=round.number)
+    @rule(size=st.sampled_from([None, None, 2]))
+    def open_a_round(self, size):
+        # Its own seeds are random, and a failure must happen again.
+        with suppress(UserError), patch.object(rounds.secrets, "randbelow", lambda _: next(self.numbers)):
+            codebooks.open_round(self.study, size)
 
     @rule(raters=st.integers(1, 3))
     def change_the_raters_per_text(self, raters):
@@ -227,7 +253,12 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(name=names)
     def open_a_page(self, name):
-        self.show(name, queue.next_text(self.member(name)))
+        turn = queue.next_text(self.member(name))
+        self.show(name, turn)
+        if seat := Hold.objects.filter(member__name=name, slot__text=turn.text_id, is_local=False).first():
+            with self.at_the_end_of_the_change():
+                has_gone = not Text.objects.filter(pk=turn.text_id).exists()
+                assert has_gone or Hold.objects.filter(pk=seat.pk).exists(), "The text had no seat to give."
 
     @rule(name=names)
     def open_a_page_with_a_text_ahead(self, name):
@@ -356,19 +387,26 @@ class AnyOrder(RuleBasedStateMachine):
             assert (now.slot.text.body, now.votes) == (body, dispute.votes)
 
     @invariant()
+    def all_is_in_order(self):
+        with self.at_the_end_of_the_change():
+            self.each_rating_is_of_what_was_shown()
+            self.no_rating_is_lost()
+            self.the_study_holds_what_its_files_hold()
+            self.totals_equal_a_recount()
+            self.extra_seats_go_by_where_the_texts_now_are()
+            self.no_text_is_stranded()
+
     def each_rating_is_of_what_was_shown(self):
         sent = {(*page.seat, page.body, form) for page, form in self.sent}
         stored = Rating.objects.filter(batch=None).values_list("member__name", "round", "text", "text__body", "values")
         for *about, values in stored:
             assert (*about, frozenset(values.items())) in sent
 
-    @invariant()
     def no_rating_is_lost(self):
         texts = set(self.study.texts.values_list("pk", flat=True))
         for seat, values in self.accepted.items():
             assert self.standing_at(seat) == [values] * (seat[2] in texts)
 
-    @invariant()
     def the_study_holds_what_its_files_hold(self):
         files = [name for batch in batches.imports_of(self.study) for name in batch.files]
         texts = {pair for name in files for pair in self.text_files.get(name, {}).items()}
@@ -376,7 +414,6 @@ class AnyOrder(RuleBasedStateMachine):
         rated = {(name, key) for file, (name, keys) in self.rating_files.items() if file in files for key in keys}
         assert set(Rating.objects.exclude(batch=None).values_list("member__name", "text__key")) <= rated
 
-    @invariant()
     def totals_equal_a_recount(self):
         assert_books_balance(self.study)
         round = self.study.round
@@ -384,14 +421,12 @@ class AnyOrder(RuleBasedStateMachine):
             removed = round.removed_work.filter(member=cursor.member_id, revision=1).count()
             assert cursor.n_ratings == standing.filter(round=round, member=cursor.member_id).count() + removed
 
-    @invariant()
     def extra_seats_go_by_where_the_texts_now_are(self):
         round = self.study.round
         homes = column_by_text(self.study, round.local_to)
         for text, audience in round.slots.values_list("text", "local_audience"):
             assert language_and_home(audience or "")[1] == (homes[text] if round.local_raters else "")
 
-    @invariant()
     def no_text_is_stranded(self):
         """If everyone worked on, a text would fall short only for want of somebody who has not met it."""
         round = self.study.round
@@ -424,6 +459,7 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule()
     def results_agree_with_the_pages(self):
+        rearranging.finish(self.study)
         round, data = self.study.round, Subset(self.study).data
         assert adjudication.count_open(round) == sum(dispute.is_open for dispute in adjudication.disputes(round))
         stored = [decision for each in self.study.rounds.all() for decision in each.adjudications.all()]
@@ -455,6 +491,6 @@ def test_no_order_of_actions_stores_a_wrong_answer_or_strands_a_text(tmp_path):
 
 @pytest.mark.django_db
 def test_the_checks_fail_without_a_recount_after_bulk_changes(tmp_path, monkeypatch):
-    monkeypatch.setattr(rounds, "reseat", lambda *arguments, **options: None)
+    monkeypatch.setattr(reseating, "reseat", lambda *arguments, **options: None)
     with pytest.raises(AssertionError):
         try_orders(tmp_path, 10)

@@ -8,11 +8,11 @@ from django.core.management.base import CommandParser
 from analysis.exports import TABLES
 from analysis.management.options import AnalysisCommand
 from labeling import audit
-from labeling.db import read_snapshot
 from labeling.errors import UserError
 from labeling.exports.release import release_zip
 from labeling.files.saving import write_file
 from labeling.files.writers import FORMATS
+from labeling.jobs import rearranging
 from labeling.studies.managing import find_study
 from labeling.tables.units import default_options
 
@@ -38,7 +38,7 @@ class Command(AnalysisCommand):
         output = None if output == Path("-") else output
         if given["backgrounds"] and table != "release":
             raise UserError("Only a release takes --backgrounds. They are also the table raters.")
-        with read_snapshot():
+        with rearranging.snapshot(study):
             if table == "release":
                 if given["format"] or options != default_options(study):
                     raise UserError("A release is a zip of the whole study, so it takes no format or analysis option.")

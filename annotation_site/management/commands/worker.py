@@ -7,7 +7,7 @@ from typing import Any
 from django.core.management.base import CommandParser
 
 from annotation_site.server.occupancy import working
-from annotation_site.server.processes import exit_with_supervisor
+from annotation_site.server.processes import exit_with_supervisor, switch_threads_often
 from labeling.errors import UserError
 from labeling.management.base import ProductCommand
 
@@ -26,6 +26,7 @@ class Command(ProductCommand):
         if threads < 1:
             raise UserError("--threads must be at least 1.")
         exit_with_supervisor()
+        switch_threads_often()
         if hasattr(os, "nice"):
             os.nice(10)  # raters come first
 

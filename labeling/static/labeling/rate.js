@@ -67,7 +67,7 @@ function show(item, steps = 0) {
   if ($("work").hidden) {
     for (const part of $("rest").querySelectorAll("[data-state]")) part.hidden = part.dataset.state !== (item.exit?.reason ?? item.state);
     showExit(item.exit);
-    if (item.state !== "done") waiting = setTimeout(() => whileBusy(fetchNext), 20_000);
+    if (item.state !== "done") waiting = setTimeout(() => whileBusy(fetchNext), 1000 * (item.ask_again_seconds ?? 20));
     return wasResting || $("rest").focus();
   }
   $("text").innerHTML = item.html; // The server has escaped it.

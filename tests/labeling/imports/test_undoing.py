@@ -200,8 +200,8 @@ def test_batch_results_about_undone_texts_do_not_hold_back_the_rest(study, bring
 def test_a_text_that_goes_between_its_claim_and_the_reply_gives_way_to_the_next(study, bring, as_admin, monkeypatch):
     wrong, claim = [bring(WRONG)], queue.next_text
 
-    def claim_and_lose(member):
-        turn = claim(member)
+    def claim_and_lose(member, **options):
+        turn = claim(member, **options)
         if wrong:
             as_admin.post(wrong.pop())
             bring("id,text\n4,d\n")

@@ -4,7 +4,7 @@ import pytest
 
 from labeling.db import lock_round, writing
 from labeling.models import Hold, Rating
-from labeling.rating import queue, rounds, submitting
+from labeling.rating import queue, reseating, rounds, submitting
 from tests.helpers import add_member, add_texts, answers, assert_books_balance, expire_holds, exported, rate
 
 
@@ -17,7 +17,7 @@ def set_status(member, status):
     with writing():
         member.status = status
         member.save()
-        rounds.reseat(lock_round(member.study))
+        reseating.reseat(lock_round(member.study))
 
 
 def test_five_raters_get_three_seats_and_a_reload_gives_the_same_one(study, team):
@@ -105,7 +105,7 @@ def test_texts_complete_in_the_rounds_seeded_order(study, team):
     texts = add_texts(study, 30)
     order = [rate(team[0]).text_id for _ in texts]
     assert order != sorted(order)
-    assert order == [text.pk for text in sorted(texts, key=lambda text: rounds.shuffled(1, text.key))]
+    assert order == [text.pk for text in sorted(texts, key=lambda text: reseating.shuffled(1, text.key))]
 
 
 def test_texts_added_later_reach_a_rater_who_was_done_and_form_a_new_wave(study, team):

@@ -19,7 +19,7 @@ from labeling.imports.importing import import_files
 from labeling.imports.options import ImportOptions
 from labeling.jobs import runner
 from labeling.models import Job, Member, ModelLabel, Rating, Run
-from labeling.rating import equal_share, queue, rounds, sampling, submitting
+from labeling.rating import equal_share, queue, reseating, rounds, sampling, submitting
 from labeling.runs import adding, lifecycle
 from labeling.runs.lifecycle import Controls
 from labeling.tables.subsets import Subset
@@ -134,7 +134,7 @@ def test_the_seed_chooses_the_texts(finished):
     add("--seed", 7)
     chosen = set(finished.round.slots.filter(drawn=True, text__model="new").values_list("text__key", flat=True))
     european = finished.texts.filter(model="new", place__region="Europe").values_list("key", flat=True)
-    assert set(sorted(european, key=lambda key: rounds.shuffled(7, f"draw:{key}"))[:10]) < chosen
+    assert set(sorted(european, key=lambda key: reseating.shuffled(7, f"draw:{key}"))[:10]) < chosen
     assert finished.round.draws.latest("pk").seed == 7
 
 

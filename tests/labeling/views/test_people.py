@@ -154,3 +154,10 @@ def test_a_rater_from_a_file_can_be_invited_in_any_role(study, as_admin):
     member = Member.objects.create(study=study, name="Maria")
     assert as_admin.post(PEOPLE, {"names": "Maria", "role": "researcher"}).context["links"][0][0] == member
     assert study.members.get(name="Maria").role == "researcher"
+
+
+def test_in_a_large_study_new_links_come_with_only_those_who_got_them(study, as_admin):
+    Member.objects.bulk_create(Member(study=study, name=f"Rater {n}") for n in range(30))
+    page = as_admin.post("/studies/study/people/", {"names": "Ann", "role": "rater"}).text
+    assert "invite-link" in page and "Invited until" in page and "31 other people" in page and "Rater 7" not in page
+    assert "Rater 7" in as_admin.get("/studies/study/people/").text

@@ -1,0 +1,265 @@
+"""Bringing a round's slots into step with the study's texts, ratings and sample, however many they are.
+
+Each of `reseat`, `lay_out` and `take_in` begins a rearrangement, for a caller that holds the round's lock.
+"""
+
+import hashlib
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import lru_cache
+from itertools import islice
+
+from django.db import connection
+from django.db.models import F, Q, QuerySet
+
+from labeling.db import insert_rows, update_rows
+from labeling.jobs import rearranging
+from labeling.jobs.rearranging import Steps, are_few
+from labeling.models import Batch, Hold, Member, Rating, Rearrangement, Round, Slot, Text
+from labeling.rating import audiences, seating
+from labeling.rating.seeking import Seat
+from labeling.steps import FEWEST, keys_of
+from labeling.tables.backgrounds import regions_by_country
+from labeling.tables.reading import raw_rows
+
+RESEAT, LAY_OUT, TAKE_IN = "labeling.reseat", "labeling.lay_out", "labeling.take_in"
+_SLOT_FIELDS = ["round", "text", "position", "drawn", "wave", "stratum", "open_seats", "n_ratings"]
+_SEATS_PASSED, _SEATS_CAUGHT_UP = 500, 12  # in one claim
+Change = Callable[[Round, Sequence[int]], object]  # to the slots of some texts
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where a new round or a draw puts texts, by their primary keys."""
+
+    order: list[int]  # those to be written, with the ones that raters come to first at the front
+    drawn: list[int] | None = None  # None for all
+    strata: dict[str, list[int]] = field(default_factory=dict)  # where the name changes
+    is_new: bool = False  # The round has no slots yet.
+    has_one_wave: bool = False
+
+
+def shuffled(seed: int, key: str) -> int:
+    """A text's place in a seeded shuffle. It depends on no other text, so later texts fall in at random too."""
+    return int.from_bytes(hashlib.blake2b(f"{seed}:{key}".encode(), digest_size=8).digest()) >> 1
+
+
+def positions_of(texts: QuerySet[Text], seed: int) -> dict[int, int]:
+    """In the order of the shuffle."""
+    found = {pk: shuffled(seed, key) for pk, key in raw_rows(texts.values_list("pk", "key"))}
+    return {pk: found[pk] for pk in sorted(found, key=found.__getitem__)}
+
+
+def reseat(
+    round: Round, *, texts: list[int] | None = None, rated_by: list[Member] | None = None, match: bool = False
+) -> None:
+    """Work out seats again: of these texts, of those that these raters have rated, or else of all.
+
+    With `match`, also who may take them.
+    """
+    params = {"round": round.pk, "texts": texts, "members": [each.pk for each in rated_by or []], "match": match}
+    is_small = are_few(round.slots.all())
+    if not is_small and not (match and round.wants_locals):  # That reads every text, for the regions.
+        if texts is not None:
+            is_small = len(texts) <= rearranging.AT_ONCE
+        elif rated_by:
+            is_small = are_few(Rating.with_staged.filter(member__in=rated_by))
+    rearranging.begin(round.study, RESEAT, params, is_small=is_small)
+    round.refresh_from_db()
+
+
+def carry_out_reseat(steps: Steps) -> None:
+    round, texts = Round.objects.get(pk=steps.params["round"]), steps.params["texts"]
+    if members := steps.params["members"]:
+        texts = keys_of(Rating.with_staged.filter(member__in=members), "text")
+    if texts is None and not steps.is_at_once:
+        seating.recount_totals(round, steps.commit)
+    settle(steps, round, open_first(round, texts), match=steps.params["match"], recount=texts is None)
+
+
+def lay_out(round: Round, layout: Layout) -> None:
+    params = {"round": round.pk, **vars(layout)}
+    is_small = len(layout.order) <= rearranging.AT_ONCE
+    if not is_small:  # So that raters have texts from the first moment.
+        head = layout.order[:FEWEST]
+        carry_out_layout(Steps(Rearrangement(study=round.study, params=params | {"order": head})))
+    rearranging.begin(round.study, LAY_OUT, params, is_small=is_small)
+    round.refresh_from_db()
+
+
+def carry_out_layout(steps: Steps) -> None:
+    params = dict(steps.params)
+    round, layout = Round.objects.get(pk=params.pop("round")), Layout(**params)
+    wanted = set(layout.order)
+    drawn = wanted if layout.drawn is None else wanted.intersection(layout.drawn)
+    strata = {text: name for name, texts in layout.strata.items() for text in wanted.intersection(texts)}
+
+    def draw(round: Round, texts: Sequence[int]) -> None:
+        alike = defaultdict(list)
+        for text in texts:
+            alike[text in drawn, strata.get(text)].append(text)
+        for (is_drawn, name), some in alike.items():
+            _set_draw(round, some, is_drawn, name, has_one_wave=layout.has_one_wave)
+
+    if layout.is_new:
+        positions = positions_of(_at_least(round, layout.order), round.seed)
+        order = _without_slots(round, layout.order)
+        settle(steps, round, order, _adding(positions, drawn, 0, strata), match=round.is_matched, regions=False)
+    else:
+        settle(steps, round, layout.order, draw)
+
+
+def take_in(round: Round, batch: Batch) -> None:
+    """Give a published batch's texts their slots, and its ratings their seats."""
+    texts, ratings = Text.with_staged.filter(batch=batch), Rating.with_staged.filter(batch=batch)
+    reads_all = round.wants_locals and texts.exists() and not are_few(round.slots.all())
+    is_small = are_few(texts) and are_few(ratings) and not reads_all
+    rearranging.begin(round.study, TAKE_IN, {"round": round.pk, "batch": batch.pk}, is_small=is_small)
+    round.refresh_from_db()
+
+
+def carry_out_take_in(steps: Steps) -> None:
+    round, batch = Round.objects.get(pk=steps.params["round"]), steps.params["batch"]
+    if positions := positions_of(Text.with_staged.filter(batch=batch), round.seed):
+        # Once a sample is drawn, raters get nothing else until it is topped up.
+        is_sampled = round.draws.exists()
+        if "wave" not in steps.params:
+            steps.remember(wave=_wave_for_new_texts(round, is_sampled))
+        adding = _adding(positions, set() if is_sampled else set(positions), steps.params["wave"], {})
+        settle(steps, round, _without_slots(round, list(positions)), adding, match=round.is_matched)
+    ratings = Rating.with_staged.filter(batch=batch)
+    if rated := set(keys_of(ratings, "text")).difference(positions):
+        settle(steps, round, open_first(round, list(rated)))
+    counts = seating.counts_by_rater(round, ratings)
+    with steps.commit():
+        seating.add_to_raters_counts(round, counts)
+        steps.end()
+
+
+def settle(
+    steps: Steps,
+    round: Round,
+    texts: list[int],
+    change: Change = lambda *_: None,
+    *,
+    match: bool = False,
+    regions: bool = True,
+    recount: bool = False,
+) -> None:
+    """Make the change to these texts' slots and work out their seats, in steps."""
+    if match and regions:
+        found = regions_by_country(steps.study) if round.wants_locals else None
+        with steps.commit():
+            Round.objects.filter(pk=round.pk).update(regions=found)
+    wanted = _audiences(round, texts) if match else {}
+
+    def write(some: Sequence[int]) -> None:
+        (current,) = Round.objects.raw("SELECT * FROM labeling_round WHERE id = %s", [round.pk])
+        with seating.adjusting(current, some):
+            change(current, some)
+            if match:
+                _set_audiences(current, some, wanted)
+
+    steps.write(texts, write)
+    # Raters who met slots that were behind may have put the totals off.
+    if recount or not steps.is_at_once:
+        seating.recount_totals(round, steps.commit)
+
+
+def catch_up(round: Round, text: int) -> Slot | None:
+    """Bring one slot up to date ahead of a rearrangement, for a rater. None if its text is being taken out."""
+    slot = Slot.objects.filter(round=round, text=text)
+    if not Text.objects.filter(pk=text).exists():
+        Hold.objects.filter(slot__in=slot).delete()
+        return None
+    with seating.adjusting(round, [text]):
+        if layouts := _layouts_to_come(round):
+            _set_draw(round, [text], layouts[-1] is None or text in layouts[-1])
+    return slot.first()
+
+
+def still_open(round: Round, seats: Iterator[Seat]) -> Iterator[Seat]:
+    """Those of the next seats that the rearrangement will leave open. Other raters wait, so it looks at only a few."""
+    seats = islice(seats, _SEATS_PASSED)
+    if (layouts := _layouts_to_come(round)) and (drawn := layouts[-1]) is not None:
+        seats = (seat for seat in seats if seat.text_id in drawn)
+    for seat in islice(seats, _SEATS_CAUGHT_UP):
+        slot = catch_up(round, seat.text_id)
+        if slot and (slot.open_local_seats if seat.is_local else slot.open_seats):
+            yield seat
+
+
+def _layouts_to_come(round: Round) -> list[frozenset[int] | None]:
+    """The texts that each draws."""
+    waiting = Rearrangement.objects.filter(study=round.study_id, kind=LAY_OUT).order_by("pk")
+    found = (_drawn_by(*each) for each in waiting.values_list("pk", "created_at"))
+    return [drawn for its_round, drawn in found if its_round == round.pk]
+
+
+@lru_cache(maxsize=2)
+def _drawn_by(pk: int, created_at: datetime) -> tuple[int, frozenset[int] | None]:
+    params = Rearrangement.objects.get(pk=pk).params
+    return params["round"], None if params["drawn"] is None else frozenset(params["drawn"])
+
+
+def open_first(round: Round, texts: list[int] | None = None) -> list[int]:
+    """Those of the texts that have slots: first those that raters come to next, then the rest as they are stored."""
+    if texts is not None and len(texts) <= rearranging.AT_ONCE:
+        return list(set(keys_of(Slot.objects.filter(text__in=texts), "text")))
+    soon = keys_of(round.slots.filter(open_seats__gt=0).order_by("position")[: rearranging.AT_ONCE], "text")
+    stored = Slot.objects.annotate(its_round=F("round") + 0).filter(its_round=round.pk).order_by("pk")
+    order = dict.fromkeys([*soon, *keys_of(stored, "text")])
+    return list(order if texts is None else filter(set(texts).__contains__, order))
+
+
+def _at_least(round: Round, texts: list[int]) -> QuerySet[Text]:
+    """These texts, or if they are too many to name, all the study's."""
+    return Text.objects.filter(pk__in=texts) if len(texts) <= rearranging.AT_ONCE else round.study.texts.all()
+
+
+def _without_slots(round: Round, texts: list[int]) -> list[int]:
+    slots = Slot.objects.filter(text__in=texts) if len(texts) <= rearranging.AT_ONCE else round.slots.all()
+    have = {text for its_round, text in raw_rows(slots.values_list("round", "text")) if its_round == round.pk}
+    return [text for text in texts if text not in have]
+
+
+def _adding(positions: Mapping[int, int], drawn: set[int], wave: int, strata: Mapping[int, str]) -> Change:
+    def add(round: Round, texts: Sequence[int]) -> None:
+        rows = [
+            (round.pk, pk, positions[pk], pk in drawn, wave, strata.get(pk, ""), round.raters if pk in drawn else 0, 0)
+            for pk in texts
+        ]
+        insert_rows(Slot, _SLOT_FIELDS, rows)
+
+    return add
+
+
+def _set_draw(
+    round: Round, texts: Sequence[int], drawn: bool, stratum: str | None = None, *, has_one_wave: bool = False
+) -> None:
+    changes = "drawn = %s, stratum = coalesce(%s, stratum)" + (", wave = 0" if has_one_wave else "")
+    with connection.cursor() as sql:
+        sql.execute(f"UPDATE labeling_slot AS s SET {changes} WHERE {seating.of_texts(round, texts)}", [drawn, stratum])
+
+
+def _audiences(round: Round, texts: list[int]) -> dict[int, tuple[str, str | None]]:
+    if not round.is_matched:
+        return {}
+    return {text: (usual, local) for text, usual, local in audiences.of_texts(round, _at_least(round, texts))}
+
+
+def _set_audiences(round: Round, texts: Sequence[int], wanted: Mapping[int, tuple[str, str | None]]) -> None:
+    with connection.cursor() as sql:
+        stored = "SELECT id, text_id, audience, local_audience FROM labeling_slot s"
+        sql.execute(f"{stored} WHERE {seating.of_texts(round, texts)}")
+        rows = [(pk, tuple(old), wanted.get(text, (None, None))) for pk, text, *old in sql.fetchall()]
+    update_rows(Slot, ["audience", "local_audience"], [(*new, pk) for pk, old, new in rows if new != old])
+
+
+def _wave_for_new_texts(round: Round, sampled: bool) -> int:
+    """Texts that come after others were drawn or rated had no such chance, so they are a stratum of their own."""
+    wave = round.slots.order_by("-text_id").values_list("wave", flat=True).first() or 0
+    begun = Q(drawn=True) if sampled else Q(n_ratings__gt=0)
+    return wave + 1 if (sampled or round.n_filled) and round.slots.filter(begun, wave=wave).exists() else wave
