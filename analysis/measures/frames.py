@@ -21,6 +21,7 @@ from labeling.tables.frames import CLUSTER, frame_of
 from labeling.tables.reading import raw_rows
 from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import column_by_text, extra_columns
+from labeling.tables.wide import with_columns
 
 MAX_SEEDS = 20  # More than this are seeds of the model's sampling, not draws of places.
 _WORDS = ["language", "corpus", "tokens", "pipeline", "admission"]
@@ -101,7 +102,7 @@ def scored_labels(subset: Subset) -> dict[str, ScoredLabel]:
 def means_by_country(subset: Subset) -> pd.DataFrame:
     labels, measured = scored_labels(subset), measured_texts(subset)
     # A label may share its name with one of the frame's own columns.
-    texts = measured.frame.assign(**{f"label {name}": label.scores for name, label in labels.items()})
+    texts = with_columns(measured.frame, {f"label {name}": label.scores for name, label in labels.items()})
     attributes = {name: name for name in measured.measures} | {f"label {name}": name for name in labels}
     table = country_means(texts[texts["kept"]], list(attributes))
     table["attribute"] = table["attribute"].map(attributes).astype(str)

@@ -11,6 +11,7 @@ from labeling.tables import explanations
 from labeling.tables.subsets import Subset
 from labeling.tables.table import Table, from_frame
 from labeling.tables.texts import text_columns, text_rows
+from labeling.tables.wide import with_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +38,7 @@ def ratings(subset: Subset) -> Table:
         rows = explanations.in_results(subset, stored, "text__key", "member__name", "free_answers")
         written = {(text, rater): answers for text, rater, answers in rows}
         forms = [written.get(form) or {} for form in zip(frame["id"], frame["rater"], strict=True)]
-        frame = frame.assign(**{key: [form.get(key, "") for form in forms] for key in keys})
+        frame = with_columns(frame, {key: [form.get(key, "") for form in forms] for key in keys})
     return from_frame(frame)
 
 
@@ -78,7 +79,7 @@ def merged(subset: Subset) -> Table:
             columns[f"{key}_model_mean"] = model[f"{key}_mean"]
         by_model |= source == 2
     columns["merged_caution"] = pd.Categorical.from_codes(by_model.astype(int), ["", UNCORRECTED])
-    table = _beside_texts(subset, pd.DataFrame(columns, index=human.index, copy=False).reset_index())
+    table = _beside_texts(subset, pd.DataFrame({"id": ids, **columns}, index=ids, copy=False))
     if by_model.any():
         table.warnings.append(NOT_FOR_TESTING)
         if len(by_models) > 1:
@@ -108,8 +109,8 @@ def model_labels(subset: Subset) -> Table:
     from labeling.tables.answers import as_written
 
     data = subset.data
-    frames = [data.model_labels[name].assign(labelled_by=name) for name in subset.models]
-    frame = pd.concat(frames or [data.ratings[:0].assign(labelled_by="")])
+    frames = [with_columns(data.model_labels[name], {"labelled_by": name}) for name in subset.models]
+    frame = pd.concat(frames or [with_columns(data.ratings[:0], {"labelled_by": ""})])
     return from_frame(as_written(frame[["id", "labelled_by", *data.codebook.columns]], data.codebook))
 
 
@@ -159,7 +160,7 @@ def ratings_frame(subset: Subset) -> "pd.DataFrame":
     data = subset.human_data
     frame = as_written(data.ratings, data.codebook)
     if data.simulated:
-        frame["simulated"] = frame["rater"].isin(data.simulated_raters)
+        frame = with_columns(frame, {"simulated": frame["rater"].isin(data.simulated_raters)})
     return frame
 
 
@@ -182,7 +183,7 @@ def _models_majority(subset: Subset) -> "pd.DataFrame":
     data, frames = subset.data, subset.correcting_labels
     if len(frames) < 2:
         return next(iter(frames.values()), data.ratings[:0])
-    votes = pd.concat([labels.assign(rater=name) for name, labels in frames.items()], ignore_index=True)
+    votes = pd.concat([with_columns(labels, {"rater": name}) for name, labels in frames.items()], ignore_index=True)
     return reliability.majority(votes, data.codebook, 1)
 
 

@@ -15,6 +15,7 @@ from labeling.codebook.columns import ScaleColumn
 from labeling.models import Adjudication, Labeller, ModelLabel, Rating, Round, Study
 from labeling.tables.local_ratings import is_by_local, ratings_needed, ratings_to_read
 from labeling.tables.reading import raw_rows
+from labeling.tables.wide import with_columns
 
 
 class Rated(NamedTuple):
@@ -63,9 +64,9 @@ def load_rated(study: Study, rounds: Sequence[Round], codebook: Codebook, texts:
     order = np.lexsort([rater, text])
     for key in answers.columns:  # A column at a time, so that the table is never held twice.
         answers[key] = answers[key].array.take(order)
-    answers.insert(0, "rater", pd.Categorical.from_codes(rater[order], list(names.values())).remove_unused_categories())
-    answers.insert(0, "id", ids.array.take(text[order]))
-    return Rated(answers, adjudications, raters, picked, not_random, declared, numbers, pks)
+    by_whom = pd.Categorical.from_codes(rater[order], list(names.values())).remove_unused_categories()
+    ratings = pd.DataFrame({"id": ids.array.take(text[order]), "rater": by_whom, **answers}, copy=False)
+    return Rated(ratings, adjudications, raters, picked, not_random, declared, numbers, pks)
 
 
 def _rated_only_by(batches: list[int], keys: pd.DataFrame) -> pd.Index:
@@ -187,18 +188,17 @@ def _adjudications(
 
 def _last_by_text(keys: pd.DataFrame, answers: pd.DataFrame, ids: pd.Series) -> pd.DataFrame:
     answers = answers.groupby(keys["text"]).last()
-    answers.insert(0, "id", ids.reindex(answers.index))
-    return answers.reset_index(drop=True)
+    return pd.DataFrame({"id": ids.reindex(answers.index), **answers}, copy=False).reset_index(drop=True)
 
 
 def as_written(frame: pd.DataFrame, codebook: Codebook) -> pd.DataFrame:
     """Answers as a labels file holds them: 1 or 0, or a choice's key."""
     changed: dict[str, Any] = {}
     for key, column in codebook.columns.items():
-        for name in {key, f"{key}_raters"} & set(frame.columns):
+        for name in [name for name in (key, f"{key}_raters") if name in frame]:
             if column.is_tick:
                 changed[name] = frame[name].astype("Int8")
             elif isinstance(column, ScaleColumn):
                 steps = {points: step for step, points in column.points.items()}
                 changed[name] = frame[name].astype("float64").map(steps).astype("str")
-    return frame.assign(**changed)
+    return with_columns(frame, changed)

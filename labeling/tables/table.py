@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from labeling.files.writers import write_table
 from labeling.tables.records import cells
+from labeling.tables.wide import with_columns
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,7 +28,7 @@ class Table:
 def from_frame(frame: "pd.DataFrame", *, simulated: bool = False, warnings: Sequence[str] = ()) -> Table:
     """With `simulated`, a last column says on every row that simulated ratings went into the table."""
     if simulated:
-        frame = frame.assign(simulated=True)
+        frame = with_columns(frame, {"simulated": True})
     types = {name: _TYPES[dtype.kind] for name, dtype in frame.dtypes.items() if dtype.kind in _TYPES}
     return Table(list(frame.columns), _frame_rows(frame), types, list(warnings))
 
