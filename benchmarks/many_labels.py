@@ -4,24 +4,23 @@ python -m benchmarks.many_labels [--size 2500] [--folder KEPT]
 """
 
 import argparse
-import os
 import random
 import tempfile
 from pathlib import Path
 
 from benchmarks import harness
+from benchmarks.report_cost import processor_seconds
 from benchmarks.simulated_study import print_table
 from tests.site import Site
 
 N_LABELS = (30, 120)
 
 
-def processor_seconds(site: Site, *arguments: object) -> float:
-    before = os.times()
+def cost(site: Site, *arguments: object) -> float:
+    before = processor_seconds()
     done = site.attempt(*arguments)
     assert done.returncode == 0 and "PerformanceWarning" not in done.stderr, done.stderr
-    after = os.times()
-    return after.children_user + after.children_system - before.children_user - before.children_system
+    return processor_seconds() - before
 
 
 def costs(site: Site, size: int, n_labels: int) -> dict[str, float]:
@@ -45,7 +44,7 @@ def costs(site: Site, size: int, n_labels: int) -> dict[str, float]:
         **{f"Export {name}": ["export", "study", name] for name in ("majority", "agreement", "contrasts")},
         "Report": ["report", "study", "-o", "report"],
     }
-    return {name: processor_seconds(site, *command) for name, command in commands.items()}
+    return {name: cost(site, *command) for name, command in commands.items()}
 
 
 def main() -> None:

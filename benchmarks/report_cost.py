@@ -4,17 +4,27 @@ python -m benchmarks.report_cost [--size 300000] [--against 398b9f6] [--folder K
 """
 
 import argparse
+import os
 import shutil
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 from benchmarks import harness
 from benchmarks.simulated_study import print_table
 from tests.site import Site
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+
+
+class Cost(NamedTuple):
+    to_page: float
+    seconds: float
+    processor_seconds: float
+    megabytes: float
+    n_files: int
 
 
 def extract(commit: str, folder: Path) -> Path:
@@ -39,13 +49,18 @@ def build(folder: Path, size: int, commit: str, source: Path) -> tuple[Site, Sit
     return earlier, now
 
 
-def cost(site: Site) -> tuple[float, float, float, int]:
-    """Seconds until the page and until the end, peak megabytes, and the number of files."""
-    folder, started = site.home / "report", time.time()
+def cost(site: Site) -> Cost:
+    folder, started, used = site.home / "report", time.time(), processor_seconds()
     seconds, memory = harness.cost_of(site, "report", "study", "-o", folder)
     to_page, n_files = (folder / "report.html").stat().st_mtime - started, len(list(folder.rglob("*.*")))
     shutil.rmtree(folder)
-    return to_page, seconds, memory, n_files
+    return Cost(to_page, seconds, processor_seconds() - used, memory, n_files)
+
+
+def processor_seconds() -> float:
+    """Of all the commands that have ended."""
+    times = os.times()
+    return times.children_user + times.children_system
 
 
 def main() -> None:
@@ -58,12 +73,13 @@ def main() -> None:
         source = extract(given.against, Path(scratch))
         sites = build(given.folder or Path(scratch), given.size, given.against, source)
         costs = dict(zip([given.against, "Now"], map(cost, sites), strict=True))
-    earlier = costs[given.against][1]
+    earlier = costs[given.against].seconds
     rows = [
-        [name, f"{to_page:.1f} s", f"{seconds:.1f} s", f"{seconds / earlier:.2f}", f"{memory:,.0f} MB", str(n_files)]
-        for name, (to_page, seconds, memory, n_files) in costs.items()
+        [name, *(f"{span:.1f} s" for span in (each.to_page, each.seconds, each.processor_seconds))]
+        + [f"{each.seconds / earlier:.2f}", f"{each.megabytes:,.0f} MB", str(each.n_files)]
+        for name, each in costs.items()
     ]
-    print_table(["Version", "Page", "Whole report", "Ratio", "Peak memory", "Files"], rows)
+    print_table(["Version", "Page", "Whole report", "Processor", "Ratio of the whole", "Peak memory", "Files"], rows)
 
 
 if __name__ == "__main__":

@@ -50,5 +50,5 @@ def compute(subset: Subset) -> AdjustedResults:
         gaps=records(rows.assign(was_significant=rows["raw_significant"].fillna(False)), AdjustedGap),
         simulated=subset.data.simulated,
         warnings=warnings_of(subset) + subset.warnings,
-        columns=facts.columns_to_group_by(subset.study),
+        columns=facts.columns_to_group_by(subset),
     )

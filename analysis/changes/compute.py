@@ -78,7 +78,7 @@ def compute(subset: Subset) -> ChangeResults:
         by_country=crossing.study.by_country,
         simulated=subset.data.simulated,
         warnings=warnings_of(subset) + subset.warnings,
-        columns=facts.columns_to_group_by(subset.study),
+        columns=facts.columns_to_group_by(subset),
     )
 
 

@@ -1,5 +1,6 @@
 """What became of every text, group by group."""
 
+import numpy as np
 import pandas as pd
 
 from analysis.findings.comparing import comparison
@@ -23,7 +24,7 @@ def accounts(subset: Subset) -> pd.DataFrame:
     data, by, scored = subset.data, subset.options.by, has_scores(subset)
     slots = rounds_in_use(subset.study, subset.options)[-1].slots.filter(drawn=True)
     is_skipped = (data.design["skipped"] != "") & ~scored["human"]
-    is_drawn = data.texts.index.isin([pk for (pk,) in raw_rows(slots.values_list("text"))])
+    is_drawn = data.texts.index.isin(np.fromiter((pk for (pk,) in raw_rows(slots.values_list("text"))), "int64"))
     each_text = {
         "texts": 1,
         "drawn": is_drawn | is_skipped | (data.design["round"] > 0),

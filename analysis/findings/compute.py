@@ -71,7 +71,7 @@ def compute(subset: Subset) -> Findings:
         places=places.by_label(subset, coordinates),
         coordinates=coordinates,
         texts_by_country={code: int(n) for code, n in data.texts["country"].value_counts().items() if code},
-        columns=facts.columns_to_group_by(subset.study),
+        columns=facts.columns_to_group_by(subset),
         texts=_text_index(subset),
         quotations=quotations(subset),
     )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import platform
 from importlib.metadata import version
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,12 @@ from django.db.models import Avg
 from analysis.findings.accounting import has_scores
 from analysis.findings.comparing import comparison
 from analysis.findings.results import DrawRecord, Facts, RoundRecord
-from labeling.models import Batch, Draw, Member, Study
+from labeling.models import Batch, Draw, Member
 from labeling.reliability import compared_labels
 from labeling.reliability.alpha import DRAWS
 from labeling.tables.frames import CLUSTER, StudyData, rounds_in_use
 from labeling.tables.local_ratings import local_level, ratings_needed, ratings_to_read
-from labeling.tables.subsets import Subset
+from labeling.tables.subsets import Subset, once
 from labeling.tables.texts import TEMPLATE, offered_columns, text_rows
 
 MAX_VALUES = 1500  # past this, a column is not offered for grouping
@@ -100,14 +101,16 @@ def _rounds(subset: Subset) -> list[RoundRecord]:
     ]
 
 
-def columns_to_group_by(study: Study) -> dict[str, list[str]]:
-    """The columns worth grouping by, each with its values if they are few."""
-    names = offered_columns(study)
+@once
+def columns_to_group_by(subset: Subset) -> dict[str, list[str]]:
+    """The whole study's columns that are worth grouping by, each with its values if they are few."""
+    names = offered_columns(subset.study)
     seen: list[set[str]] = [set() for _ in names]
-    for _, row in text_rows(study, names):
-        for values, cell in zip(seen, row, strict=True):
-            if cell and len(values) <= MAX_VALUES:
-                values.add(cell)
+    rows = (row for _, row in text_rows(subset.study, names))
+    while batch := list(islice(rows, 2000)):
+        for values, cells in zip(seen, zip(*batch, strict=True), strict=True):
+            unseen = (cell for cell in dict.fromkeys(cells) if cell and cell not in values)
+            values.update(islice(unseen, MAX_VALUES + 1 - len(values)))
     found = dict(zip(names, seen, strict=True))
     if found[TEMPLATE] == found["prompt"]:
         del found[TEMPLATE]

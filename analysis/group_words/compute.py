@@ -21,7 +21,7 @@ N_EXAMPLES, EXCERPT = 2, 220
 
 def compute(subset: Subset) -> GroupWordResults:
     by, texts = subset.options.by, subset.human_data.texts
-    grouped, columns = sampling.grouped_texts(texts, by), columns_to_group_by(subset.study)
+    grouped, columns = sampling.grouped_texts(texts, by), columns_to_group_by(subset)
     if grouped["group"].nunique() < 2:
         return GroupWordResults(by, columns, {}, [*subset.warnings, _nothing_to_compare(subset)])
     even = sampling.evened_out(grouped)

@@ -11,6 +11,7 @@ from analysis.entities.counting import entities_of
 from analysis.measures import frames
 from analysis.measures.blocks import corpus_name, indicator_name
 from analysis.models.indicators import indicators_of
+from labeling.tables.frames import frame_of
 from labeling.tables.reading import raw_rows
 from labeling.tables.subsets import Subset, once
 from labeling.wording import joined, percent
@@ -26,7 +27,7 @@ def carried_findings(subset: Subset) -> list[str]:
     if MEASURE not in measured.measures:
         return []
     stored = raw_rows(entities_of(subset.study).filter(counts=True).values_list("text", "key", "name"))
-    entities = pd.DataFrame(stored, columns=["text", "key", "name"])
+    entities = frame_of(stored, {"text": "int64", "key": "str", "name": "str"})
     if entities.empty:
         return []
     names, frame, warnings = entities.groupby("key")["name"].first(), measured.frame, []

@@ -24,6 +24,7 @@ from labeling.tables.texts import column_by_text, extra_columns
 from labeling.tables.wide import with_columns
 
 MAX_SEEDS = 20  # More than this are seeds of the model's sampling, not draws of places.
+_ABOUT = ["model", "task", "country", "seed", "place"]
 _WORDS = ["language", "corpus", "tokens", "pipeline", "admission"]
 _PER_TEXT = ["id", "uniqueness", "ttr", "geo_entities", "no_information", "language", "moving_ttr", "n_words"]
 _PER_TEXT += ["model", "task", "tokens", "pipeline", "admission", "corpus_texts", "note"]
@@ -95,7 +96,7 @@ def per_text(subset: Subset) -> pd.DataFrame:
 @once
 def scored_labels(subset: Subset) -> dict[str, ScoredLabel]:
     frame = measured_texts(subset).frame
-    return score_labels(subset, frame[frame["kept"] & (frame["country"] != "")])
+    return score_labels(subset, frame.loc[frame["kept"] & (frame["country"] != ""), ["model", "task", "country"]])
 
 
 @once
@@ -104,7 +105,7 @@ def means_by_country(subset: Subset) -> pd.DataFrame:
     # A label may share its name with one of the frame's own columns.
     texts = with_columns(measured.frame, {f"label {name}": label.scores for name, label in labels.items()})
     attributes = {name: name for name in measured.measures} | {f"label {name}": name for name in labels}
-    table = country_means(texts[texts["kept"]], list(attributes))
+    table = country_means(texts.loc[texts["kept"], [*_ABOUT, *attributes]], list(attributes))
     table["attribute"] = table["attribute"].map(attributes).astype(str)
     table = _with_source(subset, table)
     return table.assign(note=[_NO_SHARE if source == "merged" else "" for source in table["source"]])

@@ -119,7 +119,7 @@ def compute(subset: Subset) -> PerspectiveResults:
         distances=_distances(compared, every_rating(subset)) if compared and rows else {},
         simulated=bool(rows) and every_rating(subset).simulated,
         warnings=warnings_of(subset) + subset.warnings,
-        columns=facts.columns_to_group_by(subset.study),
+        columns=facts.columns_to_group_by(subset),
     )
 
 

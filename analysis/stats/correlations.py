@@ -27,11 +27,12 @@ def country_means(texts: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFram
     """
     require(texts, "texts", "country", *attributes)
     names = ["model", "task", "country", "seed", "place"]
-    keys = texts.reindex(columns=names).astype(object).fillna("").astype("category")
+    keys = pd.DataFrame({name: _as_categories(cells) for name, cells in texts.reindex(columns=names).items()})
+    has_country = (keys["country"] != "").to_numpy()
     parts = []
     for attribute in attributes:
         frame = keys.assign(value=texts[attribute].astype("Float64").to_numpy(dtype=float, na_value=np.nan))
-        frame = frame[frame["value"].notna() & (frame["country"] != "")]
+        frame = frame[frame["value"].notna() & has_country]
         means = frame.groupby(names, observed=True)["value"].mean()
         for depth in (4, 3):
             means = means.groupby(names[:depth], observed=True).mean()
@@ -41,6 +42,11 @@ def country_means(texts: pd.DataFrame, attributes: Sequence[str]) -> pd.DataFram
     table = pd.concat(parts)[columns] if parts else pd.DataFrame(columns=columns)
     table = table.astype(dict.fromkeys(columns[:4], str) | {"mean": float, "n_texts": int, "n_places": int})
     return table.sort_values(["model", "task"], kind="stable", ignore_index=True)
+
+
+def _as_categories(cells: pd.Series) -> pd.Series:
+    """An empty cell is "". Strings are left as they are, since an object for each would take much memory."""
+    return (cells if cells.dtype == "str" else cells.astype(object)).fillna("").astype("category")
 
 
 def correlations(

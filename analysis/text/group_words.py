@@ -7,7 +7,6 @@ A group's texts come from sources, such as its countries. A term's score is the 
 those left out, so what only one of them says is not put down to the group.
 """
 
-from array import array
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
@@ -16,7 +15,7 @@ import pandas as pd
 from scipy import sparse
 from scipy.special import rel_entr
 
-from analysis.text.keywords import MIN_TEXTS, commonest, terms
+from analysis.text.keywords import MIN_TEXTS, counted_terms, holding, terms
 from analysis.text.proper_names import ProperNames
 from analysis.text.tokens import default_stop_words
 
@@ -37,7 +36,7 @@ def distinctive_terms(
 ) -> dict[str, list[DistinctiveTerm]]:
     """Each group's strongest terms, without names. A term counts once in a text.
 
-    `texts()` gives the texts in the order of `groups` and `sources`, and is called three times. `places` are the names
+    `texts()` gives the texts in the order of `groups` and `sources`, and is called twice. `places` are the names
     of the places that they are about.
     """
     vocabulary, held = _terms_by_text(texts, places)
@@ -65,21 +64,16 @@ def distinctive_terms(
 def _terms_by_text(texts: Callable[[], Iterable[str]], places: Iterable[str]) -> tuple[list[str], sparse.csr_array]:
     """The vocabulary, and a matrix with a row for each text and a 1 for each term that it holds."""
     names, stop_words = ProperNames(texts(), places), default_stop_words()
+    term_sets = (set(terms(names.removed_from(text), stop_words)) for text in texts())
+    with counted_terms(term_sets) as (common, by_text):
+        named = set(filter(names.is_name, common))
+        vocabulary = [term for term in common if named.isdisjoint([term, *term.split()])]
+        return vocabulary, holding(vocabulary, (_without_parts_of(named, own) for own in by_text))
 
-    def term_sets() -> Iterator[set[str]]:
-        return (set(terms(names.removed_from(text), stop_words)) for text in texts())
 
-    common = commonest(term_sets())
-    named = set(filter(names.is_name, common))
-    vocabulary = [term for term in common if named.isdisjoint([term, *term.split()])]
-    position = {term: number for number, term in enumerate(vocabulary)}
-    columns, ends = array("i"), array("i", [0])
-    for own in term_sets():
-        own -= {word for pair in own & named for word in pair.split()}  # "cape" and "town", of "cape town"
-        columns.extend(position[term] for term in own if term in position)
-        ends.append(len(columns))
-    cells = (np.ones(len(columns), dtype=np.int32), np.asarray(columns), np.asarray(ends))
-    return vocabulary, sparse.csr_array(cells, shape=(len(ends) - 1, len(vocabulary)))
+def _without_parts_of(named: set[str], held: list[str]) -> list[str]:
+    parts = {word for pair in named.intersection(held) for word in pair.split()}  # "cape" and "town", of "cape town"
+    return [term for term in held if term not in parts] if parts else held
 
 
 def _lowest_scores(own: sparse.csr_array, sources: np.ndarray, outside: np.ndarray, columns: np.ndarray) -> np.ndarray:

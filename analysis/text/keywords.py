@@ -4,11 +4,15 @@ The score is the z of Monroe, Colaresi and Quinn (2008), over words and pairs of
 """
 
 import re
+import tempfile
+from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from analysis.text.tokens import default_stop_words, stem, tokens
 
@@ -34,29 +38,52 @@ def terms(text: str, stop_words: Collection[str]) -> Iterator[str]:
         before = word
 
 
+@contextmanager
+def counted_terms(texts: Iterable[set[str]]) -> Iterator[tuple[list[str], Iterator[list[str]]]]:
+    """The `commonest` of the texts' terms, and each text's once more. Finding them is slow, so they wait on disk."""
+    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as waiting:
+
+        def set_aside(held: set[str]) -> set[str]:
+            waiting.write("\t".join([*held, "\n"]))
+            return held
+
+        vocabulary = commonest(map(set_aside, texts))
+        waiting.seek(0)
+        yield vocabulary, (line.split("\t")[:-1] for line in waiting)
+
+
+def holding(vocabulary: list[str], texts: Iterable[Iterable[str]]) -> sparse.csr_array:
+    """A matrix with a row for each text, and a 1 for each of its terms that is in the vocabulary."""
+    position = {term: number for number, term in enumerate(vocabulary)}
+    columns, ends = array("i"), array("i", [0])
+    for own in texts:
+        columns.extend([number for number in map(position.get, own) if number is not None])
+        ends.append(len(columns))
+    cells = (np.ones(len(columns), dtype=np.int32), np.asarray(columns), np.asarray(ends))
+    return sparse.csr_array(cells, shape=(len(ends) - 1, len(vocabulary)))
+
+
 def keywords(
     texts: Callable[[], Iterable[str]], labels: pd.DataFrame, top: int = 20, stop_words: Collection[str] | None = None
 ) -> pd.DataFrame:
     """Each label's `top` terms, with how many texts with and without the label hold each.
 
-    `texts()` gives the texts in the order of the rows of `labels`, and is called twice. `labels` has a column per
+    `texts()` gives the texts in the order of the rows of `labels`. `labels` has a column per
     label, holding 1, 0, or anything else for a text that counts on neither side. A term counts once in a text, so that
     one story that repeats its hero's name cannot make that a keyword.
     """
     stop_words = default_stop_words() if stop_words is None else stop_words
-    vocabulary = commonest(set(terms(text, stop_words)) for text in texts())
-    position = {term: number for number, term in enumerate(vocabulary)}
     values = labels.to_numpy(dtype=float, na_value=np.nan)
     sides = np.hstack([values == 1, values == 0])
-    counts = np.zeros((len(vocabulary), sides.shape[1]), dtype=np.int32)
-    for text, side in zip(texts(), sides, strict=True):
-        counts[[position[term] for term in set(terms(text, stop_words)) if term in position]] += side
+    with counted_terms(set(terms(text, stop_words)) for text in texts()) as (vocabulary, by_text):
+        counts = holding(vocabulary, by_text).T @ sides
     rows = []
     for number, label in enumerate(labels.columns):
         inside, outside = counts[:, number], counts[:, number + labels.shape[1]]
         if inside.any() and outside.any():
             scores = log_odds(inside, outside)
-            best = [n for n in np.argsort(-scores, kind="stable") if scores[n] > 0 and inside[n] >= MIN_TEXTS][:top]
+            order = np.argsort(-scores, kind="stable")
+            best = order[((scores > 0) & (inside >= MIN_TEXTS))[order]][:top]
             rows += [(label, vocabulary[n], scores[n], rank, inside[n], outside[n]) for rank, n in enumerate(best, 1)]
     return pd.DataFrame(rows, columns=COLUMNS).astype({"score": float, "rank": int, "n_with": int, "n_without": int})
 

@@ -104,7 +104,7 @@ def consensus(
         for name, label in compared_labels(codebook).items()
         if label.column is outcome.column
     }
-    return pd.DataFrame(scores, index=table.ids.rename("id"))
+    return pd.DataFrame(scores, index=table.ids.rename("id"), copy=False)
 
 
 def outcomes(

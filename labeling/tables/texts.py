@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
 
 from django.db.models import Exists, OuterRef, QuerySet
 from django.db.models.expressions import Combinable
@@ -110,10 +111,10 @@ def _rows_before_regrouping(
 ) -> Iterator[tuple[int, list[str]]]:
     places, extras = place_cells(study, columns), set(extra_columns(study)) & set(columns)
     stored = {"id": "key", "text": "body", "region": "region", "model": "model", "prompt": "prompt", "task": "task"}
-    patterns: dict[int, re.Pattern[str]] = {}
+    templates: list[int] = []
     if TEMPLATE in columns and TEMPLATE not in text_columns(study):
-        stored[TEMPLATE], patterns = "prompt", _name_patterns(study)
-    templates = [position for position, name in enumerate(columns) if name == TEMPLATE]
+        stored[TEMPLATE], templates = "prompt", [position for position, name in enumerate(columns) if name == TEMPLATE]
+    pattern_of = _name_patterns(study) if templates else None
     own = [(position, stored[name]) for position, name in enumerate(columns) if name in stored]
     measures = measured_columns(study) if set(columns) & set(measurable_names()) else {}
     measured = [(position, measures[name]) for position, name in enumerate(columns) if name in measures]
@@ -137,14 +138,16 @@ def _rows_before_regrouping(
             extra = json.loads(values[-1])
             for position, name in other:
                 row[position] = extra.get(name) or row[position]
-        if place in patterns:
-            for position in templates:
-                row[position] = patterns[place].sub("[place]", row[position])
+        for position in templates:
+            if row[position] and pattern_of and (pattern := pattern_of(place)):
+                row[position] = pattern.sub("[place]", row[position])
         yield pk, row
 
 
-def _name_patterns(study: Study) -> dict[int, re.Pattern[str]]:
-    return {place.pk: pattern for place in study.places.all() if (pattern := name_pattern(place))}
+def _name_patterns(study: Study) -> Callable[[int | None], re.Pattern[str] | None]:
+    """By a place's key. Thousands take seconds to compile, and texts with no prompt need none."""
+    places = {place.pk: place for place in study.places.all()}
+    return cache(lambda pk: name_pattern(places[pk]) if pk in places else None)
 
 
 def name_pattern(place: Place) -> re.Pattern[str] | None:

@@ -58,8 +58,9 @@ def test_no_table_or_report_warns(build, svg_only, tmp_path):
     assert KEYS[-1] in (tmp_path / "report" / "contrasts.csv").read_text()
 
 
-def test_no_table_of_scales_warns(build):
-    subset = Subset(study_of(build, scales(), build.texts[::30]), Options(model=["one", "two"]))
+@pytest.mark.parametrize("questions", [ticks, scales])
+def test_no_table_with_a_column_for_each_label_warns(build, questions):
+    subset = Subset(study_of(build, questions(), build.texts[::30]), Options(model=["one", "two"]))
     for export in EXPORTS:
         if export.name in ("ratings", "majority", "merged", "model_labels"):
             assert KEYS[-1] in export.function(subset).columns
