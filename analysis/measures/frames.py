@@ -50,9 +50,10 @@ class MeasuredTexts:
 
 @once
 def measured_texts(subset: Subset) -> MeasuredTexts:
-    study, texts = subset.study, subset.human_data.texts
+    study, texts = subset.study, subset.data.texts
     corpora = {(corpus.model, corpus.task): corpus for corpus in study.corpora.all()}
-    frame = texts[["id", "model", "task", "country", *GROUPINGS]].assign(place=texts[CLUSTER]).join(_stored(study))
+    frame = texts[["id", "model", "task", "country", *GROUPINGS]].astype(dict.fromkeys(GROUPINGS, "str"))
+    frame = frame.assign(place=texts[CLUSTER]).join(_stored(study))
     frame = frame.assign(measured=frame["language"].notna(), **{name: frame[name].fillna("") for name in _WORDS})
     _blank_outdated(study, frame, corpora)
     frame["kept"] = _is_in(frame, counted_language(study))

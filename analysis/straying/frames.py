@@ -39,7 +39,7 @@ class Distances:
 
 @once
 def distances(subset: Subset) -> Distances:
-    study, texts = subset.study, subset.human_data.texts
+    study, texts = subset.study, subset.data.texts
     places = {
         place.pk: (origin, set(map(geo.fold, place_names(place))))
         for place in places_in_use(study)

@@ -95,7 +95,7 @@ def require(frame: pd.DataFrame, what: str, *columns: str) -> None:
 def read_keys(values: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Number the distinct values, read as strings, in order of appearance. An empty cell gets -1."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        positions, codes = pd.factorize(values.cat.codes.where(values.notna()))
+        positions, codes = pd.factorize(values.cat.codes.where(values.notna()), size_hint=len(values.cat.categories))
         distinct = values.cat.categories[codes.astype(int)]
     else:
         positions, distinct = pd.factorize(values)

@@ -23,6 +23,7 @@ from labeling.tables.texts import PLACE_COLUMNS, check_column, extra_columns, so
 # The column of `StudyData.texts` that says which texts count as related. No file's column can start with a space.
 CLUSTER = " cluster"
 STRATUM = "stratum"  # a column of this name gives the strata of an imported random sample
+_SELDOM_READ = ("subregion", "wb_region", "income_group")  # Categoricals unless asked for, to save memory
 
 
 @dataclass(frozen=True)
@@ -116,6 +117,7 @@ def load_study(study: Study, options: Options = DEFAULTS, *, model_labels: bool 
         codebook, rounds = study.codebook, rounds_in_use(study, options)
         columns = [*options.columns, *(name for name in ("cluster", STRATUM) if name in extra_columns(study))]
         texts = texts_frame(study, columns)
+        texts = texts.astype({name: "category" for name in _SELDOM_READ if name not in columns})
         texts[CLUSTER] = texts["place"]
         ids = texts["id"]
         rated = load_rated(study, rounds, codebook, texts, options.rated_by)

@@ -7,6 +7,7 @@ from django.core.management import call_command
 
 from analysis.exports import TABLES
 from labeling.rating import queue, submitting
+from labeling.tables import frames
 from labeling.tables.options import Options
 from tests.helpers import add_member, add_texts
 from tests.measured import import_rows, measure, table
@@ -87,3 +88,12 @@ def test_a_filter_says_that_it_leaves_out_the_requests_that_gave_no_text(study, 
     assert len(table(study, "model_failures")) == 2
     filtered = TABLES["model_failures"].make(study, Options(where={"region": "Africa"}))
     assert list(filtered.rows) == [] and "leaves out 2 requests" in filtered.warnings[0]
+
+
+def test_a_table_loads_the_study_once(build, monkeypatch):
+    study, loads, load = build.sampled(), [], frames.load_study
+    measure(study)
+    monkeypatch.setattr(frames, "load_study", lambda *args, **kwargs: loads.append(1) or load(*args, **kwargs))
+    for count, name in enumerate(["changes", "country_means", "straying"], start=1):
+        TABLES[name].make(study)
+        assert len(loads) == count, name
