@@ -14,5 +14,5 @@ from labeling.db import give_up_on_stuck_writers  # noqa: E402 - it needs the mo
 from labeling.exports.download_process import use_processes  # noqa: E402
 
 give_up_on_stuck_writers()
-use_processes()
+use_processes("analysis.exports", "labeling.tables.frames")
 get_resolver().url_patterns  # noqa: B018 - imports the views now, so that no rater waits for it

@@ -82,9 +82,7 @@ def small_work(folder: Path, size: int) -> None:
         for name, action in (("Importing one rating", import_one_rating), ("Inviting one person", _invite_one)):
             times = [[seconds(partial(action, admin)) for admin in admins] for _ in range(30)]
             few, many = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
-            print(
-                f"{name}: {few:.0f} ms when small and {many:.0f} ms when large, a ratio of {many / few:.2f}"
-            )
+            print(f"{name}: {few:.0f} ms when small and {many:.0f} ms when large, a ratio of {many / few:.2f}")
 
 
 def import_one_rating(admin: Person) -> None:

@@ -16,6 +16,7 @@ import time
 import traceback
 from collections.abc import Generator
 from contextlib import closing, suppress
+from importlib import import_module
 from typing import IO
 
 BEGUN, ENDED = "begun", "ended"
@@ -31,6 +32,8 @@ def main() -> None:
     waiting = queue.SimpleQueue[bytes]()
     threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
     _set_up_django()
+    for module in sys.argv[1:]:
+        import_module(module)
     with suppress(OSError), replies:  # The parent has gone.
         while request := waiting.get():
             with closing(_answer(request)) as answer:

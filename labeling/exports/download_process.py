@@ -4,7 +4,7 @@ import pickle
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from typing import IO, Any, cast
@@ -18,10 +18,11 @@ from labeling.models import Rating, Study
 FEW_TEXTS, FEW_RATINGS = 1000, 5000
 # For each web process. One that waits its turn keeps a thread, so their number is limited too.
 COMPUTING_AT_ONCE, ACCEPTED_AT_ONCE = 3, 6
-# Downloads come in runs, so one process waits for the next, unless it has grown large.
-SPARE_SECONDS, SPARE_BYTES = 30.0, 250_000_000
+# Loading pandas takes as long as many downloads do, so a spare process stands ready. It serves a run of downloads
+# unless it grows large, and a fresh one takes its place after a quiet spell. The first waits too, for a quick start.
+QUIET_SECONDS, SPARE_BYTES = 15.0, 250_000_000
 
-_is_serving = threading.Event()
+_children: "_Children | None" = None
 
 
 class TooManyDownloads(Exception):
@@ -32,9 +33,13 @@ class DownloadStopped(Exception):
     """Its process died."""
 
 
-def use_processes() -> None:
-    """For a web process. Without this, downloads are computed in place, where they see an open transaction's rows."""
-    _is_serving.set()
+def use_processes(*modules: str) -> None:
+    """For a web process. Without this, downloads are computed in place, where they see an open transaction's rows.
+
+    Each process imports the `modules` before it is asked for anything.
+    """
+    global _children
+    _children = _Children(modules)
 
 
 def computed_for(
@@ -52,15 +57,15 @@ def computed_apart(make: Callable[..., Iterable[bytes]], *args: object, **kwargs
 
     Errors come when they would in place: those of `make` from this call, and later ones while the pieces are read.
     """
-    if not _is_serving.is_set():
+    if _children is None:
         return make(*args, **kwargs)
-    replies = _replies(pickle.dumps(partial(make, *args, **kwargs)))
+    replies = _replies(_children, pickle.dumps(partial(make, *args, **kwargs)))
     next(replies)
     return replies
 
 
-def _replies(request: bytes) -> Iterator[Any]:
-    with _children.borrow() as child:
+def _replies(children: "_Children", request: bytes) -> Iterator[Any]:
+    with children.borrow() as child:
         child.send(request)
         while not isinstance(reply := child.receive(), Exception) and reply != ENDED:
             yield reply
@@ -69,8 +74,8 @@ def _replies(request: bytes) -> Iterator[Any]:
 
 
 class _Child:
-    def __init__(self) -> None:
-        command = [sys.executable, "-P", "-m", "labeling.exports.download_child"]
+    def __init__(self, modules: Sequence[str]) -> None:
+        command = [sys.executable, "-P", "-m", "labeling.exports.download_child", *modules]
         priority = getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0)  # for Windows. Elsewhere it lowers its own.
         self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, creationflags=priority)
         self._requests, self._replies = cast(IO[bytes], self._process.stdin), cast(IO[bytes], self._process.stdout)
@@ -111,12 +116,13 @@ class _Child:
 
 
 class _Children:
-    def __init__(self) -> None:
+    def __init__(self, modules: Sequence[str]) -> None:
+        self._modules = modules
         self._accepted = threading.Semaphore(ACCEPTED_AT_ONCE)
         self._computing = threading.Semaphore(COMPUTING_AT_ONCE)
         self._lock = threading.Lock()
         self._spare: _Child | None = None
-        self._timer: threading.Timer | None = None
+        self._renewal = self._renew_later()
 
     @contextmanager
     def borrow(self) -> Iterator[_Child]:
@@ -124,38 +130,38 @@ class _Children:
             raise TooManyDownloads
         try:
             with self._computing:
-                child = self._take_spare() or _Child()
+                child = self._take_spare() or _Child(self._modules)
                 try:
                     yield child
                 except BaseException:  # Replies are still due, so nothing more can be asked of it.
                     child.stop()
                     raise
-                self._give_back(child)
+                if child.memory() > SPARE_BYTES:
+                    child.stop()
+                else:
+                    self._make_spare(child)
         finally:
             self._accepted.release()
+            with self._lock:
+                self._renewal.cancel()
+                self._renewal = self._renew_later()
 
     def _take_spare(self) -> _Child | None:
         with self._lock:
             child, self._spare = self._spare, None
-            if self._timer:
-                self._timer.cancel()
         if child and not child.is_alive():
             child.stop()
             return None
         return child
 
-    def _give_back(self, child: _Child) -> None:
+    def _make_spare(self, child: _Child) -> None:
         with self._lock:
-            if self._spare or child.memory() > SPARE_BYTES:
-                child.stop()
-                return
-            self._spare, self._timer = child, threading.Timer(SPARE_SECONDS, self._stop_spare)
-            self._timer.daemon = True
-            self._timer.start()
+            replaced, self._spare = self._spare, child
+        if replaced:
+            replaced.stop()
 
-    def _stop_spare(self) -> None:
-        if child := self._take_spare():
-            child.stop()
-
-
-_children = _Children()
+    def _renew_later(self) -> threading.Timer:
+        timer = threading.Timer(QUIET_SECONDS, lambda: self._make_spare(_Child(self._modules)))
+        timer.daemon = True
+        timer.start()
+        return timer

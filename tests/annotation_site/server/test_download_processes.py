@@ -18,7 +18,9 @@ def test_they_keep_their_bytes_errors_and_log_entries(site, scripts):
 
     with ThreadPoolExecutor(1) as pool:
         reply = pool.submit(admin.get, f"{site.api}/archive/", timeout=60)
-        eventually(computing)[0].kill()
+        eventually(lambda: list(site.home.glob(".trigpoint-*")))  # the draft of the archive
+        for process in computing():
+            process.kill()
         assert reply.result().status_code == 503
         assert "stopped before it was ready" in reply.result().json()["detail"]
 

@@ -2,7 +2,6 @@ import errno
 import os
 import subprocess
 import sys
-import threading
 from pathlib import Path
 
 import psutil
@@ -20,12 +19,14 @@ from tests.site import eventually
 def serving(monkeypatch):
     monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "annotation_site.settings")
     monkeypatch.setenv("PYTHONPATH", str(Path(downloads.__file__).parents[1]))
-    monkeypatch.setattr(download_process, "_is_serving", threading.Event())
+    monkeypatch.setattr(download_process, "QUIET_SECONDS", 3600)
     monkeypatch.setattr(download_process, "ACCEPTED_AT_ONCE", 1)
-    monkeypatch.setattr(download_process, "_children", download_process._Children())
+    monkeypatch.setattr(download_process, "_children", None)
     download_process.use_processes()
     yield
-    download_process._children._stop_spare()
+    download_process._children._renewal.cancel()
+    if spare := download_process._children._take_spare():
+        spare.stop()
 
 
 def pid_of_child():
@@ -39,7 +40,7 @@ def has_ended(pid):
         return True
 
 
-def test_one_process_serves_a_run_of_downloads_and_their_errors_and_then_ends(monkeypatch):
+def test_one_process_serves_a_run_of_downloads_and_their_errors_and_is_then_replaced(monkeypatch):
     pid = pid_of_child()
     assert pid != os.getpid()
     with pytest.raises(UserError, match="Not so") as refusal:
@@ -50,14 +51,14 @@ def test_one_process_serves_a_run_of_downloads_and_their_errors_and_then_ends(mo
     with pytest.raises(OSError) as fault:
         next(pieces)
     assert is_disk_full(fault.value)
-    monkeypatch.setattr(download_process, "SPARE_SECONDS", 0)
+    monkeypatch.setattr(download_process, "QUIET_SECONDS", 0)
     assert pid_of_child() == pid
     assert eventually(lambda: has_ended(pid))
+    assert download_process._children._spare.is_alive()
 
 
 def test_a_process_that_has_grown_is_not_kept(monkeypatch):
     monkeypatch.setattr(download_process, "SPARE_BYTES", 0)
-    monkeypatch.setattr(download_process, "SPARE_SECONDS", 3600)
     pid = pid_of_child()
     assert eventually(lambda: has_ended(pid))
 
