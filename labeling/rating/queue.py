@@ -36,6 +36,10 @@ _OWN_OR_EXPIRED = """
 _OTHERS_AT_WORK = """
     SELECT COUNT(DISTINCT member_id) FROM labeling_hold WHERE round_id = %s AND packet_id IS NULL AND member_id <> %s
 """
+_ON_THEIR_PAGE = """
+    JOIN labeling_hold h ON h.slot_id = labeling_slot.id
+    WHERE h.member_id = %s AND h.packet_id IS NULL AND h.round_id + 0 = %s
+"""
 _SEATS_TO_LEAVE = 3  # for each other rater at work: one on their page, one ahead, and one to spare
 
 
@@ -64,8 +68,8 @@ def claim(round: Round, member: Member, cursor: Cursor | None = None, *, ahead: 
     if round.is_matched and member.status == Member.Status.ACTIVE and unanswered(member):
         return Turn("questions", round, 0)
     if round.is_rearranging:
-        for text in member.holds.filter(packet=None, round=round).values_list("slot__text", flat=True):
-            reseating.catch_up(round, text)
+        for slot in select(Slot, _ON_THEIR_PAGE, [member.pk, round.pk]):
+            reseating.catch_up(round, slot.text_id)
     asking = _Claim(round, member, cursor)
     turn = _in_a_crowd(asking) if training.applies_to(member) else asking.turn()
     if ahead and _may_look_ahead(turn, member):

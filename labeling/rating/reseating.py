@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 
 from django.db import connection
@@ -18,6 +18,7 @@ from labeling.db import insert_rows, update_rows
 from labeling.jobs import rearranging
 from labeling.jobs.rearranging import Steps, are_few
 from labeling.models import Batch, Hold, Member, Rating, Rearrangement, Round, Slot, Text
+from labeling.models.plain_sql import select, select_one
 from labeling.rating import audiences, seating
 from labeling.rating.seeking import Seat
 from labeling.steps import FEWEST, keys_of
@@ -156,7 +157,7 @@ def settle(
     wanted = _audiences(round, texts) if match else {}
 
     def write(some: Sequence[int]) -> None:
-        (current,) = Round.objects.raw("SELECT * FROM labeling_round WHERE id = %s", [round.pk])
+        (current,) = select(Round, "WHERE id = %s", [round.pk])
         with seating.adjusting(current, some):
             change(current, some)
             if match:
@@ -170,14 +171,15 @@ def settle(
 
 def catch_up(round: Round, text: int) -> Slot | None:
     """Bring one slot up to date ahead of a rearrangement, for a rater. None if its text is being taken out."""
-    slot = Slot.objects.filter(round=round, text=text)
-    if not Text.objects.filter(pk=text).exists():
-        Hold.objects.filter(slot__in=slot).delete()
+    clauses = "JOIN labeling_text t ON t.id = text_id JOIN labeling_batch b ON b.id = t.batch_id AND b.published"
+    find = partial(select_one, Slot, f"{clauses} WHERE text_id = %s AND round_id = %s", [text, round.pk])
+    if not find():
+        Hold.objects.filter(round=round, slot__text=text).delete()
         return None
     with seating.adjusting(round, [text]):
         if layouts := _layouts_to_come(round):
             _set_draw(round, [text], layouts[-1] is None or text in layouts[-1])
-    return slot.first()
+    return find()
 
 
 def still_open(round: Round, seats: Iterator[Seat]) -> Iterator[Seat]:
@@ -193,8 +195,10 @@ def still_open(round: Round, seats: Iterator[Seat]) -> Iterator[Seat]:
 
 def _layouts_to_come(round: Round) -> list[frozenset[int] | None]:
     """The texts that each draws."""
-    waiting = Rearrangement.objects.filter(study=round.study_id, kind=LAY_OUT).order_by("pk")
-    found = (_drawn_by(*each) for each in waiting.values_list("pk", "created_at"))
+    with connection.cursor() as sql:
+        waiting = "SELECT id, created_at FROM labeling_rearrangement WHERE study_id = %s AND kind = %s ORDER BY id"
+        sql.execute(waiting, [round.study_id, LAY_OUT])
+        found = [_drawn_by(*each) for each in sql.fetchall()]
     return [drawn for its_round, drawn in found if its_round == round.pk]
 
 

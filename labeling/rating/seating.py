@@ -13,6 +13,7 @@ from django.db.models import Count, F, QuerySet
 
 from labeling.db import read_snapshot
 from labeling.models import Cursor, Hold, Member, Rating, Round, Slot
+from labeling.models.plain_sql import select
 from labeling.steps import sql_list
 
 _TOTALS = ("n_texts", "n_complete", "n_filled", "n_local_seats", "n_local_filled")  # fields of a round
@@ -131,21 +132,19 @@ class _Slots:
         return [text for (text,) in rows]
 
     def drop_holds_without_seats(self) -> None:
-        round, left = self.round, dict[tuple[int, bool], int]()
-        held = self._run(
-            f"SELECT h.id FROM labeling_slot s JOIN labeling_hold h ON h.slot_id = s.id WHERE {self._which}"
-        )
-        if not held:
-            return
-        holds = Hold.objects.filter(pk__in=[pk for (pk,) in held]).select_related("slot", "member")
-        for hold in holds.order_by("is_ahead", "pk"):
-            slot, kind = hold.slot, (hold.slot_id, hold.is_local)
-            usual = round.raters - slot.n_ratings if slot.drawn else 0
-            free = left.get(kind, local_seats(round, slot) - slot.n_local_ratings if hold.is_local else usual)
-            if free > 0 and hold.member.status != Member.Status.EXCLUDED:
-                left[kind] = free - 1
+        extra = "CASE WHEN local_audience IS NULL THEN 0 ELSE %(local)s - n_local_ratings END"
+        unfilled = f"CASE WHEN NOT drawn THEN 0 WHEN is_local THEN {extra} ELSE %(raters)s - n_ratings END"
+        clauses = f"""
+            JOIN labeling_slot s ON s.id = slot_id JOIN labeling_member m ON m.id = member_id
+            WHERE {self._which} ORDER BY is_ahead, labeling_hold.id
+        """
+        kept = Counter[tuple[int, bool]]()
+        for hold in select(Hold, clauses, self._values, unfilled=unfilled, status="m.status"):
+            kind, about = (hold.slot_id, hold.is_local), vars(hold)
+            if kept[kind] < about["unfilled"] and about["status"] != Member.Status.EXCLUDED:
+                kept[kind] += 1
             else:
-                drop_hold(round, hold)
+                drop_hold(self.round, hold)
 
     def open_seats(self) -> None:
         held = "SELECT count(*) FROM labeling_hold h WHERE h.slot_id = s.id AND"
