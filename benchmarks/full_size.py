@@ -20,7 +20,7 @@ from benchmarks import harness
 from benchmarks.harness import Person, cost_of, in_parallel, median_seconds, seconds
 from tests.site import Site
 
-PAGES = ["", "results/", "agreement/", "people/", "texts/", "texts/?q=t1234", "texts/?q=no+such+words"]
+PAGES = ["", "results/", "agreement/", "people/", "texts/"]
 STATES = Counter[str]()  # of the turns that `while_rating` has been given
 
 

@@ -54,6 +54,7 @@ class TextImport:
         self._waiting: list[ReadText] = []
         self._waiting_characters = 0
         self._place_ids: dict[places.Cells, int | None] = {}
+        self._stored_places: dict[places.Cells, int] = {}
         self._region_spellings = {bare_name(name): name for name in REGIONS}
         stored = study.batches.filter(published=True).values_list("columns", flat=True)
         self._column_spellings = {name.casefold(): name for names in stored for name in names}
@@ -168,7 +169,7 @@ class TextImport:
     def _stage(self, new: list[ReadText], staging: Staging) -> None:
         spelled = [(entry.row, entry.spelling) for entry in new]
         if unseen := [spelling for _, spelling in spelled if spelling not in self._place_ids]:
-            self._place_ids |= places.place_ids(self.study, unseen)
+            self._place_ids |= places.place_ids(self.study, unseen, self._stored_places)
         rows = [
             (
                 self.study.pk,

@@ -26,7 +26,19 @@ from labeling.tables.backgrounds import regions_by_country
 from labeling.tables.reading import raw_rows
 
 RESEAT, LAY_OUT, TAKE_IN = "labeling.reseat", "labeling.lay_out", "labeling.take_in"
-_SLOT_FIELDS = ["round", "text", "position", "drawn", "wave", "stratum", "open_seats", "n_ratings"]
+_SLOT_FIELDS = [
+    "round",
+    "text",
+    "position",
+    "wave",
+    "stratum",
+    "n_ratings",
+    "audience",
+    "local_audience",
+    "drawn",
+    "open_seats",
+]
+_ANYONE = (None, None)  # a slot's two audiences, in a round that does no matching
 _SEATS_PASSED, _SEATS_CAUGHT_UP = 500, 12  # in one claim
 Change = Callable[[Round, Sequence[int]], object]  # to the slots of some texts
 
@@ -75,9 +87,14 @@ def carry_out_reseat(steps: Steps) -> None:
     round, texts = Round.objects.get(pk=steps.params["round"]), steps.params["texts"]
     if members := steps.params["members"]:
         texts = keys_of(Rating.with_staged.filter(member__in=members), "text")
-    if texts is None and not steps.is_at_once:
+    if texts is None:  # The rules that they were counted by may have changed.
         seating.recount_totals(round, steps.commit)
-    settle(steps, round, open_first(round, texts), match=steps.params["match"], recount=texts is None)
+    order = open_first(round, texts)
+    if steps.params["match"]:
+        _find_regions(steps, round)
+        settle(steps, round, order, partial(_set_audiences, wanted=_audiences(round, order)))
+    else:
+        settle(steps, round, order)
 
 
 def lay_out(round: Round, layout: Layout) -> None:
@@ -106,8 +123,7 @@ def carry_out_layout(steps: Steps) -> None:
 
     if layout.is_new:
         positions = positions_of(_at_least(round, layout.order), round.seed)
-        order = _without_slots(round, layout.order)
-        settle(steps, round, order, _adding(positions, drawn, 0, strata), match=round.is_matched, regions=False)
+        _add_slots(steps, round, {text: positions[text] for text in layout.order}, drawn, 0, strata)
     else:
         settle(steps, round, layout.order, draw)
 
@@ -128,10 +144,11 @@ def carry_out_take_in(steps: Steps) -> None:
         is_sampled = round.draws.exists()
         if "wave" not in steps.params:
             steps.remember(wave=_wave_for_new_texts(round, is_sampled))
-        adding = _adding(positions, set() if is_sampled else set(positions), steps.params["wave"], {})
-        settle(steps, round, _without_slots(round, list(positions)), adding, match=round.is_matched)
+        if round.wants_locals:
+            _find_regions(steps, round)
+        _add_slots(steps, round, positions, set() if is_sampled else set(positions), steps.params["wave"], {})
     ratings = Rating.with_staged.filter(batch=batch)
-    if rated := set(keys_of(ratings, "text")).difference(positions):
+    if rated := set(keys_of(ratings, "text")):
         settle(steps, round, open_first(round, list(rated)))
     counts = seating.counts_by_rater(round, ratings)
     with steps.commit():
@@ -140,32 +157,17 @@ def carry_out_take_in(steps: Steps) -> None:
 
 
 def settle(
-    steps: Steps,
-    round: Round,
-    texts: list[int],
-    change: Change = lambda *_: None,
-    *,
-    match: bool = False,
-    regions: bool = True,
-    recount: bool = False,
+    steps: Steps, round: Round, texts: list[int], change: Change = lambda *_: None, *, are_new: bool = False
 ) -> None:
     """Make the change to these texts' slots and work out their seats, in steps."""
-    if match and regions:
-        found = regions_by_country(steps.study) if round.wants_locals else None
-        with steps.commit():
-            Round.objects.filter(pk=round.pk).update(regions=found)
-    wanted = _audiences(round, texts) if match else {}
 
     def write(some: Sequence[int]) -> None:
         (current,) = select(Round, "WHERE id = %s", [round.pk])
-        with seating.adjusting(current, some):
+        with (seating.adding if are_new else seating.adjusting)(current, some):
             change(current, some)
-            if match:
-                _set_audiences(current, some, wanted)
 
     steps.write(texts, write)
-    # Raters who met slots that were behind may have put the totals off.
-    if recount or not steps.is_at_once:
+    if not steps.is_at_once:  # Raters who met slots that were behind may have put the totals off.
         seating.recount_totals(round, steps.commit)
 
 
@@ -229,15 +231,27 @@ def _without_slots(round: Round, texts: list[int]) -> list[int]:
     return [text for text in texts if text not in have]
 
 
-def _adding(positions: Mapping[int, int], drawn: set[int], wave: int, strata: Mapping[int, str]) -> Change:
+def _add_slots(
+    steps: Steps, round: Round, positions: dict[int, int], drawn: set[int], wave: int, strata: Mapping[int, str]
+) -> None:
+    missing = _without_slots(round, list(positions))
+    wanted = _audiences(round, missing)
+
     def add(round: Round, texts: Sequence[int]) -> None:
         rows = [
-            (round.pk, pk, positions[pk], pk in drawn, wave, strata.get(pk, ""), round.raters if pk in drawn else 0, 0)
+            (round.pk, pk, positions[pk], wave, strata.get(pk, ""), 0, *wanted.get(pk, _ANYONE))
+            + ((True, round.raters) if pk in drawn else (False, 0))
             for pk in texts
         ]
         insert_rows(Slot, _SLOT_FIELDS, rows)
 
-    return add
+    settle(steps, round, missing, add, are_new=True)
+
+
+def _find_regions(steps: Steps, round: Round) -> None:
+    found = regions_by_country(steps.study) if round.wants_locals else None
+    with steps.commit():
+        Round.objects.filter(pk=round.pk).update(regions=found)
 
 
 def _set_draw(
@@ -258,7 +272,7 @@ def _set_audiences(round: Round, texts: Sequence[int], wanted: Mapping[int, tupl
     with connection.cursor() as sql:
         stored = "SELECT id, text_id, audience, local_audience FROM labeling_slot s"
         sql.execute(f"{stored} WHERE {seating.of_texts(round, texts)}")
-        rows = [(pk, tuple(old), wanted.get(text, (None, None))) for pk, text, *old in sql.fetchall()]
+        rows = [(pk, tuple(old), wanted.get(text, _ANYONE)) for pk, text, *old in sql.fetchall()]
     update_rows(Slot, ["audience", "local_audience"], [(*new, pk) for pk, old, new in rows if new != old])
 
 

@@ -26,7 +26,7 @@ _STANDS = """
 
 @contextmanager
 def adjusting(round: Round, texts: Sequence[int]) -> Iterator[None]:
-    """Add, remove or change these texts' slots inside this. Their seats and the round's totals then follow.
+    """Change these texts' slots inside this. Their seats and the round's totals then follow.
 
     The caller holds the round's lock, and read `round` under it.
     """
@@ -40,6 +40,17 @@ def adjusting(round: Round, texts: Sequence[int]) -> Iterator[None]:
     slots.drop_holds_without_seats()
     slots.open_seats()
     _add_to_totals(round, {name: count - before[name] for name, count in slots.totals().items()})
+    slots.call_raters_back()
+
+
+@contextmanager
+def adding(round: Round, texts: Sequence[int]) -> Iterator[None]:
+    """As `adjusting`, but quicker, for slots that are new and have no rating to count."""
+    yield
+    slots = _Slots(round, texts)
+    if round.local_raters:
+        slots.open_seats()
+    _add_to_totals(round, slots.totals())
     slots.call_raters_back()
 
 

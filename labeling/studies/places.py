@@ -40,9 +40,13 @@ def preview(study: Study | None, cells: Iterable[Cells]) -> dict[Cells, Place | 
     return places
 
 
-def place_ids(study: Study, cells: Iterable[Cells]) -> dict[Cells, int | None]:
-    """Get or create the place of each spelling. Call it outside a transaction: it looks up, then writes briefly."""
-    spellings, ids = {each: _tidy(each) for each in dict.fromkeys(cells)}, _stored_after(study, 0)
+def place_ids(study: Study, cells: Iterable[Cells], seen: dict[Cells, int] | None = None) -> dict[Cells, int | None]:
+    """Get or create the place of each spelling. Call it outside a transaction: it looks up, then writes briefly.
+
+    Whoever calls it often passes the same `seen`, at first empty, so that the stored places are read only once.
+    """
+    spellings, ids = {each: _tidy(each) for each in dict.fromkeys(cells)}, {} if seen is None else seen
+    ids |= _stored_after(study, max(ids.values(), default=0))
     new = [place for place in preview(None, (x for x in spellings.values() if x not in ids)).values() if place]
     for start in range(0, len(new), _ROWS_AT_ONCE):
         with writing():
