@@ -133,6 +133,8 @@ def is_among(ids: pd.Series | pd.Index, others: pd.Series | pd.Index) -> np.ndar
 
 def look_up(by_id: pd.Series | pd.DataFrame, ids: pd.Index) -> pd.Series | pd.DataFrame:
     """The values or rows of something that is indexed by text id, in the order of `ids`."""
+    if by_id.index.equals(ids):
+        return by_id.set_axis(ids)
     rows = positions_in(read_ids(pd.DataFrame({"id": by_id.index}), "values given per text"), ids)
     return by_id.reset_index(drop=True).reindex(rows).set_axis(ids)
 

@@ -83,6 +83,8 @@ class Subset:
         return list(self.correcting_labels if self.options.model else self.data.model_labels)
 
     def _load(self, *, model_labels: bool) -> "StudyData":
+        import pyarrow
+
         from labeling.tables.frames import load_study
 
         with read_snapshot():
@@ -91,6 +93,8 @@ class Subset:
             data = load_study(self.study, self.options, model_labels=model_labels)
             if self.chosen is not None:
                 data = data.only(data.texts.index.isin(list(self.chosen)))
+        # Loading leaves tens of megabytes of gaps in the heap, and this is the one portable way to give them back.
+        pyarrow.default_memory_pool().release_unused()
         if "city" in (self.options.by, self.options.split):
             data = data.with_namesakes_apart()
         return data.clustered_by(self.options.cluster)
