@@ -17,15 +17,16 @@ import traceback
 from collections.abc import Generator
 from contextlib import closing, suppress
 from importlib import import_module
+from pathlib import Path
 from typing import IO
 
 BEGUN, ENDED = "begun", "ended"
+_NICENESS = 19
 _SECONDS_TO_CLEAR_UP = 3
 
 
 def main() -> None:
-    if hasattr(os, "nice"):
-        os.nice(10)  # raters come first
+    _put_raters_first()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that temporary files are deleted
     requests, replies = _take_pipes()
@@ -40,6 +41,16 @@ def main() -> None:
                 for reply in answer:
                     pickle.dump(reply, replies)
                     replies.flush()
+
+
+def _put_raters_first() -> None:
+    if sys.platform == "win32":  # There, the parent has done it.
+        return
+    os.nice(_NICENESS)
+    # Linux may share the processors out by session first, and would charge this work to the web server's.
+    with suppress(OSError):
+        os.setsid()
+        Path("/proc/self/autogroup").write_text(str(_NICENESS))
 
 
 def _take_pipes() -> tuple[IO[bytes], IO[bytes]]:
