@@ -130,7 +130,10 @@ def gaps_between_groups(subset: Subset) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The estimates and the tests of each measure by each grouping. Countries are the places."""
     measured, options = measured_texts(subset), subset.options
     estimates, tests = [], []
-    for (model, task), own in measured.frame[measured.frame["kept"]].groupby(["model", "task"]):
+    kept = measured.frame.loc[
+        measured.frame["kept"], ["id", "model", "task", "country", *GROUPINGS, *measured.measures]
+    ]
+    for (model, task), own in kept.groupby(["model", "task"]):
         for by in GROUPINGS:
             grouped = own[~own[by].isin(["", "Unclassified"])]
             if names := [name for name in measured.measures if grouped[name].notna().any()]:
