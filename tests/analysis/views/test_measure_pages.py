@@ -120,7 +120,7 @@ def test_raters_or_a_model_check_the_rules(db, tmp_path):
 
 
 def test_the_report_has_it_all(study, labelled, tmp_path, monkeypatch):
-    monkeypatch.setattr("analysis.report.document.FORMATS", ["svg"])
+    monkeypatch.setattr("analysis.report.document.PRINT_FORMATS", [])
     measure(study)
     write_report(study, Options(), tmp_path / "report")
     names = {path.name for path in (tmp_path / "report").rglob("*")}
