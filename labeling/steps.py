@@ -17,7 +17,7 @@ from labeling.tables.reading import raw_rows
 Item = TypeVar("Item")
 Transaction = Callable[[], AbstractContextManager[Any]]
 
-FEWEST, MOST = 200, 2500  # items in one step. With fewer, nearly all the time goes to flushing the disk.
+FEWEST, MOST = 100, 2500  # items in one step. With fewer, nearly all the time goes to flushing the disk.
 STEP_SECONDS = 0.012  # while raters are at work
 
 
