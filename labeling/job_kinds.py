@@ -1,7 +1,7 @@
 """This app's background jobs. See `labeling.jobs.registry`."""
 
 from labeling.crowd.quality import QUALITY
-from labeling.imports import batches, corrections, importing, indexing, removing
+from labeling.imports import corrections, importing, indexing, removing
 from labeling.jobs import rearranging
 from labeling.jobs.registry import KINDS, REARRANGEMENTS, JobKind
 from labeling.rating import agreement, reseating
@@ -21,4 +21,4 @@ REARRANGEMENTS[reseating.RESEAT] = reseating.carry_out_reseat
 REARRANGEMENTS[reseating.LAY_OUT] = reseating.carry_out_layout
 REARRANGEMENTS[reseating.TAKE_IN] = reseating.carry_out_take_in
 REARRANGEMENTS[corrections.KIND] = corrections.carry_out
-REARRANGEMENTS[batches.UNDO] = removing.carry_out
+REARRANGEMENTS[reseating.UNDO] = removing.carry_out

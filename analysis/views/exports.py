@@ -92,6 +92,9 @@ def reports(request: StudyRequest, study: Study) -> HttpResponse:
 
 @study_role(RESEARCHER)
 def report_file(request: StudyRequest, study: Study, pk: int, ending: str) -> HttpResponseBase:
+    if ending == "zip" and storing.reports_with(study, "html").filter(pk=pk, ready=False).exists():
+        messages.warning(request, f"The PNG and PDF files of report {pk} are not ready, so it has no zip yet.")
+        return redirect("reports", study.slug)
     report = get_object_or_404(storing.reports_with(study, ending), pk=pk)
     if ending not in storing.CONTENT_TYPES:
         raise Http404

@@ -5,8 +5,8 @@ Each table's keys move by one amount, to a range that is free. So rows keep thei
 
 import hashlib
 import shutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from graphlib import TopologicalSorter
 from itertools import islice
@@ -114,7 +114,8 @@ def _hidden_copy() -> Iterator[tuple[Study, Work]]:
             work = Work(unit)
             for model in models:
                 if model is not Study:
-                    _copy_rows(model, keys.moved_rows(model), work)
+                    with closing(keys.moved_rows(model)) as rows:  # before its file is, even on Ctrl-C
+                        _copy_rows(model, rows, work)
             yield study, work
     except Exception:
         leases.release(unit)
@@ -164,7 +165,7 @@ class _Keys:
             TextMeasures: lambda row: row.update(corpus=self._corpus_key(row["corpus"])),
         }
 
-    def moved_rows(self, model: Model) -> Iterator[Row]:
+    def moved_rows(self, model: Model) -> Generator[Row, None, None]:
         keys = [(key.attname, key.related_model) for key in foreign_keys(model)]
         for row in read_rows(model._base_manager.using(FILE)):
             if model in self._shifts:

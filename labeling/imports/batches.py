@@ -12,11 +12,10 @@ from labeling.db import insert_rows, lock_round, writing
 from labeling.jobs import leases, rearranging
 from labeling.jobs.leases import Work
 from labeling.models import Background, Batch, Cursor, Job, ModelLabel, Rating, Repeat, Study, Text
-from labeling.rating import rounds
+from labeling.rating import reseating, rounds
 from labeling.steps import delete_in_steps, in_steps
 
 KIND = "labeling.importing"
-UNDO = "labeling.undo"  # a kind of rearrangement
 # The rows that each kind of import is about, and the field of a `Repeat` that points to one.
 ROWS: dict[str, tuple[str, type[Text | Rating | ModelLabel]]] = {
     Batch.Kind.TEXTS: ("text", Text),
@@ -110,7 +109,7 @@ def clear_away(study: Study, is_stale: Callable[[Batch], bool]) -> None:
     # Newest first, since a later batch may hold ratings of an earlier one's texts.
     for batch in _unfinished(study).order_by("-pk"):
         # An undo that is under way still needs its rows, and has them cleared away when it is done.
-        if is_stale(batch) and not study.rearrangements.filter(kind=UNDO).exists():
+        if is_stale(batch) and not study.rearrangements.filter(kind=reseating.UNDO).exists():
             _discard(batch)
 
 

@@ -65,6 +65,8 @@ def import_files(
         return runner.run_now(job, on_progress)
     except KeyboardInterrupt:
         runner.cancel(job)
+        if job.state == Job.State.DONE:
+            raise UserError(f"It was too late to stop the import. {job.message}") from None
         raise
 
 
@@ -127,7 +129,7 @@ def run_unit(work: Work) -> None:
         Job.objects.filter(pk=job.pk).update(
             message=report.outcome(),
             problems=list(report.notes.warnings),
-            params=job.params | {"encodings": list(report.notes.encodings)},
+            params=job.params | {"encodings": list(report.notes.encodings), runner.HAS_TAKEN_EFFECT: True},
         )
     uploaded_files.forget(map(Path, paths))
     abandon(job)

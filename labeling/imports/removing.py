@@ -24,7 +24,7 @@ def begin(study: Study, removed: list[Batch], heirs: list[Batch], *, ends_sample
     if not heirs:  # Otherwise the rows that stay would be hidden too, until they had been passed on.
         _hide(removed)
     pks = {"removed": [batch.pk for batch in removed], "heirs": [batch.pk for batch in heirs], "run": run and run.pk}
-    rearranging.begin(study, batches.UNDO, pks | {"ends_sample": ends_sample}, is_small=False)
+    rearranging.begin(study, reseating.UNDO, pks | {"ends_sample": ends_sample}, is_small=False)
 
 
 def carry_out(steps: Steps) -> None:

@@ -200,6 +200,7 @@ def _carry_out_all(study: Study, transaction: Transaction) -> None:
         with suppress(_Overtaken):
             _carry_out(row, transaction)
         with transaction():
+            lock_round(study)  # A rater may be reading it.
             Rearrangement.objects.filter(pk=row.pk).delete()
 
 

@@ -14,7 +14,7 @@ from django.utils.translation import gettext_noop
 
 from labeling import audit
 from labeling.db import is_web_process, writing
-from labeling.errors import UserError
+from labeling.errors import Conflict, UserError
 from labeling.jobs import leases
 from labeling.jobs.leases import Interrupted, Work
 from labeling.jobs.registry import all_kinds, kind_of
@@ -24,6 +24,7 @@ logger = logging.getLogger(__name__)
 ACTIONS = ["pause", "resume", "cancel"]
 MAX_ATTEMPTS = 20  # A restart of the site counts too, and a long job may see many.
 PAGE_WAITS_SECONDS = 4
+HAS_TAKEN_EFFECT = "has_taken_effect"  # in a job's params, from when it is too late to stop it
 DISK_FULL = gettext_noop("The disk is full, so nothing more could be stored. Free some space and try again.")
 
 
@@ -120,7 +121,7 @@ def is_disk_full(error: BaseException) -> bool:
 
 
 def pause(job: Job, message: str = "Paused.") -> None:
-    _move(job, [Job.State.RUNNING], state=Job.State.PAUSED, message=message)
+    _stop(job, [Job.State.RUNNING], state=Job.State.PAUSED, message=message)
 
 
 def resume(job: Job, *, foreground: bool = False) -> None:
@@ -136,7 +137,7 @@ def resume(job: Job, *, foreground: bool = False) -> None:
 
 def cancel(job: Job) -> None:
     unfinished = [Job.State.RUNNING, Job.State.PAUSED, Job.State.FAILED]
-    moved = _move(job, unfinished, state=Job.State.CANCELLED, message="Cancelled.", finished_at=timezone.now())
+    moved = _stop(job, unfinished, state=Job.State.CANCELLED, message="Cancelled.", finished_at=timezone.now())
     # A unit under way clears up for itself when it notices.
     if moved and not leases.is_being_worked_on(job):
         _abandon(job)
@@ -146,6 +147,7 @@ def control(job: Job, action: str, user: User) -> None:
     """Do one of `ACTIONS` for an admin."""
     if action not in ACTIONS:
         raise UserError("A job can be paused, resumed or cancelled.")
+    before = job.state
     if action == "pause":
         pause(job)
     elif action == "resume":
@@ -153,6 +155,18 @@ def control(job: Job, action: str, user: User) -> None:
     else:
         cancel(job)
     audit.record(job.study, user, f"Asked to {action} the job: {job.title}")
+    if action != "resume" and job.params.get(HAS_TAKEN_EFFECT) and job.state != before:
+        raise Conflict(f"It was too late to {action} this job. {job.message}")
+
+
+def _stop(job: Job, allowed: list[Job.State], **fields: Any) -> bool:
+    """A job whose outcome already stands is done, and must not seem to have been held back."""
+    with writing():
+        params = Job.objects.select_for_update(no_key=True).filter(pk=job.pk).values_list("params", flat=True).first()
+        if not (params or {}).get(HAS_TAKEN_EFFECT):
+            return _move(job, allowed, **fields)
+        _move(job, allowed, state=Job.State.DONE, finished_at=timezone.now())
+    return False
 
 
 def _fail(job: Job, message: str, problems: Iterable[str] = ()) -> None:

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Any
 
 from django.db import connection
 from django.db.models import F, Q, QuerySet
@@ -17,7 +18,7 @@ from django.db.models import F, Q, QuerySet
 from labeling.db import insert_rows, update_rows
 from labeling.jobs import rearranging
 from labeling.jobs.rearranging import Steps, are_few
-from labeling.models import Batch, Hold, Member, Rating, Rearrangement, Round, Slot, Text
+from labeling.models import Batch, Hold, Member, Rating, Rearrangement, Repeat, Round, Slot, Text
 from labeling.models.plain_sql import select, select_one
 from labeling.rating import audiences, seating
 from labeling.rating.seeking import Seat
@@ -26,18 +27,8 @@ from labeling.tables.backgrounds import regions_by_country
 from labeling.tables.reading import raw_rows
 
 RESEAT, LAY_OUT, TAKE_IN = "labeling.reseat", "labeling.lay_out", "labeling.take_in"
-_SLOT_FIELDS = [
-    "round",
-    "text",
-    "position",
-    "wave",
-    "stratum",
-    "n_ratings",
-    "audience",
-    "local_audience",
-    "drawn",
-    "open_seats",
-]
+UNDO = "labeling.undo"  # See `imports/removing.py`.
+_SLOT_FIELDS = ["round", "text", "position", "wave", "stratum", "n_ratings", "audience", "local_audience"]
 _ANYONE = (None, None)  # a slot's two audiences, in a round that does no matching
 _SEATS_PASSED, _SEATS_CAUGHT_UP = 500, 12  # in one claim
 Change = Callable[[Round, Sequence[int]], object]  # to the slots of some texts
@@ -175,7 +166,7 @@ def catch_up(round: Round, text: int) -> Slot | None:
     """Bring one slot up to date ahead of a rearrangement, for a rater. None if its text is being taken out."""
     clauses = "JOIN labeling_text t ON t.id = text_id JOIN labeling_batch b ON b.id = t.batch_id AND b.published"
     find = partial(select_one, Slot, f"{clauses} WHERE text_id = %s AND round_id = %s", [text, round.pk])
-    if not find():
+    if not find() or _is_going(round, text):
         Hold.objects.filter(round=round, slot__text=text).delete()
         return None
     with seating.adjusting(round, [text]):
@@ -195,19 +186,34 @@ def still_open(round: Round, seats: Iterator[Seat]) -> Iterator[Seat]:
             yield seat
 
 
+def _is_going(round: Round, text: int) -> bool:
+    """An undone import stays published until what later files also have has passed to them."""
+    return any(
+        Text.with_staged.filter(pk=text, batch__in=undo["removed"]).exists()
+        and not Repeat.objects.filter(text=text, batch__in=undo["heirs"]).exists()
+        for undo in _to_come(round, UNDO)
+        if undo["heirs"]
+    )
+
+
 def _layouts_to_come(round: Round) -> list[frozenset[int] | None]:
     """The texts that each draws."""
+    return [layout["drawn"] for layout in _to_come(round, LAY_OUT) if layout["round"] == round.pk]
+
+
+def _to_come(round: Round, kind: str) -> list[dict[str, Any]]:
     with connection.cursor() as sql:
         waiting = "SELECT id, created_at FROM labeling_rearrangement WHERE study_id = %s AND kind = %s ORDER BY id"
-        sql.execute(waiting, [round.study_id, LAY_OUT])
-        found = [_drawn_by(*each) for each in sql.fetchall()]
-    return [drawn for its_round, drawn in found if its_round == round.pk]
+        sql.execute(waiting, [round.study_id, kind])
+        return [_decision(*each) for each in sql.fetchall()]
 
 
-@lru_cache(maxsize=2)
-def _drawn_by(pk: int, created_at: datetime) -> tuple[int, frozenset[int] | None]:
+@lru_cache(maxsize=8)
+def _decision(pk: int, created_at: datetime) -> dict[str, Any]:
+    """What raters' claims need of its parameters, which can run to megabytes."""
     params = Rearrangement.objects.get(pk=pk).params
-    return params["round"], None if params["drawn"] is None else frozenset(params["drawn"])
+    drawn = None if params.get("drawn") is None else frozenset(params["drawn"])
+    return {name: params.get(name) for name in ("round", "removed", "heirs")} | {"drawn": drawn}
 
 
 def open_first(round: Round, texts: list[int] | None = None) -> list[int]:
@@ -243,7 +249,7 @@ def _add_slots(
             + ((True, round.raters) if pk in drawn else (False, 0))
             for pk in texts
         ]
-        insert_rows(Slot, _SLOT_FIELDS, rows)
+        insert_rows(Slot, [*_SLOT_FIELDS, "drawn", "open_seats"], rows)
 
     settle(steps, round, missing, add, are_new=True)
 

@@ -1,11 +1,13 @@
 """Following and steering background jobs."""
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
 from labeling.access import ADMIN, RESEARCHER, StudyRequest, study_role
+from labeling.errors import Conflict
 from labeling.jobs import runner
 from labeling.models import Study
 
@@ -30,5 +32,8 @@ def status(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
 @study_role(ADMIN)
 @require_POST
 def control(request: StudyRequest, study: Study, pk: int) -> HttpResponse:
-    runner.control(get_object_or_404(study.jobs, pk=pk), request.POST.get("action", ""), request.user)
+    try:
+        runner.control(get_object_or_404(study.jobs, pk=pk), request.POST.get("action", ""), request.user)
+    except Conflict as conflict:
+        messages.warning(request, f"{conflict.message} To take it out, undo the import on the Upload page.")
     return redirect("job", study.slug, pk)

@@ -197,6 +197,20 @@ def test_a_text_whose_seat_has_gone_is_replaced_and_its_ticks_with_it(site, desk
     assert page.locator("#answers :checked").count() == 0 and page.locator("#skip").is_hidden()
 
 
+def test_a_second_tap_just_after_the_text_in_hand_is_confirmed_rates_nothing(desk):
+    page, _ = desk(["One.", "Two.", "Three.", "Four."])
+    stop_the_clock(page)
+    held = hold_replies(page, "**/ratings/")
+    with page.expect_request("**/ratings/"):
+        press(page, "1", "Enter")
+    page.clock.run_for(600)
+    held.pop().continue_()
+    rated(page, 1)
+    text = page.locator("#text").inner_text()
+    press(page, "Enter")
+    assert page.locator("#text").inner_text() == text and page.locator("#saved").inner_text() != "Sending…"
+
+
 def test_a_second_tap_just_after_a_slow_reply_rates_nothing(desk):
     page, _ = desk(["One.", "Two.", "Three."])
     stop_the_clock(page)

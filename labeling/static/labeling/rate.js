@@ -107,7 +107,10 @@ function take(reply) {
   $("whose").hidden = Boolean(quota);
   $("progress").ariaLabel = say(quota ? "yourProgress" : "studyProgress");
   $("progress").title = quota ? "" : say("studyHas", { number: filled, total: seats });
-  if (isConfirmed) return showCount();
+  if (isConfirmed) {
+    shownAt = performance.now(); // A second tap may land just after the reply.
+    return showCount();
+  }
   if (inHand) {
     $("skip").close(); // It was opened for the text that is going.
     if (turn.handle && $("problem").hidden) warn(say("replaced"));

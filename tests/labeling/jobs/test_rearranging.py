@@ -10,7 +10,7 @@ from labeling import db
 from labeling.crowd import rater_status
 from labeling.errors import Conflict, UserError
 from labeling.imports import undoing
-from labeling.imports.importing import import_files
+from labeling.imports.importing import import_files, start_import
 from labeling.imports.options import ImportOptions
 from labeling.jobs import dispatch, rearranging, runner
 from labeling.models import Batch, Crowd, Job, Participant, Rating, Slot
@@ -217,3 +217,41 @@ def test_an_undo_that_is_cut_short_anywhere_ends_the_same(study, tmp_path, n_ste
     assert (Rating.with_staged.count(), ann.removed_work.count()) == (6, 3)
     assert Batch.objects.get(files=["b.csv"]).summary["inherited"] == 2
     assert_books_balance(study)
+
+
+@pytest.mark.parametrize("action", ["pause", "cancel"])
+def test_an_import_that_is_in_the_study_does_not_seem_to_have_been_stopped(large, tmp_path, action):
+    admin = add_member(large, "Boss", "admin")
+    job = start_import(large, write(tmp_path / "texts.csv", "id,text", *(f"n{n},New text {n}." for n in range(4))))
+
+    def stop_it(study):
+        with pytest.raises(Conflict, match=f"too late to {action} this job. Added 4 texts"):
+            runner.control(Job.objects.get(pk=job.pk), action, admin.user)
+        rearranging.finish(study)
+
+    with patch.object(rearranging, "_go_ahead", stop_it):
+        assert runner.run_now(job).message.startswith("Added 4 texts")
+    assert large.round.n_texts == 12
+
+
+def test_ctrl_c_says_so_if_the_import_is_already_in(large, tmp_path):
+    files = write(tmp_path / "texts.csv", "id,text", *(f"n{n},New text {n}." for n in range(4)))
+    interrupted = patch.object(reseating, "settle", side_effect=KeyboardInterrupt)
+    with interrupted, pytest.raises(UserError, match="too late to stop the import. Added 4 texts"):
+        import_files(large, files)
+    assert len(exported(large, "texts")) == large.round.n_texts == 12
+
+
+def test_once_an_undo_is_decided_only_the_texts_that_stay_take_ratings(study, tmp_path):
+    import_files(study, write(tmp_path / "a.csv", "id,text", *(f"t{n},Text {n}." for n in range(4))))
+    first, ann = Batch.objects.get(), add_member(study, "Ann")
+    open_page = queue.next_text(ann)
+    staying = study.texts.exclude(pk=open_page.text_id).first()
+    import_files(study, write(tmp_path / "b.csv", "id,text", f"{staying.key},{staying.body}"))
+    with cut_short():
+        undoing.undo(first)
+    with pytest.raises(Conflict, match="taken out"):
+        submitting.submit(ann, open_page.handle, answers("joy"))
+    assert rate(ann).text_id == staying.pk
+    rearranging.finish(study)
+    assert Rating.objects.get().text == staying
