@@ -12,6 +12,7 @@ from labeling.errors import Conflict
 from labeling.models import ModelLabel, Study
 from labeling.tables.matching import Matches, texts_matching
 from labeling.tables.measured import all_measurers
+from labeling.tables.memory import keep_large_arrays_off_the_heap
 from labeling.tables.options import Options
 from labeling.tables.texts import measures_behind
 from labeling.tables.units import default_options, unit_of
@@ -87,6 +88,7 @@ class Subset:
 
         from labeling.tables.frames import load_study
 
+        keep_large_arrays_off_the_heap()
         with read_snapshot():
             if self.study.rearrangements.exists():  # Callers wait for one to end, but another may have begun since.
                 raise Conflict("A change to the study is still being carried out. Try again in a moment.")
