@@ -7,8 +7,8 @@ urlpatterns = [
     path("healthz", views.healthz),
     path("api/v1/schema/", docs.schema, name="api_schema"),
     path("api/v1/docs/", docs.docs, name="api_docs"),
-    path("", include("annotation_site.keeping.urls")),
     path("", include("labeling.urls")),
+    path("", include("annotation_site.keeping.urls")),
     path("", include("analysis.urls")),
 ]
 

@@ -3,6 +3,6 @@
 from importlib import import_module
 from pkgutil import iter_modules
 
-urlpatterns = [
-    pattern for module in iter_modules(__path__) for pattern in import_module(f"{__name__}.{module.name}").urlpatterns
-]
+# Routes are tried in order, and those of rating are asked for most.
+_names = sorted((module.name for module in iter_modules(__path__)), key=lambda name: name != "rating")
+urlpatterns = [pattern for name in _names for pattern in import_module(f"{__name__}.{name}").urlpatterns]
