@@ -1,21 +1,29 @@
 """Turning a run's replies into the study's texts or model labels: staged in short steps, then published at once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import count
+from typing import NamedTuple
 
 from labeling.db import insert_rows, lock_round, mark_results_stale, to_json, writing
 from labeling.jobs import rearranging
 from labeling.llm import prompts
-from labeling.llm.plans import Site
+from labeling.llm.plans import Request, Site
 from labeling.llm.replies import read_completion
 from labeling.models import Batch, Labeller, ModelLabel, Study, Text
 from labeling.models.runs import Reply, Run
 from labeling.rating import rounds
 from labeling.runs.rereading import reread
 from labeling.runs.run_requests import AT_ONCE, plan_of, usable
+from labeling.steps import in_steps
 from labeling.studies import places
 
 _TEXT_FIELDS = ["study", "batch", "place", "key", "region", "model", "task", "prompt", "extra", "body"]
+
+
+class _NewText(NamedTuple):
+    cells: list[object]  # `_TEXT_FIELDS` from the place on
+    columns: list[str]  # the keys of its `extra`
 
 
 def deliver(run: Run) -> None:
@@ -44,15 +52,17 @@ def has_undelivered(run: Run) -> bool:
 
 def _stage_labels(run: Run) -> None:
     for replies in _undelivered(run):
-        said = _labels_in(run, replies)
-        with writing():
-            batch = _open_batch(run)
-            # A file that repeats some of the labels keeps them when the run is taken out.
-            known = ModelLabel.objects.filter(labeller=run.labeller_id, text__in=[reply.text_id for reply in replies])
-            kept = set(known.values_list("text", flat=True))
-            new = [reply for reply in _take(replies) if reply.text_id not in kept]
-            rows = [[run.labeller_id, batch.pk, reply.text_id, *said[reply]] for reply in new]
-            insert_rows(ModelLabel, ["labeller", "batch", "text", "values", "highlights", "n_false_quotes"], rows)
+        in_steps(replies, partial(_store_labels, run, _labels_in(run, replies)))
+
+
+def _store_labels(run: Run, said: dict[Reply, list[object]], replies: Sequence[Reply]) -> None:
+    batch = _open_batch(run)
+    # A file that repeats some of the labels keeps them when the run is taken out.
+    known = ModelLabel.objects.filter(labeller=run.labeller_id, text__in=[reply.text_id for reply in replies])
+    kept = set(known.values_list("text", flat=True))
+    new = [reply for reply in _take(replies) if reply.text_id not in kept]
+    rows = [[run.labeller_id, batch.pk, reply.text_id, *said[reply]] for reply in new]
+    insert_rows(ModelLabel, ["labeller", "batch", "text", "values", "highlights", "n_false_quotes"], rows)
 
 
 def _labels_in(run: Run, replies: list[Reply]) -> dict[Reply, list[object]]:
@@ -75,23 +85,24 @@ def _stage_texts(run: Run) -> None:
     plan, place_ids = plan_of(run), dict[Site, int | None]()
     for replies in _undelivered(run):
         requests = {reply: plan.request(reply.number) for reply in replies}
-        bodies = {reply: read_completion(reply.raw).content for reply in replies}
         place_ids |= _place_ids(run.study, {request.site for request in requests.values()} - place_ids.keys())
-        with writing():
-            batch, rows = _open_batch(run), []
-            kept = _make_way(run.study, [run.request_id(reply.number) for reply in replies])
-            for reply in _take(replies):
-                if run.request_id(reply.number) in kept:
-                    continue
-                request = requests[reply]
-                extra = request.columns | _about_reply(run, reply)
-                batch.columns = list(dict.fromkeys([*batch.columns, *extra]))
-                rows.append(
-                    [run.study_id, batch.pk, place_ids[request.site], run.request_id(reply.number), "", run.model]
-                    + [request.task, request.messages[-1]["content"], to_json(extra), bodies[reply]]
-                )
-            batch.save(update_fields=["columns"])
-            insert_rows(Text, _TEXT_FIELDS, rows)
+        texts = {reply: _text_from(run, reply, each, place_ids[each.site]) for reply, each in requests.items()}
+        in_steps(replies, partial(_store_texts, run, texts))
+
+
+def _text_from(run: Run, reply: Reply, request: Request, place: int | None) -> _NewText:
+    extra = request.columns | _about_reply(run, reply)
+    about = [place, run.request_id(reply.number), "", run.model, request.task, request.messages[-1]["content"]]
+    return _NewText([*about, to_json(extra), read_completion(reply.raw).content], list(extra))
+
+
+def _store_texts(run: Run, texts: dict[Reply, _NewText], replies: Sequence[Reply]) -> None:
+    batch = _open_batch(run)
+    kept = _make_way(run.study, [run.request_id(reply.number) for reply in replies])
+    new = [texts[reply] for reply in _take(replies) if run.request_id(reply.number) not in kept]
+    batch.columns = list(dict.fromkeys([*batch.columns, *(name for text in new for name in text.columns)]))
+    batch.save(update_fields=["columns"])
+    insert_rows(Text, _TEXT_FIELDS, [[run.study_id, batch.pk, *text.cells] for text in new])
 
 
 def _make_way(study: Study, keys: list[str]) -> set[str]:
@@ -101,7 +112,7 @@ def _make_way(study: Study, keys: list[str]) -> set[str]:
     return set(texts.filter(batch__published=True).values_list("key", flat=True))
 
 
-def _take(replies: list[Reply]) -> list[Reply]:
+def _take(replies: Sequence[Reply]) -> list[Reply]:
     """Mark as delivered, and return, those that no other process has delivered meanwhile."""
     waiting = Reply.objects.filter(pk__in=[reply.pk for reply in replies], delivered=False)
     keys = set(waiting.values_list("pk", flat=True))

@@ -67,14 +67,15 @@ def test_three_ratings_of_one_text_at_once_are_all_counted(study):
 
 def meet_before(monkeypatch, step, n_threads, seconds):
     """Make each thread wait for the others between what it has read and the step of the queue that writes."""
-    barrier, write = threading.Barrier(n_threads, timeout=seconds), getattr(queue, step)
+    owner = queue._Claim if step == "_hold" else queue
+    barrier, write = threading.Barrier(n_threads, timeout=seconds), getattr(owner, step)
 
     def wait_then_write(*args, **kwargs):
         with suppress(threading.BrokenBarrierError):
             barrier.wait()
         return write(*args, **kwargs)
 
-    monkeypatch.setattr(queue, step, wait_then_write)
+    monkeypatch.setattr(owner, step, wait_then_write)
     return barrier
 
 

@@ -50,7 +50,8 @@ def test_the_page_comes_first_and_a_restart_finishes_the_same_report(reader, mon
     page, listing = reader.file(f"reports/{pk}.html"), reader.get("reports/").content.decode()
     assert f"{pk}.html" in listing and f"{pk}.zip" not in listing and "data-reload-on-progress" not in listing
     api = f"/api/v1/studies/{reader.study.slug}/reports/"
-    assert reader.get(f"reports/{pk}.zip").status_code == 302 and reader.get(f"{api}{pk}.zip").status_code == 404
+    assert "has no zip yet" in reader.get(f"reports/{pk}.zip").text
+    assert reader.get(f"{api}{pk}.zip").status_code == 404
     assert reader.get(f"reports/{pk}.part").status_code == 404
     assert reader.get(api).json()["results"] == []
 

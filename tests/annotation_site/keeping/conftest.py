@@ -8,6 +8,7 @@ from analysis.exports import EXPORTS
 from annotation_site import database_files
 from labeling.codebook.translations import CONSENT, Piece
 from labeling.crowd import joining
+from labeling.jobs import wiping
 from labeling.models import Member, Skip
 from labeling.rating import adjudication, queue, sampling, submitting
 from labeling.studies import regroupings, translations
@@ -94,3 +95,9 @@ def every_table(study, *only):
     subset = Subset(study)
     wanted = [export for export in EXPORTS if export.name in only or not only]
     return {export.name: b"".join(export.function(subset).write("csv")).decode() for export in wanted}
+
+
+@pytest.fixture(autouse=True)
+def no_wiping_is_left_for_other_tests():
+    yield
+    wiping._reminder().unlink(missing_ok=True)
