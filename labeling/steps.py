@@ -18,7 +18,7 @@ Item = TypeVar("Item")
 Transaction = Callable[[], AbstractContextManager[Any]]
 
 FEWEST, MOST = 100, 2500  # items in one step. With fewer, nearly all the time goes to flushing the disk.
-STEP_SECONDS = 0.012  # while raters are at work
+STEP_SECONDS = 0.008  # while raters are at work
 
 
 def in_steps(
