@@ -1,6 +1,6 @@
 """How costs grow up to 300,000 texts with three simulated ratings each.
 
-python -m benchmarks.full_size [--size 300000] [--only commands,rating,small_work,pages] [--folder KEPT]
+python -m benchmarks.full_size [--size 300000] [--only commands,rating,pages,small_work] [--folder KEPT]
 """
 
 import argparse
@@ -76,13 +76,21 @@ def small_work(folder: Path, size: int) -> None:
     """One imported rating against the study's texts, and one invitation against its people."""
     with build(folder, 2500)[0].serve() as small, build(folder, size)[0].serve() as large:
         admins = [reopened(site, 1)[0] for site in (small, large)]
-        large.add_users("study", "rater", *(f"member{time.time_ns()}-{n}" for n in range(2000)))
         for admin in admins:
             _wait_for_results(admin, ["agreement/"])
-        for name, action in (("Importing one rating", import_one_rating), ("Inviting one person", _invite_one)):
-            times = [[seconds(partial(action, admin)) for admin in admins] for _ in range(30)]
-            few, many = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
-            print(f"{name}: {few:.0f} ms when small and {many:.0f} ms when large, a ratio of {many / few:.2f}")
+        _compare("Importing one rating", import_one_rating, admins)
+        large.add_users("study", "rater", *(f"member{time.time_ns()}-{n}" for n in range(2000)))
+        _compare("Inviting one person", _invite_one, admins)
+
+
+def _compare(name: str, action: Callable[[Person], None], admins: list[Person]) -> None:
+    def timed(admin: Person) -> float:
+        time.sleep(random.uniform(0, 0.15))  # or each site would meet its worker's tick at a fixed point
+        return seconds(partial(action, admin))
+
+    times = [[timed(admin) for admin in admins] for _ in range(40)]
+    few, many = (statistics.median(column) * 1000 for column in zip(*times, strict=True))
+    print(f"{name}: {few:.0f} ms when small and {many:.0f} ms when large, a ratio of {many / few:.2f}")
 
 
 def import_one_rating(admin: Person) -> None:
@@ -144,7 +152,7 @@ def _take_turn(rater: Person) -> None:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (commands, rating, small_work, pages)}
+    parts = {part.__name__: part for part in (commands, rating, pages, small_work)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--size", type=int, default=300_000)
     parser.add_argument("--only", default=",".join(parts))
