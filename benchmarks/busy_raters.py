@@ -16,7 +16,7 @@ from contextlib import closing
 from pathlib import Path
 
 from benchmarks import harness
-from benchmarks.full_size import STATES, build, import_one_rating, reopened, while_rating
+from benchmarks.full_size import STATES, build, import_one_rating, reopened, wait_for_results, while_rating
 from benchmarks.harness import Person, seconds
 from tests.site import Site
 
@@ -87,8 +87,7 @@ class Admin:
 def measure(site: Site, size: int, only: str) -> None:
     person, *raters = reopened(site, 6)
     admin = Admin(site, person, size)
-    while "data-job" in person.call("GET", PAGE + "agreement/").text:
-        time.sleep(2)
+    wait_for_results(person, ["agreement/"])
     print("| Five raters during | It takes | Ratings | p95 | Ratio to idle | Slowest | Got no text |")
     print("| --- " * 7 + "|")
     idle = 0.0

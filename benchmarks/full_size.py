@@ -77,7 +77,7 @@ def small_work(folder: Path, size: int) -> None:
     with build(folder, 2500)[0].serve() as small, build(folder, size)[0].serve() as large:
         admins = [reopened(site, 1)[0] for site in (small, large)]
         for admin in admins:
-            _wait_for_results(admin, ["agreement/"])
+            wait_for_results(admin, ["agreement/"])
         _compare("Importing one rating", import_one_rating, admins)
         large.add_users("study", "rater", *(f"member{time.time_ns()}-{n}" for n in range(2000)))
         _compare("Inviting one person", _invite_one, admins)
@@ -104,7 +104,7 @@ def _invite_one(admin: Person) -> None:
     admin.call("POST", "/studies/study/people/", data={"names": f"guest{time.time_ns()}", "role": "rater"})
 
 
-def _wait_for_results(admin: Person, pages: list[str]) -> None:
+def wait_for_results(admin: Person, pages: list[str]) -> None:
     while any("data-job" in admin.call("GET", f"/studies/study/{page}").text for page in pages):
         time.sleep(2)
 
@@ -114,7 +114,7 @@ def pages(folder: Path, size: int) -> None:
     for count in (size // 10, size):
         with build(folder, count)[0].serve() as site:
             (admin,) = reopened(site, 1)
-            _wait_for_results(admin, PAGES[1:3])
+            wait_for_results(admin, PAGES[1:3])
             times.append([median_seconds(partial(admin.call, "GET", f"/studies/study/{page}"), 5) for page in PAGES])
     print(f"| Page | {size // 10:,} texts | {size:,} texts |\n| --- | --- | --- |")
     for page, small, large in zip(PAGES, *times, strict=True):

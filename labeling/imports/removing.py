@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from django.db import connection
 from django.db.models import Exists, OuterRef, Q, QuerySet
@@ -78,20 +77,20 @@ def _hide(removed: list[Batch]) -> None:
 
 
 def _pass_on(steps: Steps, removed: list[Batch], heir: Batch) -> None:
-    def write(field: str, rows: QuerySet[Any], repeats: Sequence[int]) -> None:
-        if rows.model is Text:
+    def write(field: str, model: type[Text | Rating | ModelLabel], repeats: Sequence[int]) -> None:
+        if model is Text:
             given = sorted(corrections.apply_to_inherited(heir, repeats))
             kept = [name for batch in removed for name in batch.columns]
             heir.columns = list(dict.fromkeys([*kept, *heir.columns, *given]))
         taken = Repeat.objects.filter(pk__in=repeats)
-        moved = rows.filter(pk__in=taken.values(field)).update(batch=heir)
+        moved = model.with_staged.filter(pk__in=taken.values(field)).update(batch=heir)
         heir.summary["inherited"] = heir.summary.get("inherited", 0) + moved
         heir.save(update_fields=["columns", "summary"])
         taken.delete()
 
     for field, model in batches.ROWS.values():
         claims = heir.repeats.filter(**{f"{field}__batch__in": removed})
-        steps.write(keys_of(claims), partial(write, field, model.with_staged.all()))
+        steps.write(keys_of(claims), partial(write, field, model))
     # The raters, model and places that came with those rows now go when the heir does.
     for summary in (batch.summary for batch in removed):
         heir.summary["members"] = list(dict.fromkeys(heir.summary.get("members", []) + summary.get("members", [])))

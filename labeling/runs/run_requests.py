@@ -29,7 +29,7 @@ from labeling.llm.settings import request_body
 from labeling.models import Price, Text
 from labeling.models.runs import Reply, Run
 from labeling.money import prices, spending
-from labeling.tables.reading import raw_rows
+from labeling.steps import keys_of
 from labeling.wording import counted
 
 AT_ONCE = 500
@@ -141,11 +141,11 @@ def unsent(run: Run, limit: int | None, texts_of: str = "") -> list[int]:
         slots = run.study.round.slots.order_by("position")
         if texts_of:
             slots = slots.filter(text__key__startswith=f"{texts_of}-")
-        order = [pk for (pk,) in raw_rows(slots.values_list("text"))]
+        order = keys_of(slots, "text")
     else:
         order = list(range(1, run.size + 1))
         random.Random(run.sites[0][0]).shuffle(order)
-    answered = {number for (number,) in raw_rows(run.replies.values_list("number"))}
+    answered = set(keys_of(run.replies.all(), "number"))
     new = [number for number in order if number not in answered]
     return new if limit is None else new[: max(0, limit - len(answered))]
 
